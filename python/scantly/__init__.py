@@ -1,0 +1,56 @@
+"""Train classifiers from incomplete tags and from missing or ambiguous classes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from scantly._core import __version__
+
+if TYPE_CHECKING:
+    from scantly import distributed, io, labelers, metrics, plot
+    from scantly._game import GAMEClassifier, GAMEClassifierCV, game_bound
+    from scantly._modelfile import load
+    from scantly._rmcv import MCF, RMCV, FastTag, Moments
+    from scantly._tagger import Tagger
+
+__all__ = [
+    "MCF",
+    "RMCV",
+    "FastTag",
+    "GAMEClassifier",
+    "GAMEClassifierCV",
+    "Moments",
+    "Tagger",
+    "__version__",
+    "distributed",
+    "game_bound",
+    "io",
+    "labelers",
+    "load",
+    "metrics",
+    "plot",
+]
+
+# Names load on first use, so that `scantly --help` does not wait for scikit-learn.
+_HOMES = {
+    "FastTag": "_rmcv",
+    "GAMEClassifier": "_game",
+    "GAMEClassifierCV": "_game",
+    "MCF": "_rmcv",
+    "Moments": "_rmcv",
+    "RMCV": "_rmcv",
+    "Tagger": "_tagger",
+    "game_bound": "_game",
+    "load": "_modelfile",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"scantly.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"scantly.{name}")
+    raise AttributeError(f"module 'scantly' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,8 @@
+from numpy.typing import NDArray
+
+from . import formats as formats
+from . import game as game
+
+__version__: str
+
+def check_compressed(size: int, indptr: NDArray, indices: NDArray) -> bool: ...

@@ -1,0 +1,73 @@
+"""Threads, progress bars and optional dependencies."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from numbers import Integral
+from types import ModuleType
+from typing import NamedTuple
+
+
+class Job(NamedTuple):
+    """How a kernel should run: its threads, and a callback for the share of its work done."""
+
+    threads: int
+    progress: Callable[[float], None] | None = None
+
+    def part(self, start: float, stop: float) -> "Job":
+        """The job for the step that takes the bar from `start` to `stop`."""
+        report = self.progress
+        if report is None:
+            return self
+        report(start)
+        return Job(self.threads, lambda share: report(start + share * (stop - start)))
+
+
+@cache
+def _usable_cores() -> int:
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None means every usable core, capped by OMP_NUM_THREADS; -2 means all but one."""
+    if n_jobs is None:
+        cap = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+        return min(_usable_cores(), int(cap)) if cap.isdecimal() and int(cap) else _usable_cores()
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or an integer other than 0, not {n_jobs!r}.")
+    return min(int(n_jobs), 1024) if n_jobs > 0 else max(1, _usable_cores() + 1 + int(n_jobs))
+
+
+@contextmanager
+def running(n_jobs: int | None, verbose: bool | int, description: str) -> Iterator[Job]:
+    """Yield the `Job` of a fit, with a progress bar on standard error if `verbose`."""
+    threads = thread_count(n_jobs)
+    if not verbose:
+        yield Job(threads)
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=1.0)
+
+        def advance(share: float) -> None:
+            bar.update(task, completed=max(share, bar.tasks[0].completed))
+
+        yield Job(threads, advance)
+        advance(1.0)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or name the extra that brings it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"This needs {module.partition('.')[0]}, from scantly's {extra!r} extra. "
+            f'In a checkout of scantly, run: pip install ".[{extra}]"'
+        ) from error

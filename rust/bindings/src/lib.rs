@@ -1,0 +1,23 @@
+//! `scantly._core`: converts arrays, detaches from the interpreter and maps errors.
+
+mod arrays;
+mod formats;
+mod game;
+mod run;
+
+use pyo3::prelude::*;
+
+type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(arrays::check_compressed, module)?)?;
+    let parts: [(&str, Register); _] = [("formats", formats::register), ("game", game::register)];
+    for (name, register) in parts {
+        let part = PyModule::new(module.py(), name)?;
+        register(&part)?;
+        module.add_submodule(&part)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Parsers for the sparse text formats.

@@ -1,0 +1,1 @@
+//! GAME (Syed and Taskar 2010): learning when label information is adversarially missing.

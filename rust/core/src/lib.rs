@@ -1,0 +1,15 @@
+//! The numerics and file parsers behind scantly. Nothing here knows of Python.
+
+pub mod context;
+pub mod error;
+pub mod formats;
+pub mod game;
+pub mod linalg;
+pub mod matrix;
+pub mod simd;
+pub mod sparse;
+
+pub use context::Context;
+pub use error::{Error, Result};
+pub use matrix::{Matrix, Real};
+pub use sparse::{Csr, CsrBuf};

@@ -1,0 +1,121 @@
+//! The feature matrix that kernels take, dense or sparse, and fallible allocation.
+
+use std::fmt::Debug;
+use std::iter::Sum;
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::{Csr, Error, Result};
+
+/// `f32` or `f64`.
+pub trait Real:
+    num_traits::Float
+    + num_traits::NumAssign
+    + bytemuck::Pod
+    + crate::linalg::Kernels
+    + Default
+    + Debug
+    + Sum
+    + Send
+    + Sync
+{
+    fn of(value: f64) -> Self;
+    fn wide(self) -> f64;
+
+    #[inline(always)]
+    fn cast<U: Real>(self) -> U {
+        U::of(self.wide())
+    }
+}
+
+impl Real for f32 {
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        value as f32
+    }
+    #[inline(always)]
+    fn wide(self) -> f64 {
+        f64::from(self)
+    }
+}
+
+impl Real for f64 {
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        value
+    }
+    #[inline(always)]
+    fn wide(self) -> f64 {
+        self
+    }
+}
+
+/// A borrowed matrix, read a row at a time. Dense ones are in row-major order.
+#[derive(Clone, Copy, Debug)]
+pub enum Matrix<'a, T> {
+    Dense(ArrayView2<'a, T>),
+    Sparse(Csr<'a, T>),
+}
+
+impl<'a, T: Real> Matrix<'a, T> {
+    pub fn n_rows(&self) -> usize {
+        match self {
+            Self::Dense(x) => x.nrows(),
+            Self::Sparse(x) => x.n_rows(),
+        }
+    }
+
+    pub fn n_cols(&self) -> usize {
+        match self {
+            Self::Dense(x) => x.ncols(),
+            Self::Sparse(x) => x.n_cols(),
+        }
+    }
+
+    /// The number of stored entries.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Dense(x) => x.len(),
+            Self::Sparse(x) => x.nnz(),
+        }
+    }
+
+    /// Calls `visit(column, value)` for each stored entry of a row, in column order.
+    #[inline(always)]
+    pub fn visit_row(&self, row: usize, mut visit: impl FnMut(usize, T)) {
+        match self {
+            Self::Dense(x) => {
+                for (column, &value) in row_of(*x, row).iter().enumerate() {
+                    visit(column, value);
+                }
+            }
+            Self::Sparse(x) => {
+                for (column, value) in x.entries(row) {
+                    visit(column, value);
+                }
+            }
+        }
+    }
+}
+
+/// One row of a row-major matrix.
+#[inline(always)]
+pub fn row_of<'a, T>(matrix: ArrayView2<'a, T>, row: usize) -> &'a [T] {
+    matrix.index_axis_move(ndarray::Axis(0), row).to_slice().expect("rows are contiguous")
+}
+
+/// `length` zeros, or an error where `vec!` would abort the process.
+pub fn zeros<T: bytemuck::Zeroable>(what: &'static str, length: usize) -> Result<Vec<T>> {
+    let bytes = length as u128 * size_of::<T>() as u128;
+    bytemuck::allocation::try_zeroed_vec(length).map_err(|()| Error::Memory { what, bytes })
+}
+
+/// A row-major matrix of zeros; see [`zeros`].
+pub fn zero_matrix<T: bytemuck::Zeroable>(
+    what: &'static str,
+    n_rows: usize,
+    n_cols: usize,
+) -> Result<Array2<T>> {
+    let values = zeros(what, n_rows.saturating_mul(n_cols))?;
+    Ok(Array2::from_shape_vec((n_rows, n_cols), values).expect("the length is rows × columns"))
+}

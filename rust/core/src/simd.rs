@@ -1,0 +1,44 @@
+//! Run-time SIMD. The kernels are plain loops, compiled once for each instruction set.
+//!
+//! Everything called under [`dispatch`] must be `#[inline(always)]`, the closure included, or it
+//! is compiled for the baseline processor alone.
+
+use crate::Real;
+
+/// Runs `kernel` with the widest vectors that this processor has. Call it inside each task.
+#[inline(always)]
+pub fn dispatch<R>(kernel: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(kernel)
+}
+
+/// `target += scale * source`.
+#[inline(always)]
+pub fn add_scaled<T: Real>(target: &mut [T], scale: T, source: &[T]) {
+    for (t, &s) in target.iter_mut().zip(source) {
+        *t += scale * s;
+    }
+}
+
+/// The inner product, with independent partial sums so that it vectorises.
+#[inline(always)]
+pub fn dot<T: Real>(a: &[T], b: &[T]) -> T {
+    const LANES: usize = 32;
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut sums = [T::zero(); LANES];
+    for (a, b) in a_blocks.iter().zip(b_blocks) {
+        for lane in 0..LANES {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    for ((sum, &a), &b) in sums.iter_mut().zip(a_rest).zip(b_rest) {
+        *sum += a * b;
+    }
+    let mut width = LANES / 2;
+    while width > 0 {
+        for lane in 0..width {
+            sums[lane] += sums[lane + width];
+        }
+        width /= 2;
+    }
+    sums[0]
+}

@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    folder = Path(os.environ.get("SCANTLY_DATA", DEFAULT_DATA))
+    if not folder.is_dir():
+        reason = f"no public data sets in {folder}; set SCANTLY_DATA (see docs/data.md)"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return folder
