@@ -1,0 +1,7 @@
+"""Readers for tables, ARFF, LIBSVM, fastText and other files of features and tags."""
+
+from scantly.io._dataset import Dataset
+from scantly.io._limits import Limits, ReadError
+from scantly.io._read import read, read_batches
+
+__all__ = ["Dataset", "Limits", "ReadError", "read", "read_batches"]

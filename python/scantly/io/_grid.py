@@ -1,0 +1,158 @@
+"""Rows of cells as people lay them out: a title, a header, empty rows, a footer."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from scantly.io._columns import USUAL_NAMES
+from scantly.io._dataset import Dataset
+from scantly.io._numbers import holds_numbers
+from scantly.io._options import Options, excerpt, plain
+from scantly.io._source import Source
+from scantly.io._table import Cells, TableReader, rows_at_a_time
+from scantly.io._tags import as_text
+
+Row = tuple[int, Sequence[Any]]
+"""A row's line in the file, and its cells."""
+
+TOP = 200
+_DEEPEST_HEADER = 30
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?", re.IGNORECASE)
+
+
+def is_empty(cells: Sequence[Any]) -> bool:
+    return not any(map(as_text, cells))
+
+
+def _n_filled(cells: Sequence[Any]) -> int:
+    return sum(map(bool, map(as_text, cells)))
+
+
+def _width(cells: Sequence[Any]) -> int:
+    return max((place for place, cell in enumerate(cells, 1) if as_text(cell)), default=0)
+
+
+def named_header(top: Sequence[Row], options: Options) -> tuple[int, int] | None:
+    """The position of the row with the most column names that we know, and how many it has."""
+    known = USUAL_NAMES.union(map(plain, options.named_columns()))
+    best, widest_above = None, 0
+    for position, (_, cells) in enumerate(top[:_DEEPEST_HEADER]):
+        short = (cell for cell in cells if isinstance(cell, str) and len(cell) < 200)
+        count = sum(plain(cell) in known for cell in short if not cell.isdecimal())
+        n_filled = _n_filled(cells)
+        # One familiar word is a mere cell of data if the rows above are as full.
+        if count > (best[1] if best else 0) and (count > 1 or n_filled > widest_above):
+            best = position, count
+        widest_above = max(widest_above, n_filled)
+    return best
+
+
+def _find_header(source: Source, options: Options, top: list[Row]) -> int | None:
+    """The header's position among the first rows that are not empty."""
+    if options.header is False or options.header == 0:
+        return None
+    if options.header is not None and options.header is not True:
+        lines = [line for line, _ in top]
+        if options.header not in lines:
+            raise source.error(f"`header=` is {options.header}, but no row starts there")
+        return lines.index(options.header)
+    if named := named_header(top, options):
+        return named[0]
+    usual = Counter(_width(cells) for _, cells in top).most_common(1)[0][0]
+    full = (p for p, (_, cells) in enumerate(top) if 2 * _n_filled(cells) > min(usual, 4))
+    position = next(full, 0)
+    is_header = options.header or _looks_like_header([cells for _, cells in top[position:]])
+    return position if is_header else None
+
+
+def _looks_like_header(rows: list[Sequence[Any]]) -> bool:
+    first = [as_text(cell) for cell in rows[0]]
+    counted = [str(place) for place in range(len(first) - 1)]
+    if len(first) > 3 and counted in (first[:-1], first[1:]):
+        return True
+    below = [[row[place] for row in rows[1:] if place < len(row)] for place in range(len(first))]
+    pairs = [(name, cells) for name, cells in zip(first, below, strict=True) if name]
+    if above_numbers := [name for name, cells in pairs if holds_numbers(cells)]:
+        return not holds_numbers(above_numbers) and any(map(str.isalpha, "".join(above_numbers)))
+    return len(rows) > 1 and not any(_could_be_data(name, cells) for name, cells in pairs)
+
+
+def _could_be_data(name: str, below: list[Any]) -> bool:
+    if len(name) > 40 or len(name.split()) > 3 or re.search(r"://|[|;,\[]", name):
+        return True
+    return any(name in re.split(r"\s*[|;,]\s*|\s+", as_text(cell)) for cell in below)
+
+
+def _column_names(header: Sequence[Any]) -> list[str]:
+    names: list[str] = []
+    seen: Counter[str] = Counter()
+    for place, cell in enumerate(header, 1):
+        name = base = " ".join(as_text(cell).split()) or f"(column {place})"
+        while seen[name]:
+            seen[base] += 1
+            name = f"{base} ({seen[base]})"
+        seen[name] += 1
+        names.append(name)
+    return names
+
+
+def read_grid(
+    source: Source, options: Options, rows: Iterator[Row], format: str, separator: str = ""
+) -> Iterator[Dataset]:
+    top = list(islice((row for row in rows if not is_empty(row[1])), TOP))
+    if not top:
+        return
+    unit = "line" if separator else "row"
+    position = _find_header(source, options, top)
+    if position is None:
+        header, body = None, top
+        names = [str(place + 1) for place in range(max(_width(cells) for _, cells in top))]
+        source.note("It has no header, so its columns are called 1, 2, ...; see `header=`.")
+    else:
+        header, body = top[position][1], top[position + 1 :]
+        # A sheet may hold remarks to the right. In text, such cells betray an unquoted separator.
+        others = [] if separator else [_width(cells) for _, cells in body]
+        width = max([_width(header), *others])
+        names = _column_names([*header, *[None] * width][:width])
+        if position:
+            source.note(f"The header is on {unit} {top[position][0]}; what is above is skipped.")
+    # Rows were taken from the top without the empty ones, which one-column files may need.
+    data = _data_rows(source, chain(body, rows), header, len(names), separator)
+    reader = TableReader(source, options, format, unit, separator)
+    yield from reader.read(_pieces(data, names), has_header=header is not None)
+
+
+def _data_rows(
+    source: Source, rows: Iterator[Row], header: Sequence[Any] | None, width: int, separator: str
+) -> Iterator[Row]:
+    """Rows of exactly `width` cells, without empty rows, repeated headers or a closing total."""
+    held = None
+    for line, cells in rows:
+        if cells == header or is_empty(cells):
+            continue
+        if len(cells) > width and separator and not is_empty(cells[width:]):
+            raise source.error(
+                f"the row has {_width(cells)} cells, but the table has {width} columns. Put quotes "
+                f"around a cell that holds {separator!r}, or see `separator=` and `header=`",
+                line,
+            )
+        if len(cells) < width and separator and not source.notes[-1].startswith("Rows that end"):
+            source.note(f"Rows that end early, as on line {line}, are filled with empty cells.")
+        if held:
+            yield held
+        held = line, cells if len(cells) == width else [*cells, *[None] * width][:width]
+    if held:
+        first = next(filter(None, map(as_text, held[1])))
+        rest = [cell for cell in held[1] if as_text(cell) not in ("", first)]
+        if width > 1 and _TOTAL.fullmatch(first) and (not rest or holds_numbers(rest)):
+            source.note(f"The last row, {excerpt(first)}, is skipped.")
+        else:
+            yield held
+
+
+def _pieces(rows: Iterator[Row], names: list[str]) -> Iterator[Cells]:
+    while piece := list(islice(rows, rows_at_a_time(len(names)))):
+        lines, cells = zip(*piece, strict=True)
+        yield Cells(dict(zip(names, zip(*cells, strict=True), strict=True)), lines)

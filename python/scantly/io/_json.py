@@ -1,0 +1,187 @@
+"""JSON Lines and JSON. A list of records is read one record at a time, whatever its size."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from scantly.io._columns import USUAL_NAMES
+from scantly.io._dataset import Dataset
+from scantly.io._decode import blocks
+from scantly.io._limits import above
+from scantly.io._options import Options, excerpt, plain
+from scantly.io._source import Source
+from scantly.io._table import Cells, TableReader, rows_at_a_time
+
+Record = tuple[int, Any]
+"""A value and the line where it starts."""
+
+_BETWEEN = re.compile(r"(?:[\s,\x1e]+|(?://|#)[^\n]*)*+")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_json(source: Source, options: Options) -> Iterator[Dataset]:
+    records: Iterator[Record] = _Scanner(source, options).values()
+    first = list(islice(records, 2))
+    if len(first) == 1 and isinstance(first[0][1], dict):
+        records = ((first[0][0], record) for record in _unwrap(first[0][1]))
+    else:
+        records = chain(first, records)
+    yield from TableReader(source, options, "json").read(_pieces(source, options, records))
+
+
+class _Scanner:
+    """Yields the values of a file, or the items of the list that is its only value."""
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source, self._blocks = source, blocks(source, options.encoding)
+        self._text, self._position, self._line = "", 0, 1
+        self._decode = json.JSONDecoder().raw_decode
+
+    def values(self) -> Iterator[Record]:
+        in_list = False
+        while mark := self._next_mark():
+            if mark == ("]" if in_list else "["):
+                in_list = not in_list
+                self._advance(self._position + 1)
+            else:
+                yield self._line, self._value()
+        if in_list:
+            raise self._source.error("the list is never closed, so the file may be cut off")
+
+    def _advance(self, position: int) -> None:
+        self._line += self._text.count("\n", self._position, position)
+        self._position = position
+
+    def _read_more(self) -> bool:
+        """At least doubles the unread text, so that a long value is not parsed many times over."""
+        pieces = [self._text[self._position :]]
+        if len(pieces[0]) > self._source.limits.max_line:
+            cause = f"the record's length is {above(self._source.limits, 'max_line')}"
+            raise self._source.error(cause, self._line)
+        for _, block in self._blocks:
+            pieces.append(block)
+            if sum(map(len, pieces)) > 2 * len(pieces[0]):
+                break
+        if len(pieces) > 1:
+            self._text, self._position = "".join(pieces), 0
+        return len(pieces) > 1
+
+    def _next_mark(self) -> str:
+        while True:
+            if gap := _BETWEEN.match(self._text, self._position):
+                self._advance(gap.end())
+            if self._position < len(self._text) or not self._read_more():
+                return self._text[self._position : self._position + 1]
+
+    def _value(self) -> Any:
+        source = self._source
+        too_deep = f"its nesting is {above(source.limits, 'max_depth')}"
+        while True:
+            try:
+                value, end = self._decode(self._text, self._position)
+                break
+            except RecursionError:
+                raise source.error(too_deep, self._line) from None
+            except json.JSONDecodeError as error:
+                ran_out = error.pos >= len(self._text)
+                if not (ran_out and self._read_more()):
+                    raise self._syntax_error(error, ran_out) from None
+            except ValueError as error:
+                raise source.error(f"bad JSON: {error}", self._line) from None
+        span = self._text, self._position, end
+        brackets = span[0].count("{", *span[1:]) + span[0].count("[", *span[1:])
+        if brackets > source.limits.max_depth and _depth(value) > source.limits.max_depth:
+            raise source.error(too_deep, self._line)
+        if _SURROGATE_ESCAPE.search(*span):
+            # Half of an emoji, left by a program that cut the text short, is not valid Unicode.
+            value = json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+        self._advance(end)
+        return value
+
+    def _syntax_error(self, error: json.JSONDecodeError, ran_out: bool) -> Exception:
+        if ran_out:
+            return self._source.error("the file ends within this record", self._line)
+        line = self._line + self._text.count("\n", self._position, error.pos)
+        found = excerpt(self._text[error.pos : error.pos + 20].partition("\n")[0])
+        start = f", in the record that starts on line {self._line}" if line != self._line else ""
+        cause = f"bad JSON ({error.msg.removesuffix(' at')}) at {found}{start}"
+        return self._source.error(cause, line)
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [*chain.from_iterable(i.values() if isinstance(i, dict) else i for i in level)]
+    return depth
+
+
+def _unwrap(document: dict[str, Any]) -> list[Any]:
+    """The records of a file that is one object: a wrapper, a table by columns, or one record."""
+    values = list(document.values())
+    if isinstance(names := document.get("columns"), list):
+        rows = document.get("data")
+        if isinstance(rows, list) and all(isinstance(row, list) for row in rows):
+            return [dict(zip(map(str, names), row, strict=False)) for row in rows]
+    if values and all(isinstance(value, list) for value in values):
+        lengths = {len(value) for value in values}
+        if len(lengths) == 1 and not all(isinstance(item, dict) for item in values[0]):
+            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    is_named = any(plain(key) in USUAL_NAMES for key in document)
+    if values and all(isinstance(value, dict) for value in values):
+        if is_named or all(key.isdecimal() for key in values[0]):
+            return [{name: cells.get(key) for name, cells in document.items()} for key in values[0]]
+        if len(values) == 1 and (inner := _unwrap(values[0])) != values:
+            return inner
+        return [{"id": key} | record for key, record in document.items()]
+    lists = [
+        value
+        for key, value in document.items()
+        if isinstance(value, list) and value and plain(key) not in USUAL_NAMES
+        if all(isinstance(item, dict) for item in value)
+    ]
+    return lists[0] if len(lists) == 1 else [document]
+
+
+def _flatten(record: dict[str, Any], whole: set[str], prefix: str = "") -> Iterator[Any]:
+    """Nested objects as keys such as "metadata.title", except those that are cells."""
+    for key, value in record.items():
+        if isinstance(value, dict) and value and plain(prefix + key) not in whole:
+            yield from _flatten(value, whole, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _pieces(source: Source, options: Options, records: Iterator[Record]) -> Iterator[Cells]:
+    whole = {"tags", "labels", "subjects", "cats", *map(plain, options.named_columns())}
+    spellings: dict[str, str] = {}
+    names: dict[str, str] = {}
+    columns: dict[str, dict[int, Any]] = {}
+    lines: list[int] = []
+    for line, record in records:
+        if isinstance(record, str):
+            record = {"text": record}
+        if not isinstance(record, dict):
+            raise source.error(f"expected an object with keys, but found {excerpt(record)}", line)
+        for key, value in _flatten(record, whole):
+            if key not in names:
+                # "Tags" in one record and "tags" in the next are one column.
+                usual = plain(key) in USUAL_NAMES
+                names[key] = spellings.setdefault(plain(key), key) if usual else key
+            columns.setdefault(names[key], {})[len(lines)] = value
+        lines.append(line)
+        if len(lines) >= rows_at_a_time(len(columns)):
+            yield _cells(source, columns, lines)
+            columns, lines = {}, []
+    if lines:
+        yield _cells(source, columns, lines)
+
+
+def _cells(source: Source, columns: dict[str, dict[int, Any]], lines: list[int]) -> Cells:
+    if not columns:
+        raise source.error("its records have no keys", lines[0])
+    rows = range(len(lines))
+    return Cells({name: list(map(cells.get, rows)) for name, cells in columns.items()}, lines)

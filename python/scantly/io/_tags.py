@@ -1,0 +1,200 @@
+"""Cells to lists of tags."""
+
+import ast
+import datetime
+import json
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from scantly.io._options import Options, excerpt, listing, plain
+from scantly.io._source import Source
+
+# A mark early in this list outranks later ones, which may then be part of a tag's name.
+_SEPARATORS = "|;\n\t,，、"
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_QUOTED_ITEMS = re.compile(rf"(?:\s*(?:{_QUOTED})(?:\s*,)?)+\s*")
+_IN_ANGLES = re.compile(r"(?:<[^<>]+>[\s,;|]*)+")
+_NAME_KEYS = ("uri", "name", "label", "tag", "title", "term", "value", "id")
+_PRESENT = {"1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "x", "✓", "✔", "wahr", "ja"}
+_ABSENT = {"0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n", "", "falsch", "nein"}
+
+
+def as_text(cell: Any) -> str:
+    """A cell as the text that its author saw."""
+    if isinstance(cell, str):
+        return cell.strip()
+    if cell is None or cell != cell:
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace").strip()
+    if isinstance(cell, list | tuple):
+        return "\n".join(filter(None, map(as_text, cell)))
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        return cell.date().isoformat()
+    return str(cell)
+
+
+def tidy(tags: Iterable[str]) -> list[str]:
+    """Tags without the differences that cannot be seen, and without repeats."""
+    stripped = (
+        tag.strip() if tag.isascii() else unicodedata.normalize("NFC", tag).strip().strip("\u200b")
+        for tag in tags
+    )
+    return list(dict.fromkeys(filter(None, stripped)))
+
+
+def presence(cell: Any) -> bool | None:
+    """What a cell of a 0/1 column says, or None if it is not such a cell."""
+    text = as_text(cell).lower()
+    return True if text in _PRESENT else False if text in _ABSENT else None
+
+
+class TagSplitter:
+    """Splits cells of tags at the separator that the caller named or the cells reveal."""
+
+    def __init__(self, source: Source, options: Options, layout: dict[str, Any]) -> None:
+        self._source, self._layout = source, layout
+        self._fixed = options.tag_separator is not None
+        self._usual: list[str] = options.like.get("tag_separators", [])
+        self._use([options.tag_separator] if options.tag_separator else [])
+        self._spaces_settled = False
+
+    def split(self, columns: Sequence[Sequence[Any]]) -> list[list[str]]:
+        """Each row's tags, from all the columns together."""
+        cells = [[self._unpack(cell) for cell in column] for column in columns]
+        if not (self._fixed or self._marks):
+            self._decide({cell for cell in chain(*cells) if isinstance(cell, str)})
+        known: dict[str, list[str]] = {}
+
+        def tags(cell: str | list[str]) -> list[str]:
+            if isinstance(cell, list):
+                return cell
+            if cell not in known:
+                known[cell] = tidy(self._pattern.split(cell))
+            return list(known[cell])
+
+        if len(cells) == 1:
+            return [tags(cell) for cell in cells[0]]
+        return [tidy(chain(*map(tags, row))) for row in zip(*cells, strict=True)]
+
+    def _use(self, marks: list[str]) -> None:
+        self._marks = self._layout["tag_separators"] = marks
+        patterns = [r"\s" if mark == " " else re.escape(mark) for mark in marks]
+        self._pattern = re.compile("|".join(patterns) or "(?!)")
+
+    def _unpack(self, cell: Any) -> str | list[str]:
+        """The tags of a cell that is a list in some notation, or else its text."""
+        if isinstance(cell, list | tuple):
+            return tidy(chain.from_iterable(map(self._item, cell)))
+        if isinstance(cell, dict):
+            return tidy(self._item(cell))
+        if not isinstance(cell, str):
+            return tidy([as_text(cell)])
+        text = cell.strip()
+        if text[:1] == "<" and _IN_ANGLES.fullmatch(text):
+            return tidy(re.findall(r"<([^<>]+)>", text))
+        items = _written_list(text) if text[:1] in "[({" else None
+        return text if items is None else self._unpack(items)
+
+    def _item(self, item: Any) -> list[str]:
+        if isinstance(item, list | tuple):
+            return [tag for inner in item for tag in self._item(inner)]
+        if not isinstance(item, dict):
+            return [as_text(item)]
+        values = {plain(str(key)): value for key, value in item.items() if value is not None}
+        if key := next((key for key in _NAME_KEYS if key in values), None):
+            return [as_text(values[key])]
+        if None in map(presence, item.values()):
+            raise self._source.error(
+                f"the tag {excerpt(item)} has none of the keys {listing(_NAME_KEYS)}"
+            )
+        return [str(key) for key, value in item.items() if presence(value)]
+
+    def _decide(self, cells: set[str]) -> None:
+        together = "\0".join(cells)
+        present = [mark for mark in _SEPARATORS if mark in together]
+        if self._usual and set(present) <= set(self._usual):
+            self._use(self._usual)
+        elif present:
+            self._choose_marks(cells, present)
+        elif not self._spaces_settled and not self._layout.get("whole_tags"):
+            self._consider_spaces(cells)
+
+    def _choose_marks(self, cells: set[str], present: list[str]) -> None:
+        self._use([mark for mark in present if mark in self._usual] or present[:1])
+        for mark in present:
+            tags = set(tidy(chain.from_iterable(map(self._pattern.split, cells))))
+            holders = sorted(tag for tag in tags if mark in tag)
+            if not holders:
+                continue
+            pieces = [tidy(tag.split(mark)) for tag in holders]
+            # A list's pieces are tags in their own right. Those of "Smith, John" are not.
+            known = sum(all(piece in tags for piece in row) for row in pieces)
+            if 2 * known >= len(holders) or 2 * len(set(chain(*pieces))) <= len(holders):
+                self._use([*self._marks, mark])
+            else:
+                self._source.note(f"Tags such as {excerpt(holders[0])} are kept whole.")
+        marks = " and ".join(map(repr, self._marks))
+        self._source.note(f"Tags are split at {marks}; see `tag_separator=`.")
+
+    def _consider_spaces(self, cells: set[str]) -> None:
+        """Tell lists such as "sauce cheese" from names such as "Science Fiction"."""
+        rows = [cell.split() for cell in sorted(cells) if cell]
+        phrases = [row for row in rows if len(row) > 1]
+        if not phrases:
+            return
+        self._spaces_settled = True
+        example = excerpt(" ".join(phrases[0]))
+        # In lists, words stand alone or change places, and there are fewer words than lists.
+        free = {row[0] for row in rows} & {row[-1] for row in rows}
+        share = sum(not free.isdisjoint(row) for row in phrases) / len(phrases)
+        fewer = len(set(chain(*rows))) <= len(rows)
+        like_codes = not any(word.istitle() and word.isalpha() for word in chain(*phrases))
+        if (fewer and share >= 0.5) or (like_codes and (fewer or share >= 0.5)):
+            self._use([" "])
+            self._source.note(f"Tags are split at spaces, as in {example}; see `tag_separator=`.")
+        elif share < 0.5 and not fewer:
+            self._source.note(f"{example} is one tag; to split at spaces, pass `tag_separator=`.")
+        else:
+            raise self._source.error(
+                f"{example} may be one tag or several. Pass `tag_separator=` ' ' to split at "
+                "spaces, or ',' to keep such names whole"
+            )
+
+
+def _written_list(text: str) -> list[Any] | None:
+    """The items of a list as JSON, Python, NumPy or PostgreSQL writes it."""
+    if text in ("[]", "()", "{}"):
+        return []
+    if text[:1] + text[-1:] not in ("[]", "()", "{}"):
+        return None
+    inner = text[1:-1]
+    try:
+        if isinstance(items := json.loads(text, parse_int=str, parse_float=str), list):
+            return items
+    except (ValueError, RecursionError):
+        pass
+    if _QUOTED_ITEMS.fullmatch(inner):
+        return [_literal(item) for item in re.findall(_QUOTED, inner)]
+    if text[0] == "(" or re.search(r"[\[\]{}]", inner):
+        return None
+    if re.fullmatch(r"[\d\s]+", inner):
+        return inner.split()
+    # "[draft]" is a tag, and "[a, b]" a list.
+    return [item.strip().strip("'\"") for item in inner.split(",")] if "," in inner else None
+
+
+def _literal(quoted: str) -> str:
+    if "\\" not in quoted:
+        return quoted[1:-1]
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return str(ast.literal_eval(quoted)).encode(errors="replace").decode()
+        except (SyntaxError, ValueError):
+            return quoted[1:-1]
