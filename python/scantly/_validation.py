@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array, check_random_state, validate_data
 
 from scantly import _core
 
@@ -95,6 +95,11 @@ def _check_range(values: NDArray, name: str) -> None:
         )
 
 
+def take_columns(X: Matrix, columns: NDArray) -> Matrix:
+    """A copy of the given rising columns, still in the kernels' form."""
+    return np.take(X, columns, axis=1) if isinstance(X, np.ndarray) else X[:, columns]
+
+
 def check_features(estimator: Any, X: Any, *, reset: bool, dtype: Any = None) -> Matrix:
     """`as_matrix`, which also records (`reset`) or checks the number and names of the columns."""
     matrix = as_matrix(X, dtype=dtype)
@@ -164,6 +169,14 @@ def check_flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
+
+
+def draw_seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    if isinstance(random_state, Integral):
+        return check_count("random_state", random_state, at_least=0)
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:

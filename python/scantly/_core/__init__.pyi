@@ -2,6 +2,8 @@ from numpy.typing import NDArray
 
 from . import formats as formats
 from . import game as game
+from . import rank as rank
+from . import rmcv as rmcv
 
 __version__: str
 

@@ -9,6 +9,9 @@ use scantly_core::{Csr, CsrBuf, Error, Matrix, Real};
 
 use crate::run::to_python;
 
+pub type Vector<'py, T> = Bound<'py, numpy::PyArray1<T>>;
+pub type Grid<'py, T> = Bound<'py, numpy::PyArray2<T>>;
+
 /// Column indices: int32 ones are borrowed, and int64 ones narrowed.
 pub enum Indices<'py> {
     Borrowed(PyReadonlyArray1<'py, i32>),

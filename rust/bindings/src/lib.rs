@@ -3,9 +3,20 @@
 mod arrays;
 mod formats;
 mod game;
+mod rank;
+mod rmcv;
 mod run;
 
 use pyo3::prelude::*;
+
+/// Adds each `#[pyfunction]` named to a module.
+macro_rules! add_functions {
+    ($module:expr, $($function:ident),+) => {{
+        $($module.add_function(wrap_pyfunction!($function, $module)?)?;)+
+        Ok(())
+    }};
+}
+pub(crate) use add_functions;
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
@@ -13,7 +24,12 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(arrays::check_compressed, module)?)?;
-    let parts: [(&str, Register); _] = [("formats", formats::register), ("game", game::register)];
+    let parts: [(&str, Register); _] = [
+        ("formats", formats::register),
+        ("game", game::register),
+        ("rank", rank::register),
+        ("rmcv", rmcv::register),
+    ];
     for (name, register) in parts {
         let part = PyModule::new(module.py(), name)?;
         register(&part)?;

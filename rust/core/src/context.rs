@@ -101,6 +101,12 @@ impl<'a> Context<'a> {
     }
 }
 
+/// `0..total` in consecutive ranges of at most `size`.
+pub fn ranges(total: usize, size: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let size = size.max(1);
+    (0..total).step_by(size).map(move |start| start..total.min(start + size))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

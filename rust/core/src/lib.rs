@@ -6,6 +6,10 @@ pub mod formats;
 pub mod game;
 pub mod linalg;
 pub mod matrix;
+pub mod moments;
+pub mod product;
+pub mod rank;
+pub mod rmcv;
 pub mod simd;
 pub mod sparse;
 

@@ -80,6 +80,24 @@ impl<'a, T: Real> Matrix<'a, T> {
         }
     }
 
+    /// The same matrix with a shorter lifetime, which ndarray's views do not take by themselves.
+    pub fn reborrow<'b>(self) -> Matrix<'b, T>
+    where
+        'a: 'b,
+    {
+        match self {
+            Self::Dense(x) => Matrix::Dense(x.reborrow()),
+            Self::Sparse(x) => Matrix::Sparse(x),
+        }
+    }
+
+    pub fn slice_rows(&self, rows: std::ops::Range<usize>) -> Self {
+        match self {
+            Self::Dense(x) => Self::Dense(x.slice_move(ndarray::s![rows, ..])),
+            Self::Sparse(x) => Self::Sparse(x.slice_rows(rows)),
+        }
+    }
+
     /// Calls `visit(column, value)` for each stored entry of a row, in column order.
     #[inline(always)]
     pub fn visit_row(&self, row: usize, mut visit: impl FnMut(usize, T)) {
@@ -107,8 +125,27 @@ pub fn row_of<'a, T>(matrix: ArrayView2<'a, T>, row: usize) -> &'a [T] {
 /// `length` zeros, or an error where `vec!` would abort the process.
 pub fn zeros<T: bytemuck::Zeroable>(what: &'static str, length: usize) -> Result<Vec<T>> {
     let bytes = length as u128 * size_of::<T>() as u128;
-    bytemuck::allocation::try_zeroed_vec(length).map_err(|()| Error::Memory { what, bytes })
+    let mut values =
+        bytemuck::allocation::try_zeroed_vec(length).map_err(|()| Error::Memory { what, bytes })?;
+    prefer_huge_pages(&mut values);
+    Ok(values)
 }
+
+/// Faulting a large buffer in small pages can take longer than the sums that fill it.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages<T>(values: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = values.as_mut_ptr().cast::<u8>();
+    let skipped = start.align_offset(HUGE_PAGE);
+    let length = size_of_val(values).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies inside `values`, and the advice leaves its contents alone.
+        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages<T>(_: &mut [T]) {}
 
 /// A row-major matrix of zeros; see [`zeros`].
 pub fn zero_matrix<T: bytemuck::Zeroable>(
@@ -118,4 +155,34 @@ pub fn zero_matrix<T: bytemuck::Zeroable>(
 ) -> Result<Array2<T>> {
     let values = zeros(what, n_rows.saturating_mul(n_cols))?;
     Ok(Array2::from_shape_vec((n_rows, n_cols), values).expect("the length is rows × columns"))
+}
+
+/// All the values of a row-major matrix.
+pub fn values_mut<T>(matrix: &mut Array2<T>) -> &mut [T] {
+    matrix.as_slice_mut().expect("the matrix is row-major")
+}
+
+/// Rows of `N` zeros that start on cache lines, so that no vector load straddles two.
+pub struct Lanes<T, const N: usize> {
+    buffer: Vec<T>,
+    span: std::ops::Range<usize>,
+}
+
+impl<T: Real, const N: usize> Lanes<T, N> {
+    pub fn zeros(what: &'static str, n_rows: usize) -> Result<Self> {
+        const LINE: usize = 64;
+        let buffer: Vec<T> = zeros(what, n_rows.saturating_mul(N).saturating_add(LINE))?;
+        let start = buffer.as_ptr().align_offset(LINE).min(LINE);
+        Ok(Self { buffer, span: start..start + n_rows * N })
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> &[[T; N]] {
+        self.buffer[self.span.clone()].as_chunks().0
+    }
+
+    #[inline(always)]
+    pub fn rows_mut(&mut self) -> &mut [[T; N]] {
+        self.buffer[self.span.clone()].as_chunks_mut().0
+    }
 }

@@ -42,3 +42,25 @@ pub fn dot<T: Real>(a: &[T], b: &[T]) -> T {
     }
     sums[0]
 }
+
+/// Starts loading the cache lines of `values`, for reads whose order the processor cannot guess.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of_val(values)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: the address lies inside `values`, and every x86-64 processor has SSE.
+        unsafe { _mm_prefetch(values.as_ptr().cast::<i8>().add(offset), _MM_HINT_T0) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = values;
+}
+
+/// `sums + scale * source`, by value so that the sums stay in registers.
+#[inline(always)]
+pub fn plus_scaled<T: Real, const N: usize>(mut sums: [T; N], scale: T, source: &[T; N]) -> [T; N] {
+    for lane in 0..N {
+        sums[lane] += scale * source[lane];
+    }
+    sums
+}

@@ -1,0 +1,131 @@
+"""Finds the plain model W₀, from rows or from moments, and enriches it."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+
+from scantly._core import rmcv
+from scantly._memory import require_memory
+from scantly._rmcv.costs import Shape, choose_solver, expected_epochs
+from scantly._rmcv.moments import Moments, smallest_value
+from scantly._rmcv.noise import Noise
+from scantly._runtime import Job
+from scantly._validation import Matrix, take_columns
+
+
+@dataclass(frozen=True)
+class Settings:
+    noise: Noise
+    fit_intercept: bool
+    solver: str
+    tol: float
+    max_iter: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Solution:
+    weights: NDArray
+    """(features, tags)."""
+    intercept: NDArray
+    solver: str
+    tag_moments: Callable[[], tuple[NDArray, NDArray]]
+    """Computes S and M, which only enrichment needs."""
+    n_iter: int = 1
+    gram_and_cross: tuple[NDArray, NDArray] | None = None
+
+    def enriched(self, enrichment: NDArray, job: Job) -> "Solution":
+        weights = rmcv.apply_enrichment(self.weights, enrichment, job)
+        intercept = rmcv.apply_enrichment(self.intercept[None], enrichment, job)[0]
+        return replace(self, weights=weights, intercept=intercept)
+
+
+def require_room_to_enrich(n_features: int, n_tags: int) -> None:
+    require_memory(
+        8 * n_tags * (10 * n_tags + 2 * n_features),
+        f"Enriching {n_tags:,} tags over {n_features:,} features",
+        "Use Tagger, which builds a tag tree, or MCF, which needs no tags × tags matrix.",
+    )
+
+
+def solve_moments(moments: Moments, settings: Settings, job: Job) -> Solution:
+    if settings.solver not in ("auto", "primal"):
+        raise ValueError(
+            f"solver={settings.solver!r} needs the rows themselves. Use 'auto' or 'primal' with "
+            "partial_fit and fit_moments."
+        )
+    settings.noise.check_sign(moments._smallest)
+    sums, size = moments._sums(), moments.n_features_in_
+    require_memory(
+        8 * size * (size + 5 * len(moments.classes_)),
+        f"Solving the moments of {size:,} features",
+        "Use fewer features, or fit on the rows themselves with solver='coordinate'.",
+    )
+    variance = settings.noise.variance(sums[2], moments._gram.diagonal().copy(), sums[4])
+    model = rmcv.primal_solve(sums, variance, settings.fit_intercept, settings.tol, job)
+    return Solution(
+        *model,
+        "primal",
+        lambda: (moments._cooccurrence, rmcv.explained_by_moments(sums, *model, job)),
+    )
+
+
+def solve_rows(X: Matrix, Y: Matrix, weights: NDArray, settings: Settings, job: Job) -> Solution:
+    if settings.noise.kind == "poisson":
+        settings.noise.check_sign(smallest_value(X))
+    n_features, n_tags, total = X.shape[1], Y.shape[1], float(weights.sum())
+    require_memory(
+        8 * n_features * (n_tags + 6),
+        f"A model of {n_features:,} features and {n_tags:,} tags",
+        "Use fewer features, or Tagger, whose tag tree keeps only the large weights.",
+    )
+    sums, squares = rmcv.column_sums(X, weights, job)
+    variance, used = settings.noise.variance(sums, squares, total), squares > 0
+    # Dropping unused features copies X, so it waits until that shrinks the system much.
+    kept = np.flatnonzero(used) if 0 < used.mean() < 0.8 else None
+    solver = choose_solver(
+        settings.solver,
+        replace(Shape.of(X, n_tags), n_features=n_features if kept is None else len(kept)),
+        variance[used] > 0,
+        expected_epochs(squares, variance, np.count_nonzero(weights), settings.tol),
+        settings.max_iter,
+        job.threads,
+    )
+    quiet, targets = Job(job.threads), (Y, weights, variance, settings.fit_intercept)
+    n_iter, whole = 1, None
+    if solver == "primal":
+        part, columns = (X, slice(None)) if kept is None else (take_columns(X, kept), kept)
+        gram, cross = rmcv.gram(part, weights, job), rmcv.cross(part, Y, weights, job)
+        moments = (gram, cross, sums[columns], rmcv.column_sums(Y, weights, job)[0], total)
+        found = rmcv.primal_solve(moments, variance[columns], targets[3], settings.tol, job)
+        model = found
+        if kept is None:
+            whole = gram, cross
+        else:
+            model = np.zeros((n_features, n_tags)), found[1]
+            model[0][kept] = found[0]
+    elif solver == "dual":
+        model = rmcv.dual_solve(X, targets, settings.tol, False, job)[0]
+    else:
+        stopping = (settings.tol, settings.max_iter, settings.seed)
+        model, n_iter, residual = rmcv.coordinate_solve(X, targets, stopping, job)
+        if not residual <= settings.tol:
+            warnings.warn(
+                f"Coordinate descent stopped after max_iter={settings.max_iter} epochs with a "
+                f"relative residual of {residual:.2g}, above tol={settings.tol:g}. Raise max_iter "
+                "or the noise, or use solver='primal' or 'dual'.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+
+    def tag_moments() -> tuple[NDArray, NDArray]:
+        cooccurrence = rmcv.gram(Y, weights, quiet)
+        if solver == "primal":
+            return cooccurrence, rmcv.explained_by_moments(moments, *found, quiet)
+        return cooccurrence, rmcv.explained_by_rows(X, Y, weights, *model, quiet)
+
+    return Solution(*model, solver, tag_moments, max(n_iter, 1), whole)

@@ -1,0 +1,267 @@
+//! `scantly._core.rmcv`: moments, solvers and enrichment.
+
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use scantly_core::product::Product;
+use scantly_core::rmcv::coordinate::Stopping;
+use scantly_core::rmcv::dual::Precision;
+use scantly_core::rmcv::enrich::Denoising;
+use scantly_core::rmcv::noise::Noise;
+use scantly_core::rmcv::{self, Linear, Problem, primal};
+use scantly_core::{Matrix, Real, moments};
+
+use crate::arrays::{Features, Grid, SparseArg, Vector, row_major, with_features};
+use crate::run::{Job, to_python};
+
+type Doubles<'py> = PyReadonlyArray1<'py, f64>;
+type Table<'py> = PyReadonlyArray2<'py, f64>;
+type Model<'py, W> = (Grid<'py, W>, Vector<'py, W>);
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    crate::add_functions!(
+        module,
+        column_sums,
+        gram,
+        cross,
+        variance,
+        rare_tag_weights,
+        primal_solve,
+        primal_rough,
+        dual_solve,
+        coordinate_solve,
+        coordinate_rough,
+        explained_by_moments,
+        explained_by_rows,
+        enrichment,
+        apply_enrichment
+    )
+}
+
+fn into_model<W: numpy::Element>(py: Python<'_>, model: Linear<W>) -> Model<'_, W> {
+    (model.weights.into_pyarray(py), model.intercept.into_pyarray(py))
+}
+
+/// (Y, row weights, variance, fit_intercept): a [`Problem`] less its features.
+#[derive(FromPyObject)]
+pub struct Targets<'py>(SparseArg<'py, f64>, Doubles<'py>, Doubles<'py>, bool);
+
+impl Targets<'_> {
+    pub fn problem<'a, 'x: 'a, T: Real>(&'a self, x: Matrix<'x, T>) -> PyResult<Problem<'a, T>> {
+        let (y, weights, variance) = (self.0.view()?, self.1.as_slice()?, self.2.as_slice()?);
+        Ok(Problem { x: x.reborrow(), y, weights, variance, fit_intercept: self.3 })
+    }
+}
+
+/// (gram, cross, feature sums, tag sums, total weight).
+#[derive(FromPyObject)]
+struct Sums<'py>(Table<'py>, Table<'py>, Doubles<'py>, Doubles<'py>, f64);
+
+impl Sums<'_> {
+    fn view(&self) -> PyResult<primal::Moments<'_>> {
+        Ok(primal::Moments {
+            gram: row_major(&self.0)?,
+            cross: row_major(&self.1)?,
+            feature_sums: self.2.as_slice()?,
+            tag_sums: self.3.as_slice()?,
+            total_weight: self.4,
+        })
+    }
+}
+
+#[pyfunction]
+fn column_sums<'py>(
+    x: Features<'py>,
+    weights: Doubles<'py>,
+    job: Job,
+) -> PyResult<(Vector<'py, f64>, Vector<'py, f64>)> {
+    let (py, weights) = (weights.py(), weights.as_slice()?);
+    let (sums, squares) = with_features!(x, |x| {
+        job.run_sized(py, x.size(), |context| moments::column_sums(x, weights, context))?
+    });
+    Ok((sums.into_pyarray(py), squares.into_pyarray(py)))
+}
+
+#[pyfunction]
+fn gram<'py>(x: Features<'py>, weights: Doubles<'py>, job: Job) -> PyResult<Grid<'py, f64>> {
+    let (py, weights) = (weights.py(), weights.as_slice()?);
+    let gram = with_features!(x, |x| {
+        let work = x.size().saturating_mul(x.n_cols());
+        job.run_sized(py, work, |context| moments::gram(x, weights, context))?
+    });
+    Ok(gram.into_pyarray(py))
+}
+
+#[pyfunction]
+fn cross<'py>(
+    x: Features<'py>,
+    y: SparseArg<'py, f64>,
+    weights: Doubles<'py>,
+    job: Job,
+) -> PyResult<Grid<'py, f64>> {
+    let (py, y, weights) = (weights.py(), y.view()?, weights.as_slice()?);
+    let cross = with_features!(x, |x| {
+        job.run_sized(py, 16 * x.size(), |context| moments::cross(x, y, weights, context))?
+    });
+    Ok(cross.into_pyarray(py))
+}
+
+#[pyfunction]
+fn variance<'py>(
+    noise: &str,
+    levels: Doubles<'py>,
+    sums: Doubles<'py>,
+    squares: Doubles<'py>,
+    total_weight: f64,
+) -> PyResult<Vector<'py, f64>> {
+    let noise = match noise {
+        "blankout" => Noise::Blankout,
+        "gaussian" => Noise::Gaussian,
+        "laplace" => Noise::Laplace,
+        "poisson" => Noise::Poisson,
+        _ => return Err(PyValueError::new_err(format!("unknown noise {noise:?}"))),
+    };
+    let (py, levels) = (levels.py(), levels.as_slice()?);
+    rmcv::noise::variance(noise, levels, sums.as_slice()?, squares.as_slice()?, total_weight)
+        .map(|variance| variance.into_pyarray(py))
+        .map_err(to_python)
+}
+
+#[pyfunction]
+fn rare_tag_weights<'py>(py: Python<'py>, y: SparseArg<'py, f64>) -> PyResult<Vector<'py, f64>> {
+    Ok(rmcv::noise::rare_tag_weights(y.view()?).into_pyarray(py))
+}
+
+#[pyfunction]
+fn primal_solve<'py>(
+    sums: Sums<'py>,
+    variance: Doubles<'py>,
+    fit_intercept: bool,
+    tol: f64,
+    job: Job,
+) -> PyResult<Model<'py, f64>> {
+    let (py, sums, variance) = (variance.py(), sums.view()?, variance.as_slice()?);
+    Ok(into_model(py, job.run(py, |context| sums.solve(variance, fit_intercept, tol, context))?))
+}
+
+#[pyfunction]
+fn primal_rough<'py>(
+    sums: Sums<'py>,
+    variance: Doubles<'py>,
+    rows: Option<crate::arrays::MatrixArg<'py, f32>>,
+    job: Job,
+) -> PyResult<(Model<'py, f64>, Option<Vector<'py, f64>>)> {
+    let (py, sums, variance) = (variance.py(), sums.view()?, variance.as_slice()?);
+    let rows = rows.as_ref().map(|rows| rows.view()).transpose()?;
+    let (model, leverage) = job.run(py, |context| sums.solve_roughly(variance, rows, context))?;
+    Ok((into_model(py, model), leverage.map(|leverage| leverage.into_pyarray(py))))
+}
+
+/// A `tol` of None asks only for single precision, and allows `leverage`.
+#[pyfunction]
+fn dual_solve<'py>(
+    py: Python<'py>,
+    x: Features<'py>,
+    targets: Targets<'py>,
+    tol: Option<f64>,
+    leverage: bool,
+    job: Job,
+) -> PyResult<(Model<'py, f64>, Option<Vector<'py, f64>>)> {
+    let precision = tol.map_or(Precision::Rough { leverage }, Precision::Within);
+    let (model, leverage) = with_features!(x, |x| {
+        let problem = targets.problem(x)?;
+        job.run(py, |context| rmcv::dual::solve(problem, precision, context))?
+    });
+    Ok((into_model(py, model), leverage.map(|leverage| leverage.into_pyarray(py))))
+}
+
+#[pyfunction]
+fn coordinate_solve<'py>(
+    py: Python<'py>,
+    x: Features<'py>,
+    targets: Targets<'py>,
+    stopping: (f64, usize, u64),
+    job: Job,
+) -> PyResult<(Model<'py, f64>, usize, f64)> {
+    let (tol, max_epochs, seed) = stopping;
+    let stopping = Stopping { tol, max_epochs, verify: true, seed };
+    let (model, outcome) = with_features!(x, |x| {
+        let problem = targets.problem(x)?;
+        job.run(py, |context| rmcv::coordinate::solve(problem, stopping, context))?
+    });
+    Ok((into_model(py, model), outcome.epochs, outcome.residual))
+}
+
+#[pyfunction]
+fn coordinate_rough<'py>(
+    py: Python<'py>,
+    x: crate::arrays::MatrixArg<'py, f32>,
+    targets: Targets<'py>,
+    stopping: (f64, usize, u64),
+    job: Job,
+) -> PyResult<Model<'py, f32>> {
+    let (tol, max_epochs, seed) = stopping;
+    let stopping = Stopping { tol, max_epochs, verify: false, seed };
+    let problem = targets.problem(x.view()?)?;
+    let (model, _) = job.run(py, |context| rmcv::coordinate::solve(problem, stopping, context))?;
+    Ok(into_model(py, model))
+}
+
+#[pyfunction]
+fn explained_by_moments<'py>(
+    sums: Sums<'py>,
+    weights: Table<'py>,
+    intercept: Doubles<'py>,
+    job: Job,
+) -> PyResult<Grid<'py, f64>> {
+    let (py, sums) = (weights.py(), sums.view()?);
+    let (weights, intercept) = (row_major(&weights)?, intercept.as_slice()?);
+    Ok(job.run(py, |context| sums.explained(weights, intercept, context))?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn explained_by_rows<'py>(
+    x: Features<'py>,
+    y: SparseArg<'py, f64>,
+    row_weights: Doubles<'py>,
+    weights: Table<'py>,
+    intercept: Doubles<'py>,
+    job: Job,
+) -> PyResult<Grid<'py, f64>> {
+    let (py, y, row_weights) = (weights.py(), y.view()?, row_weights.as_slice()?);
+    let (weights, intercept) = (row_major(&weights)?, intercept.as_slice()?);
+    let explained = with_features!(x, |x| job.run(py, |context| {
+        let scores = Product::new(x, weights, intercept, context)?;
+        rmcv::enrich::explained(&scores, y, row_weights, context)
+    })?);
+    Ok(explained.into_pyarray(py))
+}
+
+#[pyfunction]
+fn enrichment<'py>(
+    cooccurrence: Table<'py>,
+    explained: Table<'py>,
+    weight: f64,
+    dropout: f64,
+    n_layers: usize,
+    job: Job,
+) -> PyResult<Grid<'py, f64>> {
+    let (py, denoising) = (explained.py(), Denoising { weight, dropout });
+    let (cooccurrence, explained) = (row_major(&cooccurrence)?, row_major(&explained)?);
+    let product =
+        job.run(py, |context| denoising.stack(cooccurrence, explained, n_layers, context));
+    Ok(product?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn apply_enrichment<'py>(
+    rows: Table<'py>,
+    enrichment: Table<'py>,
+    job: Job,
+) -> PyResult<Grid<'py, f64>> {
+    let (py, rows, enrichment) = (rows.py(), row_major(&rows)?, row_major(&enrichment)?);
+    let work = rows.len().saturating_mul(enrichment.nrows());
+    let enriched =
+        job.run_sized(py, work, |context| rmcv::enrich::apply(rows, enrichment, context));
+    Ok(enriched?.into_pyarray(py))
+}

@@ -1,0 +1,178 @@
+//! The best k of each row of scores. Ties go to the lower index.
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::context::ranges;
+use crate::matrix::row_of;
+use crate::product::Product;
+use crate::{Context, Real, Result, simd};
+
+/// The indices and the scores of the best k of each row, best first.
+pub type Ranking<W> = (Array2<u32>, Array2<W>);
+
+/// Selects from one row after another without allocating.
+#[derive(Default)]
+pub struct Selector<W> {
+    best: Vec<(u32, W)>,
+}
+
+impl<W: Real> Selector<W> {
+    /// The (index, score) of the best `k` scores, best first. NaN ranks last.
+    #[inline(always)]
+    pub fn select(&mut self, scores: &[W], k: usize) -> &[(u32, W)] {
+        let floor = match k {
+            0..=8 if scores.len() >= 32 => floor_of_best::<W, 16>(scores, k),
+            0..=40 if scores.len() >= 128 => floor_of_best::<W, 64>(scores, k),
+            _ => W::neg_infinity(),
+        };
+        self.best.clear();
+        let (blocks, rest) = scores.as_chunks::<16>();
+        for (block, values) in blocks.iter().enumerate() {
+            let mut hits = 0_u16;
+            for (lane, &value) in values.iter().enumerate() {
+                hits |= u16::from(value >= floor) << lane;
+            }
+            while hits != 0 {
+                let lane = hits.trailing_zeros() as usize;
+                self.best.push(((block * 16 + lane) as u32, values[lane]));
+                hits &= hits - 1;
+            }
+        }
+        let indexed = ((blocks.len() * 16) as u32..).zip(rest.iter().copied());
+        self.best.extend(indexed.filter(|&(_, value)| value >= floor));
+        if self.best.len() < k.min(scores.len()) {
+            self.best.clear();
+            self.best.extend((0..).zip(scores.iter().map(|value| value.max(W::neg_infinity()))));
+        }
+        keep_best(&mut self.best, k);
+        &self.best
+    }
+}
+
+/// Sorts (index, score) pairs without NaN, best first, and keeps `k` of them.
+pub fn keep_best<W: Real>(pairs: &mut Vec<(u32, W)>, k: usize) {
+    let order = |a: &(u32, W), b: &(u32, W)| {
+        b.1.partial_cmp(&a.1).unwrap_or(std::cmp::Ordering::Equal).then(a.0.cmp(&b.0))
+    };
+    if pairs.len() > 2 * k + 8 {
+        pairs.select_nth_unstable_by(k, order);
+        pairs.truncate(k);
+    }
+    pairs.sort_unstable_by(order);
+    pairs.truncate(k);
+}
+
+/// A score that at least `k` reach: the k-th largest of the maxima of `N` interleaved groups.
+/// It takes no branch that depends on the data, and lets few more than k through.
+#[inline(always)]
+fn floor_of_best<W: Real, const N: usize>(scores: &[W], k: usize) -> W {
+    let mut maxima = [W::neg_infinity(); N];
+    for block in scores.as_chunks::<N>().0 {
+        for lane in 0..N {
+            maxima[lane] = if block[lane] > maxima[lane] { block[lane] } else { maxima[lane] };
+        }
+    }
+    let mut reached_by = [W::zero(); N];
+    for other in maxima {
+        for lane in 0..N {
+            reached_by[lane] += if other >= maxima[lane] { W::one() } else { W::zero() };
+        }
+    }
+    let (wanted, mut floor) = (W::of(k as f64), W::neg_infinity());
+    for lane in 0..N {
+        let candidate = if reached_by[lane] >= wanted { maxima[lane] } else { W::neg_infinity() };
+        floor = if candidate > floor { candidate } else { floor };
+    }
+    floor
+}
+
+/// Joins batches of k pairs a row.
+pub fn to_ranking<W: Real>(batches: &[Vec<(u32, W)>], n_rows: usize, k: usize) -> Ranking<W> {
+    let (indices, scores) = batches.iter().flatten().copied().unzip();
+    let whole = "every row has k pairs";
+    (
+        Array2::from_shape_vec((n_rows, k), indices).expect(whole),
+        Array2::from_shape_vec((n_rows, k), scores).expect(whole),
+    )
+}
+
+/// Ranks the rows of a matrix of scores.
+pub fn top_k<W: Real>(scores: ArrayView2<W>, k: usize, context: &Context) -> Result<Ranking<W>> {
+    let k = k.min(scores.ncols());
+    let batches = context.map(ranges(scores.nrows(), 512), |rows| {
+        let (mut selector, mut best) = (Selector::default(), Vec::new());
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                for row in rows {
+                    best.extend_from_slice(selector.select(row_of(scores, row), k));
+                }
+            },
+        );
+        Ok(best)
+    })?;
+    Ok(to_ranking(&batches, scores.nrows(), k))
+}
+
+/// Scores and ranks in one pass, with `finish(row, its scores)` applied in between.
+pub fn score_top_k<T: Real, W: Real>(
+    product: &Product<T, W>,
+    k: usize,
+    context: &Context,
+    finish: impl Fn(usize, &mut [W]) + Sync,
+) -> Result<Ranking<W>> {
+    let k = k.min(product.n_outputs());
+    let batches = product.map_batches(context, |rows, scores| {
+        let (mut selector, mut best) = (Selector::default(), Vec::with_capacity(rows.len() * k));
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                for (row, scores) in rows.zip(scores.chunks_mut(product.n_outputs().max(1))) {
+                    finish(row, scores);
+                    best.extend_from_slice(selector.select(scores, k));
+                }
+            },
+        );
+        Ok(best)
+    })?;
+    Ok(to_ranking(&batches, product.n_rows(), k))
+}
+
+/// Puts the tags in `unseen` just below the rest. No fixed score would be below them all.
+#[inline(always)]
+pub fn demote<W: Real>(scores: &mut [W], unseen: &[u32]) {
+    if unseen.is_empty() {
+        return;
+    }
+    let lowest = scores.iter().fold(W::infinity(), |lowest, &score| lowest.min(score));
+    let below = lowest - (lowest.abs() * W::of(1e-3)).max(W::one());
+    for &tag in unseen {
+        if let Some(score) = scores.get_mut(tag as usize) {
+            *score = below;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn selection_equals_a_stable_sort() {
+        let (mut random, mut selector) = (fastrand::Rng::with_seed(0), Selector::default());
+        for _ in 0..500 {
+            let (length, k, levels) = (random.usize(1..300), random.usize(1..50), random.u8(1..));
+            let scores: Vec<f32> = (0..length).map(|_| random.u8(..levels).into()).collect();
+            let mut sorted: Vec<(u32, f32)> = (0..).zip(scores.iter().copied()).collect();
+            sorted.sort_by(|a, b| b.1.total_cmp(&a.1));
+            assert_eq!(selector.select(&scores, k), &sorted[..k.min(length)]);
+        }
+    }
+
+    #[test]
+    fn nan_ranks_last() {
+        let mut selector = Selector::default();
+        let order: Vec<u32> = selector.select(&[f64::NAN, -1.0], 2).iter().map(|p| p.0).collect();
+        assert_eq!(order, [1, 0]);
+    }
+}
