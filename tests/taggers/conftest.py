@@ -1,0 +1,18 @@
+from functools import partial
+
+import pytest
+
+from scantly import MCF, RMCV, FastTag
+
+MAKERS = {
+    "rmcv": RMCV,
+    "rmcv-dual": partial(RMCV, solver="dual"),
+    "mcf-coordinate": partial(MCF, solver="coordinate"),
+    "fasttag": FastTag,
+}
+
+
+@pytest.fixture(params=MAKERS)
+def make(request):
+    """Builds each kind of tagger in turn."""
+    return MAKERS[request.param]
