@@ -35,7 +35,9 @@ FORMS = [
 @pytest.mark.parametrize("k", [1, 3])
 def test_ranked_measures_equal_scikit_learns(truth, ranking, labels, k):
     given = (truth, ranking, k, labels)
-    assert metrics.ndcg_at_k(*given) == pytest.approx(peer.ndcg_score(Y[TAGGED], SCORES[TAGGED], k=k))
+    assert metrics.ndcg_at_k(*given) == pytest.approx(
+        peer.ndcg_score(Y[TAGGED], SCORES[TAGGED], k=k)
+    )
     assert metrics.precision_at_k(*given) == pytest.approx(
         peer.precision_score(Y, top(k), average="samples")
     )

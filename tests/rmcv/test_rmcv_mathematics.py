@@ -175,4 +175,6 @@ def test_the_automatic_solver_suits_the_shape(shape, density, arguments, expecte
 def test_bibtex_check_values(data_dir, model, expected):
     train, test = (io.read(data_dir / f"bibtex/bibtex-{part}.arff") for part in ("train", "test"))
     ranking = model.fit(train.X, train.tags).predict_top_k(test.X)
-    assert_allclose(metrics.tag_prf_at_k(test.tags, ranking, 5, model.classes_), expected, atol=2e-3)
+    assert_allclose(
+        metrics.tag_prf_at_k(test.tags, ranking, 5, model.classes_), expected, atol=2e-3
+    )

@@ -20,7 +20,9 @@ def test_batches_equal_one_fit(make, tags):
     whole, streamed, parts = make().fit(X, tags, WEIGHTS), make(), []
     for rows in BATCHES:
         streamed.partial_fit(sp.csr_matrix(X[rows]), tags[rows], WEIGHTS[rows])
-        parts.append(pickle.loads(pickle.dumps(Moments().update(X[rows], tags[rows], WEIGHTS[rows]))))
+        parts.append(
+            pickle.loads(pickle.dumps(Moments().update(X[rows], tags[rows], WEIGHTS[rows])))
+        )
     for model in (streamed, make().fit_moments(sum(parts))):
         assert_array_equal(model.classes_, whole.classes_)
         assert_array_equal(model.tag_counts_, Y.sum(axis=0))

@@ -78,7 +78,11 @@ def test_damaged_sparse_matrices_are_refused(make, container, part, place, value
     bad_X, bad_Y = container(X), container(Y)
     getattr(bad_X, part)[place] = getattr(bad_Y, part)[place] = value
     model = make().fit(X, Y)
-    for call in (lambda: model.fit(bad_X, Y), lambda: model.fit(X, bad_Y), lambda: model.predict(bad_X)):
+    for call in (
+        lambda: model.fit(bad_X, Y),
+        lambda: model.fit(X, bad_Y),
+        lambda: model.predict(bad_X),
+    ):
         with pytest.raises(ValueError, match="damaged"):
             call()
 

@@ -12,7 +12,11 @@ TEXTS, TAGS = topical_texts(120)
 
 
 def inapplicable(estimator):
-    return {}
+    one_class_a_row = "it wants one predicted class a row, and a tagger gives a list of tags"
+    return {
+        "check_estimator_sparse_array": one_class_a_row,
+        "check_estimator_sparse_matrix": one_class_a_row,
+    }
 
 
 @parametrize_with_checks([RMCV(), MCF(), FastTag()], expected_failed_checks=inapplicable)

@@ -37,6 +37,11 @@ def explained_by_rows(
     x: Matrix, y: Matrix, row_weights: NDArray, weights: NDArray, intercept: NDArray, job: Job
 ) -> NDArray: ...
 def enrichment(
-    cooccurrence: NDArray, explained: NDArray, weight: float, dropout: float, n_layers: int, job: Job
+    cooccurrence: NDArray,
+    explained: NDArray,
+    weight: float,
+    dropout: float,
+    n_layers: int,
+    job: Job,
 ) -> NDArray: ...
 def apply_enrichment(rows: NDArray, enrichment: NDArray, job: Job) -> NDArray: ...

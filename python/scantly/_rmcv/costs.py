@@ -47,13 +47,17 @@ class Shape:
         extra = _STREAMED_LANE * self.n_entries * self.n_tags if solver == "dual" else 0
         squares = 6 if singular else 2
         n_bytes = 8 * side * (squares * side + 5 * self.n_tags) + 8 * self.n_features * self.n_tags
-        return Cost(gram + factor + solve + extra, n_bytes + 12 * self.n_entries * (solver == "dual"))
+        return Cost(
+            gram + factor + solve + extra, n_bytes + 12 * self.n_entries * (solver == "dual")
+        )
 
     def coordinate(self, epochs: float, threads: int) -> Cost:
         lanes = max(self.n_tags, 16)
         steps = (self.n_entries + _ROW_VISIT * self.n_rows) * 2 * lanes
         blocks = 320 * min(threads, math.ceil(lanes / 31)) * (self.n_rows + self.n_features)
-        n_bytes = 16 * self.n_entries + 48 * self.n_rows + blocks + 8 * self.n_features * self.n_tags
+        n_bytes = (
+            16 * self.n_entries + 48 * self.n_rows + blocks + 8 * self.n_features * self.n_tags
+        )
         return Cost(epochs * _STREAMED_LANE * steps, n_bytes)
 
 

@@ -77,7 +77,9 @@ class EnrichingTagger(LinearTagger):
         unseen = np.flatnonzero(Y[rest].getnnz(axis=0) == 0).astype(np.uint32)
         for depth in range(1, _MOST_AUTOMATIC_LAYERS + 1):
             model = plain.enriched(self._stack(tag_moments, depth, job), job)
-            top = rank.score_top_k(X_held, (model.weights, model.intercept, unseen), self.top_k, job)
+            top = rank.score_top_k(
+                X_held, (model.weights, model.intercept, unseen), self.top_k, job
+            )
             f1 = metrics.tag_prf_at_k(Y[held], top, self.top_k).f1
             if f1 <= best:
                 return depth - 1

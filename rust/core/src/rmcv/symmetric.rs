@@ -186,17 +186,20 @@ impl<'a> System<'a> {
         let cut = values[values.len() - 1] * (self.size() as f64 * f64::EPSILON).max(1e-12);
         let nullity = values.partition_point(|&value| value <= cut);
         let (null, range) = vectors.view().split_at(Axis(0), nullity);
-        let mut along = multiply(range, b, context)?;
-        along /= &ArrayView1::from(&values[nullity..]).insert_axis(Axis(1));
-        let mut x = multiply(range.t(), along.view(), context)?;
-        // Unscaling tilted the solution into the null space; project that part out.
+        // Unscaled, the two sets of vectors are no longer orthogonal, so project explicitly.
         let mut overlap = multiply(null, null.t(), context)?;
-        if nullity > 0 && f64::cholesky(overlap.view_mut(), context) {
-            let mut excess = multiply(null, x.view(), context)?;
-            f64::cholesky_solve(overlap.view(), excess.view_mut(), context);
-            f64::add_product(x.view_mut(), -1.0, null.t(), excess.view(), context);
-        }
-        Ok(x)
+        let singular = nullity > 0 && f64::cholesky(overlap.view_mut(), context);
+        let without_null = |mut x: Array2<f64>| -> Result<Array2<f64>> {
+            if singular {
+                let mut excess = multiply(null, x.view(), context)?;
+                f64::cholesky_solve(overlap.view(), excess.view_mut(), context);
+                f64::add_product(x.view_mut(), -1.0, null.t(), excess.view(), context);
+            }
+            Ok(x)
+        };
+        let mut along = multiply(range, without_null(b.to_owned())?.view(), context)?;
+        along /= &ArrayView1::from(&values[nullity..]).insert_axis(Axis(1));
+        without_null(multiply(range.t(), along.view(), context)?)
     }
 }
 
