@@ -24,6 +24,7 @@ TEXT_NAMES = _names(
     "question comment comment_text message review headline plot synopsis overview tweet full_text "
     "titel titre titulo título teksti otsikko texte texto beschreibung zusammenfassung"
 )
+_ASIDES = _names("note notes remark remarks comments url link file filename path date timestamp")
 # The first group that a table has a column of decides.
 _TAG_NAMES = [
     _names("tags labels subject_uris"),
@@ -177,10 +178,14 @@ def tags_by_name(source: Source, options: Options, columns: Columns) -> list[str
 def _tags_by_content(
     source: Source, options: Options, columns: Columns, has_header: bool, has_features: bool
 ) -> list[str]:
-    names = [name for name in columns if not _is_counter(name)]
+    names = [n for n in columns if not _is_counter(n) and plain(n) not in _ASIDES]
+    names = names if len(names) > 1 else [n for n in columns if not _is_counter(n)]
     if options.like and has_header and options.like.get("tag_flags"):
         return []
-    flags = [name for name in names if _is_flag(columns[name]) or _is_slipped(columns[name])]
+    if uris := [name for name in names if _holds_uris(columns[name])]:
+        return uris[:1]
+    has_text = any(_stem(name) in TEXT_NAMES for name in names)
+    flags = [n for n in names if _is_flag(columns[n]) or _is_slipped(columns[n], has_text)]
     others = [name for name in names if name not in flags]
     words = [name for name in others if not holds_numbers(_sample(columns[name]))]
     if sum(bool(_sample(columns[name])) for name in flags) > 1 and (others or has_features):
@@ -203,12 +208,18 @@ def _tags_by_content(
     return []
 
 
-def _is_slipped(cells: Sequence[Any]) -> bool:
-    """A 0/1 column with a stray word in it. A stray number would make it a column of counts."""
+def _holds_uris(cells: Sequence[Any]) -> bool:
+    """Annif writes its subjects so."""
+    sample = _sample(cells)
+    return bool(sample) and all(re.match(r"<\w+:\S*>", as_text(cell)) for cell in sample)
+
+
+def _is_slipped(cells: Sequence[Any], has_text: bool) -> bool:
+    """A 0/1 column with a slip in it. Among measurements, a stray number makes it a count."""
     if not _mostly_flags(cells):
         return False
     strays = [cell for cell in cells if presence(cell) is None]
-    return not holds_numbers(strays)
+    return not holds_numbers(strays) or (has_text and len(strays) <= 1 + len(cells) // 1000)
 
 
 def _repeats(cells: Sequence[Any]) -> bool:
@@ -216,11 +227,9 @@ def _repeats(cells: Sequence[Any]) -> bool:
     return len(set(filled)) < len(filled)
 
 
-def _wordiness(cells: Sequence[Any]) -> tuple[bool, int]:
-    """Higher for text than for tags, which are URIs or come from a small vocabulary."""
-    texts = list(filter(None, map(as_text, cells)))
-    words = {word for text in texts for word in re.split(r"[\s,;|]+", text)}
-    return not any(text.startswith("<http") for text in texts), len(words)
+def _wordiness(cells: Sequence[Any]) -> int:
+    """Higher for text than for tags, which come from a small vocabulary."""
+    return len({word for cell in cells for word in re.split(r"[\s,;|]+", as_text(cell))})
 
 
 def _is_counter(name: str) -> bool:
@@ -233,7 +242,9 @@ def _usual_features(columns: Columns) -> tuple[list[str], list[str]]:
         return text, []
     samples = {name: _sample(cells) for name, cells in columns.items() if not _is_counter(name)}
     numbers = {name: None for name, cells in samples.items() if holds_numbers(cells)}
-    return [name for name, cells in samples.items() if cells and name not in numbers], [*numbers]
+    text = [name for name, cells in samples.items() if cells and name not in numbers]
+    telling = [name for name in text if plain(name) not in _ASIDES]
+    return telling if telling or numbers else text, [*numbers]
 
 
 def _stem(name: str) -> str:

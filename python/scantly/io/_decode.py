@@ -23,13 +23,26 @@ _NOT_WESTERN = re.compile(
     rb"[\xc0-\xff][\x80-\xff]{4}|[\x81-\x9f][\xa1-\xff][\x81-\x9f][\xa1-\xff]"
     rb"|[a-z][\x80\x82-\x84\x86-\x8c\x8e\x94\x98\x9f][a-z]|\xc3[\x80-\xbf]|\xe2\x80[\x90-\xa6]"
 )
+# Fixed-width exports pad their cells with NUL. Anywhere else it is a sign of damage.
+_PADDING = re.compile(r'(?<=[^\0\n])\0{1,255}(?=["\t\n,;|])')
+_OPENING_FENCE = re.compile(r"```\w*(?=\n)")
+_CLOSING_FENCE = re.compile(r"^```\s*\Z", re.MULTILINE)
 
 
 def blocks(source: Source, encoding: str | None) -> Iterator[Block]:
     """The text of a file, without byte-order marks."""
+    fenced = False
+    for line, block in _whole_lines(source, encoding):
+        # A table copied from a chat or a README comes with its code fence.
+        if line == 1 and (fence := _OPENING_FENCE.match(block)):
+            fenced, block = True, block[fence.end() :]
+        yield line, _CLOSING_FENCE.sub("", block) if fenced else block
+
+
+def _whole_lines(source: Source, encoding: str | None) -> Iterator[Block]:
     line, pending, pending_length = 1, [], 0
     for text in _with_line_feeds(_Decoder(source, encoding).texts()):
-        if "\0" in text:
+        if "\0" in text and "\0" in (text := _PADDING.sub("", text)):
             where = line + text.count("\n", 0, text.index("\0"))
             cause = "it holds a NUL character, so it is not text, or it needs `encoding=`"
             raise source.error(cause, where)

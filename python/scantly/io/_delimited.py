@@ -10,7 +10,7 @@ from typing import Any
 
 from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks, lines_of
-from scantly.io._grid import TOP, Row, is_empty, named_header, read_grid
+from scantly.io._grid import EMPTY_TEXT, TOP, Row, is_empty, named_header, read_grid
 from scantly.io._limits import above
 from scantly.io._options import Options
 from scantly.io._source import Source
@@ -53,11 +53,13 @@ class _BadQuotes(Exception):
 
 def _rows(lines: Iterable[str], separator: str, quoting: str) -> Iterator[Row]:
     dialect = {"delimiter": separator, "skipinitialspace": True, **_QUOTINGS[quoting]}
-    reader = csv.reader(lines, strict=True, **dialect)
+    latest = ""
+    reader = csv.reader((latest := text for text in lines), strict=True, **dialect)
     line = 1
     try:
         for cells in reader:
-            yield line, cells
+            is_empty_text = separator == NO_SEPARATOR and cells == [""] and '"' in latest
+            yield line, EMPTY_TEXT if is_empty_text else cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise _BadQuotes(line, str(error)) from None

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from scantly.io._columns import USUAL_NAMES
 from scantly.io._dataset import Dataset
-from scantly.io._numbers import holds_numbers
+from scantly.io._numbers import MISSING, holds_numbers
 from scantly.io._options import Options, excerpt, plain
 from scantly.io._source import Source
 from scantly.io._table import Cells, TableReader, rows_at_a_time
@@ -18,12 +18,14 @@ Row = tuple[int, Sequence[Any]]
 """A row's line in the file, and its cells."""
 
 TOP = 200
+EMPTY_TEXT = ("",)
+"""The row that a one-column file writes as "": a row of data, unlike an empty line."""
 _DEEPEST_HEADER = 30
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?", re.IGNORECASE)
 
 
 def is_empty(cells: Sequence[Any]) -> bool:
-    return not any(map(as_text, cells))
+    return cells is not EMPTY_TEXT and not any(map(as_text, cells))
 
 
 def _n_filled(cells: Sequence[Any]) -> int:
@@ -72,7 +74,7 @@ def _looks_like_header(rows: list[Sequence[Any]]) -> bool:
     counted = [str(place) for place in range(len(first) - 1)]
     if len(first) > 3 and counted in (first[:-1], first[1:]):
         return True
-    below = [[row[place] for row in rows[1:] if place < len(row)] for place in range(len(first))]
+    below = _columns_of(rows[1:], len(first))
     pairs = [(name, cells) for name, cells in zip(first, below, strict=True) if name]
     if above_numbers := [name for name, cells in pairs if holds_numbers(cells)]:
         return not holds_numbers(above_numbers) and any(map(str.isalpha, "".join(above_numbers)))
@@ -83,6 +85,36 @@ def _could_be_data(name: str, below: list[Any]) -> bool:
     if len(name) > 40 or len(name.split()) > 3 or re.search(r"://|[|;,\[]", name):
         return True
     return any(name in re.split(r"\s*[|;,]\s*|\s+", as_text(cell)) for cell in below)
+
+
+def _title_length(top: list[Row]) -> int:
+    """Without a header, a title is known by a # before it or an empty row after it."""
+    length = 0
+    if any(_n_filled(cells) > 1 for _, cells in top):
+        for count, ((line, cells), (next_line, _)) in enumerate(pairwise(top), 1):
+            if _n_filled(cells) > 1:
+                break
+            if next_line > line + 1 or as_text(cells[0]).startswith("#"):
+                length = count
+    return length
+
+
+def _is_units(body: list[Row]) -> bool:
+    """Whether the first row has a word above each column of numbers, and nothing else."""
+    if len(body) < 3:
+        return False
+    first = [as_text(cell) for cell in body[0][1]]
+    below = _columns_of([cells for _, cells in body[1:20]], len(first))
+    numeric = [holds_numbers(cells) for cells in below]
+    words = [text for text, is_numeric in zip(first, numeric, strict=True) if is_numeric]
+    others = [text for text, is_numeric in zip(first, numeric, strict=True) if not is_numeric]
+    is_unit = [len(word) < 12 and word.lower() not in MISSING - {"-"} for word in words]
+    has_value = any(holds_numbers([word]) for word in words)
+    return any(is_unit) and not has_value and set(others) <= {"", "-"}
+
+
+def _columns_of(rows: list[Sequence[Any]], width: int) -> list[list[Any]]:
+    return [[row[place] for row in rows if place < len(row)] for place in range(width)]
 
 
 def _column_names(header: Sequence[Any]) -> list[str]:
@@ -107,7 +139,9 @@ def read_grid(
     unit = "line" if separator else "row"
     position = _find_header(source, options, top)
     if position is None:
-        header, body = None, top
+        header, body = None, top[_title_length(top) if options.header is None else 0 :]
+        if len(body) < len(top):
+            source.note(f"The data starts on {unit} {body[0][0]}; what is above is skipped.")
         names = [str(place + 1) for place in range(max(_width(cells) for _, cells in top))]
         source.note("It has no header, so its columns are called 1, 2, ...; see `header=`.")
     else:
@@ -118,7 +152,8 @@ def read_grid(
         names = _column_names([*header, *[None] * width][:width])
         if position:
             source.note(f"The header is on {unit} {top[position][0]}; what is above is skipped.")
-    # Rows were taken from the top without the empty ones, which one-column files may need.
+        if _is_units(body):
+            source.note(f"The units on {unit} {body.pop(0)[0]} are skipped.")
     data = _data_rows(source, chain(body, rows), header, len(names), separator)
     reader = TableReader(source, options, format, unit, separator)
     yield from reader.read(_pieces(data, names), has_header=header is not None)
@@ -144,7 +179,7 @@ def _data_rows(
             yield held
         held = line, cells if len(cells) == width else [*cells, *[None] * width][:width]
     if held:
-        first = next(filter(None, map(as_text, held[1])))
+        first = next(filter(None, map(as_text, held[1])), "")
         rest = [cell for cell in held[1] if as_text(cell) not in ("", first)]
         if width > 1 and _TOTAL.fullmatch(first) and (not rest or holds_numbers(rest)):
             source.note(f"The last row, {excerpt(first)}, is skipped.")

@@ -7,7 +7,7 @@ from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks, lines_of
 from scantly.io._options import Options
 from scantly.io._source import Source
-from scantly.io._tags import tidy
+from scantly.io._tags import as_seen, tidy
 
 FASTTEXT_TAG = re.compile(r"__label__(\S*?)[,;]?(?=\s|__label__|$)", re.IGNORECASE)
 
@@ -21,7 +21,7 @@ def read_fasttext(source: Source, options: Options) -> Iterator[Dataset]:
             pieces = FASTTEXT_TAG.split(line)
             if "" in pieces[1::2]:
                 raise source.error("__label__ has no tag joined to it", number)
-            texts.append(" ".join(" ".join(pieces[::2]).split()))
+            texts.append(as_seen(" ".join(" ".join(pieces[::2]).split())))
             tags.append(tidy(pieces[1::2]))
         yield _texts(source, texts, tags, "fasttext")
 
@@ -29,7 +29,7 @@ def read_fasttext(source: Source, options: Options) -> Iterator[Dataset]:
 def read_lines(source: Source, options: Options) -> Iterator[Dataset]:
     """Empty lines are rows too, so that results line up with the input."""
     for _, block in blocks(source, options.encoding):
-        texts = [line.strip() for line in lines_of(block)]
+        texts = list(map(as_seen, lines_of(block)))
         yield _texts(source, texts, [[] for _ in texts], "lines")
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
@@ -15,7 +16,7 @@ _DECORATION = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys("$€£¥")
 
 
 def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
-    whole = rf"[1-9]\d{{0,2}}(?:[{grouping}'’ \xa0\u202f]\d{{3}})+|\d+"
+    whole = rf"[1-9]\d{{0,2}}(?:[{grouping}'’ ]\d{{3}})+|\d+"
     return re.compile(rf"[+-]?(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?")
 
 
@@ -27,15 +28,19 @@ def parse_number(cell: Any, decimal: str) -> float | None:
     if cell is None:
         return math.nan
     if not isinstance(cell, str):
-        is_number = isinstance(cell, float | Decimal) or (isinstance(cell, int) and cell < 1e300)
+        is_number = isinstance(cell, float | Decimal) or (
+            isinstance(cell, int) and abs(cell) < 1e300
+        )
         return float(cell) if is_number else None
-    text = cell.strip().lower()
+    text = unicodedata.normalize("NFKC", cell).strip().lower()
     if text in MISSING or text in _TRUTHS:
         return _TRUTHS.get(text, math.nan)
     scale = 100 if text.endswith("%") else 1
     text = text.removesuffix("%").translate(_DECORATION).strip()
     if text[:1] + text[-1:] == "()":
         text = "-" + text[1:-1]
+    elif text.endswith("-"):
+        text = "-" + text[:-1]
     if not _PATTERNS[decimal].fullmatch(text):
         return None
     return float(re.sub(rf"[^\de+\-{decimal}]", "", text).replace(",", ".")) / scale

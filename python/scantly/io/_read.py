@@ -14,10 +14,11 @@ from scantly.io._detect import detect_format
 from scantly.io._json import read_json
 from scantly.io._limits import Limits
 from scantly.io._lines import read_fasttext, read_lines
-from scantly.io._options import Options
+from scantly.io._options import Options, listing
 from scantly.io._parquet import read_parquet
 from scantly.io._source import open_source
 from scantly.io._svmlight import read_libsvm, read_xc
+from scantly.io._tags import near_twins
 from scantly.io._xlsx import read_xlsx
 
 _READERS: dict[str, tuple[str, Any]] = {
@@ -137,7 +138,11 @@ def read(
             if parts:
                 require_memory(_HEADROOM, "Reading on", "Read the file with io.read_batches.")
             parts.append(part)
-    return join(parts)
+    data = join(parts)
+    if data._lists is not None and (twins := near_twins(data.tag_names)):
+        more = f", as are {len(twins) - 1:,} more such pairs" if len(twins) > 1 else ""
+        data.notes.append(f"The tags {listing(twins[0])} look alike but are kept apart{more}.")
+    return data
 
 
 def read_batches(

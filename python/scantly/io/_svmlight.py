@@ -40,7 +40,7 @@ def read_libsvm(source: Source, options: Options) -> Iterator[Dataset]:
                 X, Y, names = formats.read_svmlight(
                     block, line, base, min(end, _WIDEST), too_large, False
                 )
-            yield X, tag_lists(Y, names)
+            yield X, _sorted_tags(Y, names)
 
     parts = None
     if base is None or width is None:
@@ -56,6 +56,12 @@ def read_libsvm(source: Source, options: Options) -> Iterator[Dataset]:
         yield Dataset(X, feature_names=names, tags=tags, notes=source.notes, layout=layout)
 
 
+def _sorted_tags(Y: Any, names: list[str]) -> list[list[str]]:
+    """The parser numbers tags by first use in a block, an order that must not show."""
+    order = sorted(range(len(names)), key=lambda code: (len(names[code]), names[code]))
+    return tag_lists(Y[:, order].sorted_indices(), [names[code] for code in order])
+
+
 def _survey(
     source: Source, options: Options, base: int | None, width: int | None
 ) -> tuple[int, int, list[tuple[Any, list[list[str]]]] | None]:
@@ -68,7 +74,7 @@ def _survey(
             X, Y, names = formats.read_svmlight(block, line, 0, end, too_large, False)
         lowest, widest = min(lowest, int(X.indices.min(initial=1))), max(widest, X.shape[1])
         n_entries += X.nnz + 8 * X.shape[0]
-        held = [*held, (X, tag_lists(Y, names))] if n_entries <= _MOST_HELD else []
+        held = [*held, (X, _sorted_tags(Y, names))] if n_entries <= _MOST_HELD else []
     if not widest and width is None:
         raise source.error("it has no index:value pairs")
     base = lowest if base is None else base

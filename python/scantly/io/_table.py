@@ -13,7 +13,7 @@ from scantly.io._dataset import Dataset
 from scantly.io._numbers import decimal_mark, to_numbers
 from scantly.io._options import Options, excerpt, plain
 from scantly.io._source import Source
-from scantly.io._tags import TagSplitter, as_text, presence
+from scantly.io._tags import TagSplitter, as_seen, as_text, presence
 
 
 class Cells(NamedTuple):
@@ -60,7 +60,7 @@ class TableReader:
                 self._consider_new_keys(cells)
             else:
                 layout |= choose_columns(source, self._options, cells.columns, has_header)
-            text = {name: list(map(as_text, cells.column(name))) for name in layout["text_columns"]}
+            text = {name: list(map(as_seen, cells.column(name))) for name in layout["text_columns"]}
             numbers, number_names = self._numbers(cells)
             ids = layout["id_column"] and list(map(as_text, cells.column(layout["id_column"])))
             yield Dataset(

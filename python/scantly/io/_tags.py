@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
+from scantly.io._numbers import parse_number
 from scantly.io._options import Options, excerpt, listing, plain
 from scantly.io._source import Source
 
@@ -19,8 +20,8 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _QUOTED_ITEMS = re.compile(rf"(?:\s*(?:{_QUOTED})(?:\s*,)?)+\s*")
 _IN_ANGLES = re.compile(r"(?:<[^<>]+>[\s,;|]*)+")
 _NAME_KEYS = ("uri", "name", "label", "tag", "title", "term", "value", "id")
-_PRESENT = {"1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "x", "✓", "✔", "wahr", "ja"}
-_ABSENT = {"0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n", "", "falsch", "nein"}
+_PRESENT = {"1", "true", "yes", "y", "x", "✓", "✔", "wahr", "ja"}
+_ABSENT = {"0", "false", "no", "n", "", "falsch", "nein"}
 
 
 def as_text(cell: Any) -> str:
@@ -40,19 +41,32 @@ def as_text(cell: Any) -> str:
     return str(cell)
 
 
+def as_seen(cell: Any) -> str:
+    """A cell's text without the differences that cannot be seen."""
+    text = as_text(cell)
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\u200b ")
+
+
 def tidy(tags: Iterable[str]) -> list[str]:
-    """Tags without the differences that cannot be seen, and without repeats."""
-    stripped = (
-        tag.strip() if tag.isascii() else unicodedata.normalize("NFC", tag).strip().strip("\u200b")
-        for tag in tags
-    )
-    return list(dict.fromkeys(filter(None, stripped)))
+    return list(dict.fromkeys(filter(None, map(as_seen, tags))))
+
+
+def near_twins(names: Iterable[str]) -> list[tuple[str, str]]:
+    """Pairs of tags that differ only in letter case, width or a closing full stop."""
+    first: dict[str, str] = {}
+    keys = ((unicodedata.normalize("NFKC", name).casefold().rstrip("."), name) for name in names)
+    return [(first[key], name) for key, name in keys if first.setdefault(key, name) != name]
 
 
 def presence(cell: Any) -> bool | None:
     """What a cell of a 0/1 column says, or None if it is not such a cell."""
     text = as_text(cell).lower()
-    return True if text in _PRESENT else False if text in _ABSENT else None
+    if text in _PRESENT or text in _ABSENT:
+        return text in _PRESENT
+    number = parse_number(text.replace(",", "."), ".") if len(text) < 30 else None
+    return bool(number) if number in (0, 1) else None
 
 
 class TagSplitter:
@@ -123,7 +137,7 @@ class TagSplitter:
             self._use(self._usual)
         elif present:
             self._choose_marks(cells, present)
-        elif not self._spaces_settled and not self._layout.get("whole_tags"):
+        elif not self._spaces_settled:
             self._consider_spaces(cells)
 
     def _choose_marks(self, cells: set[str], present: list[str]) -> None:

@@ -146,7 +146,7 @@ def _values(source: Source, number: int, cells: Any, formulas: Any = ()) -> list
 
 def _value(cell: Any) -> Any:
     value = cell.value
-    if value is None or cell.data_type == "e":
+    if value is None or (cell.data_type == "e" and value == "#N/A"):
         return None
     if isinstance(value, str):
         if "_x0" in value:

@@ -1,0 +1,3 @@
+from scantly.cli import main
+
+main()

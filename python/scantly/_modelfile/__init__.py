@@ -1,0 +1,110 @@
+"""Saves and loads estimators as arrays and plain values. Nothing in a file is ever executed."""
+
+import os
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+import scantly
+from scantly._modelfile import container
+from scantly._modelfile.atomic import replacing
+from scantly._modelfile.values import decode, encode
+
+_ESTIMATORS = ("FastTag", "GAMEClassifier", "GAMEClassifierCV", "MCF", "RMCV", "Tagger")
+_STATE_NAME = re.compile(r"_?[A-Za-z]\w*_")
+# What a header of the wrong structure can provoke.
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted estimator to `path`, which keeps its old content if anything fails."""
+    from sklearn.utils.validation import check_is_fitted
+
+    name = type(model).__name__
+    if name not in _ESTIMATORS or getattr(scantly, name) is not type(model):
+        raise TypeError(f"Only scantly's own estimators can be saved, and {name} is not one.")
+    check_is_fitted(model)
+    arrays: list[NDArray] = []
+    parameters, left_out = {}, []
+    for key, value in model.get_params(deep=False).items():
+        n_arrays = len(arrays)
+        try:
+            parameters[key] = encode(value, arrays)
+        except TypeError:
+            del arrays[n_arrays:]
+            left_out.append(key)
+    state = {}
+    for key in filter(_STATE_NAME.fullmatch, vars(model)):
+        try:
+            state[key] = encode(vars(model)[key], arrays)
+        except TypeError as error:
+            raise TypeError(f"{name}.{key} cannot be saved: {error}. Use pickle.") from None
+    header = {"estimator": name, "written_by": scantly.__version__, "left_out": left_out}
+    with replacing(path) as file:
+        container.write(file, header | {"parameters": parameters, "state": state}, arrays)
+    if left_out:
+        warnings.warn(
+            f"The model is saved and will predict as it does now, but a model file cannot hold "
+            f"the value of {' or '.join(left_out)}. The loaded model has the default instead, "
+            "which matters only if you fit it again.",
+            stacklevel=3,
+        )
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a model that an estimator's `save` method or ``scantly train`` wrote.
+
+    The file holds only arrays and plain values, and nothing in it is executed. Its checksums,
+    shapes and indices are checked before the model is returned.
+
+    Parameters
+    ----------
+    path : str or path
+        The model file, written by this release of scantly or an earlier one.
+
+    Returns
+    -------
+    Tagger, RMCV, MCF, FastTag, GAMEClassifier or GAMEClassifierCV
+        The fitted estimator.
+
+    Raises
+    ------
+    ValueError
+        If the file is not a model, is damaged or cut off, or needs a newer scantly.
+    OSError
+        If the file cannot be opened.
+    """
+    with Path(path).expanduser().open("rb") as file:
+        try:
+            header = container.read_header(file)
+            model = _blank_model(header)
+            arrays = dict(enumerate(container.read_arrays(file, header["arrays"])))
+            for key, node in header["parameters"].items():
+                setattr(model, key, decode(node, arrays))
+            for key, node in header["state"].items():
+                if not _STATE_NAME.fullmatch(key) or hasattr(type(model), key):
+                    raise ValueError(f"{key!r:.60} is not the name of fitted state")
+                setattr(model, key, decode(node, arrays))
+            model._check_state()
+        except container.Unreadable as error:
+            raise ValueError(f"{os.fspath(path)} {error}.") from None
+        except _DAMAGE as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+            raise ValueError(
+                f"{os.fspath(path)} is damaged: {cause}. Copy it again, or train the model again."
+            ) from None
+    return model
+
+
+def _blank_model(header: dict[str, Any]) -> Any:
+    name = header["estimator"]
+    newer = f"which this scantly lacks. It was written by version {header['written_by']!r:.40}"
+    if name not in _ESTIMATORS:
+        raise container.Unreadable(f"holds the estimator {name!r:.60}, {newer}")
+    model = getattr(scantly, name)()
+    if unknown := sorted(header["parameters"].keys() - model.get_params(deep=False).keys()):
+        raise container.Unreadable(f"sets the parameter {unknown[0]!r:.60}, {newer}")
+    return model
