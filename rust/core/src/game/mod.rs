@@ -1,1 +1,24 @@
-//! GAME (Syed and Taskar 2010): learning when label information is adversarially missing.
+//! GAME (Syed and Taskar, 2010): logistic regression against an adversary who picks the labels.
+
+mod adversary;
+mod distances;
+mod joint;
+mod lanes;
+mod neighbors;
+mod newton;
+mod nystrom;
+mod regularizer;
+mod schedule;
+mod solver;
+mod step;
+mod table;
+mod weights;
+mod width;
+mod worst_case;
+
+pub use neighbors::nearest_neighbors;
+pub use nystrom::{FeatureMap, kernel_scores, nystrom};
+pub use regularizer::Regularizer;
+pub use schedule::Stopping;
+pub use solver::{Settings, Solution, solve};
+pub use worst_case::{Reply, worst_case};

@@ -1,0 +1,252 @@
+"""GAME that chooses its own settings."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scantly._base import all_or_nothing
+from scantly._game.choice import BIASED, choose
+from scantly._game.estimator import GAMEModel
+from scantly._game.fits import FITS, GRAPH_WEIGHTS, Fit, held_out_folds, held_out_hits, run_fits
+from scantly._game.labels import informative
+from scantly._game.problem import Problem, prepare
+from scantly._game.randomness import clustering_score
+from scantly._runtime import running
+
+
+class GAMEClassifierCV(GAMEModel):
+    """GAME that finds out how far to trust the graph and the labeller, and says what it found.
+
+    It compares four fits on the same features, by hiding the labels of each fold in turn:
+
+    - **graph**: `GAMEClassifier` with ``graph_weight=1000``, for data whose classes follow the
+      similarity graph;
+    - **refined**: the same with ``n_refits=5``, which lets the model overrule the graph;
+    - **pessimistic**: ``graph_weight=10``, for labels that were unhelpfully chosen;
+    - **supervised**: logistic regression on the labelled rows alone, with EM for candidate sets.
+
+    It also tests whether the labelled rows look randomly chosen. If they cluster, held-out accuracy
+    is too hopeful. It then warns, and takes the pessimistic fit for two classes or the graph fit
+    for more, unless another is clearly ahead. With one label a class it takes the graph fit.
+
+    Parameters
+    ----------
+    cv : int, splitter or iterable of (train, test), default=3
+        The number of folds of the labelled rows, or splits of all rows. The labels of the test
+        rows are hidden, and their features stay in the fit.
+    C : float, default=10.0
+        The inverse of the ridge penalty, as in multinomial logistic regression.
+    n_neighbors : int, default=10
+        The neighbours of each row in the graph that `fit` builds when it is given none.
+    smoothing : float, default=0.1
+        The pull toward equal shares of a row's candidates; see `GAMEClassifier`.
+    class_prior : array-like of shape (n_classes,) or dict, optional
+        The known share of each class among all training rows. The supervised fit ignores it.
+    expectation_targets : array-like of shape (n_classes, n_expectations), optional
+        Known means of ``expectation_features`` by class; see `GAMEClassifier`.
+    expectation_weight : float, default=100.0
+        What the adversary pays for the squared error in the two arguments above.
+    kernel : {"rbf", "linear"}, default="rbf"
+        Nyström features of a Gaussian kernel, or X as given.
+    bandwidth : float or "auto", default="auto"
+        s in the kernel exp(−distance² / s).
+    n_components : int, default=500
+        The number of training rows drawn as landmarks for the kernel.
+    fit_intercept : bool, default=True
+        Whether to add a constant feature. It is penalised like the others.
+    tol : float, default=1e-3
+        Each fit stops at a duality gap of ``tol * log(n_classes)``, times the mean weight.
+    max_iter : int, default=2000
+        The most passes over the rows in one fit or refit.
+    unlabeled : int, str or None, default=-1
+        The value in `y` that means no label, as None and NaN always do.
+    n_jobs : int, optional
+        The number of threads. None means every usable core. Results do not depend on it.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+    random_state : int, RandomState or None, default=None
+        Seeds the landmarks, the folds, the test and the order of the rows.
+
+    Attributes
+    ----------
+    report_ : dict
+        Plain values, ready for JSON.
+
+        - ``chosen``: the name of the fit, and ``reason``: why, in a sentence.
+        - ``held_out_accuracy``: the share of hidden rows for which that fit predicted a
+          candidate, or None if none could be hidden. Being the best of four, it is a little high.
+        - ``tried``: that share for each fit, and ``held_out_rows``: the rows it rests on. These
+          count rows, whatever their weights.
+        - ``labels_look_random``: the test's verdict, and ``clustering_score``: its statistic, in
+          standard deviations. Both are None if no row is unlabelled.
+        - ``rows``: the numbers of ``labeled``, ``ambiguous`` and ``unlabeled`` rows.
+    classes_ : ndarray of shape (n_classes,)
+    coef_ : ndarray of shape (n_classes, n_features)
+        Only with the linear kernel.
+    intercept_ : ndarray of shape (n_classes,)
+    bandwidth_ : float
+        Only with the RBF kernel.
+    label_distributions_ : ndarray of shape (n_rows, n_classes)
+        The adversary's distributions; for rows that the supervised fit left out, the model's.
+    transduction_ : ndarray of shape (n_rows,)
+        For each training row, the candidate that the model scores highest.
+    objective_, duality_gap_ : float
+        The chosen fit's dual objective and its certified distance from the optimum.
+    n_iter_ : int
+        The chosen fit's passes over the rows.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only when X has column names.
+
+    See Also
+    --------
+    GAMEClassifier : One fit, with the settings that you give.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from scantly import GAMEClassifierCV, labelers
+    >>> X, truth = make_moons(300, noise=0.05, random_state=0)
+    >>> y = labelers.random(X, truth, 12, random_state=0)
+    >>> model = GAMEClassifierCV(random_state=0).fit(X, y)
+    >>> model.report_["chosen"], model.score(X, truth) > 0.95
+    ('graph', True)
+    """
+
+    def __init__(
+        self,
+        *,
+        cv: Any = 3,
+        C: float = 10.0,
+        n_neighbors: int = 10,
+        smoothing: float = 0.1,
+        class_prior: Any = None,
+        expectation_targets: Any = None,
+        expectation_weight: float = 100.0,
+        kernel: str = "rbf",
+        bandwidth: float | str = "auto",
+        n_components: int = 500,
+        fit_intercept: bool = True,
+        tol: float = 1e-3,
+        max_iter: int = 2000,
+        unlabeled: Any = -1,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.cv = cv
+        self.C = C
+        self.n_neighbors = n_neighbors
+        self.smoothing = smoothing
+        self.class_prior = class_prior
+        self.expectation_targets = expectation_targets
+        self.expectation_weight = expectation_weight
+        self.kernel = kernel
+        self.bandwidth = bandwidth
+        self.n_components = n_components
+        self.fit_intercept = fit_intercept
+        self.tol = tol
+        self.max_iter = max_iter
+        self.unlabeled = unlabeled
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    @all_or_nothing
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        graph: Any = None,
+        expectation_features: Any = None,
+    ) -> Self:
+        """Compare the fits, and keep the chosen one, trained on every label.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,) or (n_rows, n_classes)
+            Classes, sets of candidates and markers for no label, or a boolean matrix.
+        sample_weight : array-like of shape (n_rows,), optional
+        graph : sparse matrix of shape (n_rows, n_rows) or callable, optional
+        expectation_features : array-like of shape (n_rows, n_expectations), optional
+            All as in `GAMEClassifier.fit`.
+
+        Returns
+        -------
+        self
+        """
+        given = (X, y, sample_weight, graph, expectation_features)
+        with running(self.n_jobs, self.verbose, "Choosing a GAME fit") as job:
+            problem = prepare(self, given, GRAPH_WEIGHTS["graph"], job.part(0.0, 0.15))
+            candidates = problem.labels.candidates
+            random = np.random.default_rng(problem.solver.seed)
+            folds = held_out_folds(self.cv, problem, random)
+            if candidates.sum() == len(candidates):
+                hits = held_out_hits(problem, folds, ["supervised"], job.part(0.15, 0.8))
+                fit, clustering = None, None
+                chosen = "supervised"
+                reason = "Every row has one label, so the supervised fit is all that is needed."
+            else:
+                (fit,) = run_fits(problem, candidates, ["graph"], job.part(0.15, 0.25))
+                clustering = _clustering(problem, fit, random)
+                hits = held_out_hits(problem, folds, FITS, job.part(0.25, 0.9))
+                chosen, reason = choose(hits, clustering, candidates.shape[1])
+            if fit is None or fit.name != chosen:
+                (fit,) = run_fits(problem, candidates, [chosen], job.part(0.9, 1.0))
+        self._store(problem, fit.solution, problem.kept[fit.rows])
+        self.report_ = _report(chosen, reason, hits, clustering, candidates)
+        if self.report_["labels_look_random"] is False:
+            warnings.warn(
+                f"The labelled rows do not look randomly chosen (clustering score {clustering:.1f}"
+                f"), so held-out accuracy may not hold for the other rows. The {chosen} fit was "
+                "taken; see report_. Labelling some rows at random would help most.",
+                stacklevel=3,
+            )
+        self._warn(problem, fit.regularizer, fit.solution)
+        return self
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        report = getattr(self, "report_", None)
+        if not (isinstance(report, dict) and {"reason", "held_out_accuracy"} <= set(report)):
+            raise ValueError("report_ is missing or incomplete")
+        if report.get("chosen") not in FITS:
+            raise ValueError("report_ does not name a known fit")
+
+
+def _clustering(problem: Problem, fit: Fit, random: np.random.Generator) -> float | None:
+    candidates = problem.labels.candidates
+    labelled = informative(candidates)
+    if labelled.all() or not labelled.any():
+        return None
+    likeliest = np.where(candidates, fit.solution.scores, -np.inf).argmax(axis=1)
+    return clustering_score(problem.regularizer.graph, labelled, likeliest, random)
+
+
+def _report(
+    chosen: str,
+    reason: str,
+    hits: dict[str, NDArray],
+    clustering: float | None,
+    candidates: NDArray,
+) -> dict[str, Any]:
+    tried = {name: float(right.mean()) for name, right in hits.items()}
+    exact, known = int((candidates.sum(axis=1) == 1).sum()), int(informative(candidates).sum())
+    return {
+        "chosen": chosen,
+        "reason": reason,
+        "held_out_accuracy": tried.get(chosen),
+        "held_out_rows": len(hits.get(chosen, ())),
+        "tried": tried,
+        "labels_look_random": None if clustering is None else abs(clustering) <= BIASED,
+        "clustering_score": clustering,
+        "rows": {
+            "labeled": exact,
+            "ambiguous": known - exact,
+            "unlabeled": len(candidates) - known,
+        },
+    }

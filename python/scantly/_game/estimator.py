@@ -1,0 +1,228 @@
+"""What the two GAME estimators share: fitted state, prediction and warnings."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from scipy.special import log_softmax, softmax
+from sklearn.base import ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from scantly import _core
+from scantly._base import Model, check_stored
+from scantly._game.graph import count_unreached
+from scantly._game.labels import informative, read_labels
+from scantly._game.problem import Problem
+from scantly._game.regularizer import Regularizer, softmax_over
+from scantly._game.solving import Solution
+from scantly._runtime import Job, thread_count
+from scantly._validation import Matrix, as_csr, check_features, check_weights
+
+_KERNEL_STATE = ("_landmarks_", "_kernel_coef_", "bandwidth_")
+# From a helper of `fit`, through `all_or_nothing`, to the caller.
+CALLER = 4
+
+
+class GAMEModel(ClassifierMixin, Model):
+    """A fitted softmax model, on the features themselves or on kernel values at landmarks."""
+
+    n_jobs: int | None
+    unlabeled: Any
+
+    def decision_function(self, X: Any) -> NDArray:
+        """Score each class.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+
+        Returns
+        -------
+        scores : ndarray of shape (n_rows, n_classes), or (n_rows,) for two classes
+            Log-probabilities up to a constant for each row. For two classes, the log-odds of
+            ``classes_[1]``.
+        """
+        scores = self._checked_scores(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(self, X: Any) -> NDArray:
+        """Predict each row's most probable class.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+
+        Returns
+        -------
+        classes : ndarray of shape (n_rows,)
+            Values of ``classes_``. A tie goes to the earlier class.
+        """
+        best = self._checked_scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> NDArray:
+        """Estimate the probability of each class.
+
+        GAME trains for the worst case, so these lean toward equal shares.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_rows, n_classes)
+            Columns follow ``classes_``, and rows sum to 1.
+        """
+        return softmax(self._checked_scores(X), axis=1)
+
+    def predict_log_proba(self, X: Any) -> NDArray:
+        """Return the logarithm of `predict_proba`, of shape (n_rows, n_classes)."""
+        return log_softmax(self._checked_scores(X), axis=1)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of labelled rows whose prediction is one of their candidates.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,) or (n_rows, n_classes)
+            In any form that `fit` takes. Rows with no label, or with every class as a
+            candidate, are left out.
+        sample_weight : array-like of shape (n_rows,), optional
+
+        Returns
+        -------
+        score : float
+            The accuracy, when every label is exact.
+        """
+        best = self._checked_scores(X).argmax(axis=1)
+        labels = read_labels(y, len(best), self.unlabeled)
+        if labels.from_matrix and not hasattr(y, "columns"):
+            if len(labels.classes) != len(self.classes_):
+                raise ValueError(
+                    f"y has {len(labels.classes)} columns, but the model has "
+                    f"{len(self.classes_)} classes."
+                )
+            labels = labels._replace(classes=self.classes_)
+        candidates = labels.among(self.classes_)
+        weights = check_weights(sample_weight, len(best)) * informative(candidates)
+        if not weights.any():
+            raise ValueError("y has no labelled row to score the predictions against.")
+        return float(np.average(candidates[np.arange(len(best)), best], weights=weights))
+
+    def _checked_scores(self, X: Any) -> NDArray:
+        check_is_fitted(self)
+        return self._scores(check_features(self, X, reset=False))
+
+    def _scores(self, X: Matrix) -> NDArray:
+        if hasattr(self, "coef_"):
+            return X @ self.coef_.T + self.intercept_
+        job = Job(thread_count(self.n_jobs))
+        kernel = (self._landmarks_, self.bandwidth_, self._kernel_coef_)
+        return _core.game.kernel_scores(X, *kernel, job) + self.intercept_
+
+    def _store(self, problem: Problem, solution: Solution, solved: NDArray) -> None:
+        """Keep a solution for the rows `solved`; the model fills in for the other rows."""
+        for name in ("coef_", *_KERNEL_STATE):
+            vars(self).pop(name, None)
+        self.classes_ = problem.labels.classes
+        coefficients, intercept = solution.weights[:, :-1], solution.weights[:, -1].copy()
+        if problem.kernel_map is None:
+            self.coef_, self.intercept_ = np.ascontiguousarray(coefficients), intercept
+        else:
+            self._landmarks_ = problem.kernel_map.landmarks
+            self.bandwidth_ = problem.kernel_map.bandwidth
+            self._kernel_coef_, self.intercept_ = problem.kernel_map.fold(coefficients, intercept)
+        self.objective_, self.duality_gap_ = solution.objective, solution.gap
+        self.n_iter_ = solution.epochs
+
+        candidates, scores = problem.labels.candidates, solution.scores
+        self.label_distributions_ = solution.labels
+        if len(solved) < problem.X.shape[0]:
+            candidates, scores = problem.all_labels.among(self.classes_), self._scores(problem.X)
+            candidates[~candidates.any(axis=1)] = True
+            self.label_distributions_ = softmax_over(candidates, scores)
+            self.label_distributions_[solved] = solution.labels
+        self.transduction_ = self.classes_[np.where(candidates, scores, -np.inf).argmax(axis=1)]
+
+    def _warn(self, problem: Problem, regularizer: Regularizer, solution: Solution) -> None:
+        """Say what went wrong with a solution for this regulariser, if anything did."""
+        target = problem.solver.target_gap(regularizer)
+        if solution.gap > target:
+            scale = "Scale the features to a row norm near 1" if hasattr(self, "coef_") else None
+            warnings.warn(
+                f"GAME stopped after max_iter={problem.solver.max_iter} epochs with a duality gap "
+                f"of {solution.gap:.3g}, above the {target:.3g} that tol asks for. "
+                f"{scale or 'Lower C'}, or raise max_iter, tol or smoothing.",
+                ConvergenceWarning,
+                stacklevel=CALLER,
+            )
+        labelled = informative(regularizer.prior > 0)
+        linked = regularizer.graph.nnz > 0
+        if linked and (unreached := count_unreached(regularizer.graph, labelled)):
+            warnings.warn(
+                f"{unreached:,} of {len(labelled):,} rows lie in components of the graph that hold "
+                "no labelled row, so their probabilities will be close to equal shares. Label a "
+                "row in each component, or link them with a larger n_neighbors.",
+                stacklevel=CALLER,
+            )
+        probabilities = softmax(solution.scores, axis=1)
+        if np.abs(probabilities - 1 / len(self.classes_)).max() < 0.01:
+            cause = (
+                "The features do not separate the classes, or C is too small."
+                if labelled.all()
+                else "The adversary can give the unlabelled rows classes that cancel the labelled "
+                "ones. Restrain it with a larger graph_weight, a graph or more labels."
+            )
+            warnings.warn(
+                f"Every fitted probability is within 0.01 of 1/{len(self.classes_)}, so the model "
+                f"has learnt next to nothing. {cause}",
+                stacklevel=CALLER,
+            )
+
+    def _check_state(self) -> None:
+        state = vars(self)
+        check_stored("classes_", state.get("classes_"), "biufU", (None,))
+        n_classes, n_features = len(self.classes_), state.get("n_features_in_")
+        if n_classes < 2 or not isinstance(n_features, int):
+            raise ValueError("classes_ or n_features_in_ is missing or too small")
+        expected: dict[str, tuple[int | None, ...]] = {
+            "intercept_": (n_classes,),
+            "label_distributions_": (None, n_classes),
+        }
+        if "coef_" in state:
+            expected["coef_"] = (n_classes, n_features)
+        else:
+            check_stored("_landmarks_", state.get("_landmarks_"), "f", (None, n_features))
+            expected["_kernel_coef_"] = (self._landmarks_.shape[0], n_classes)
+            bandwidth = state.get("bandwidth_")
+            if not (isinstance(bandwidth, float) and 0 < bandwidth < np.inf):
+                raise ValueError("bandwidth_ is not a positive number")
+            landmarks = self._landmarks_.astype(np.float64, copy=False)
+            sparse = sp.issparse(landmarks)
+            self._landmarks_ = as_csr(landmarks, "_landmarks_") if sparse else _usable(landmarks)
+        if "_beliefs_" in state:
+            expected["_beliefs_"] = (None, n_classes)
+        for name, shape in expected.items():
+            check_stored(name, state.get(name), "f", shape)
+            if sp.issparse(state[name]):
+                raise ValueError(f"{name} is not a dense array")
+            state[name] = _usable(state[name])
+        n_rows = len(self.label_distributions_)
+        check_stored("transduction_", state.get("transduction_"), "biufU", (n_rows,))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "intercept_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _usable(array: NDArray) -> NDArray:
+    return np.require(array, np.float64, "CA")

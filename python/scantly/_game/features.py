@@ -1,0 +1,40 @@
+"""The features that the solver sees: X itself, or its Nyström features."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scantly import _core
+from scantly._runtime import Job
+from scantly._validation import Matrix
+
+
+class KernelMap(NamedTuple):
+    """Features are (kernel values at the landmarks − mean) @ whitening."""
+
+    landmarks: Matrix
+    mean: NDArray
+    whitening: NDArray
+    bandwidth: float
+
+    def fold(self, coefficients: NDArray, intercept: NDArray) -> tuple[NDArray, NDArray]:
+        """The same model on the raw kernel values, so that predicting needs no whitening."""
+        # Not BLAS, whose rounding depends on its thread count.
+        folded = np.einsum("ij,kj->ik", self.whitening, coefficients, order="C")
+        return folded, intercept - np.einsum("i,ik->k", self.mean, folded)
+
+
+def kernel_features(
+    X: Matrix,
+    row_weights: NDArray,
+    n_components: int,
+    bandwidth: float | None,
+    random: np.random.Generator,
+    job: Job,
+) -> tuple[NDArray, KernelMap]:
+    rows = np.sort(random.choice(X.shape[0], min(n_components, X.shape[0]), replace=False))
+    features, mean, whitening, width = _core.game.nystrom(
+        X, row_weights, rows.tolist(), bandwidth, job
+    )
+    return features, KernelMap(X[rows].astype(np.float64, copy=False), mean, whitening, width)

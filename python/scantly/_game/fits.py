@@ -1,0 +1,128 @@
+"""The four fits among which `GAMEClassifierCV` chooses, and their cross-validation."""
+
+import threading
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import check_cv
+
+from scantly._game.labels import informative
+from scantly._game.problem import Problem
+from scantly._game.regularizer import Regularizer, uniform_over
+from scantly._game.solving import REFIT_SMOOTHING, Solution
+from scantly._memory import fits
+from scantly._runtime import Job
+from scantly._validation import check_count
+
+GRAPH_WEIGHTS = {"graph": 1000.0, "pessimistic": 10.0}
+N_REFITS = 5
+FITS = ("graph", "supervised", "refined", "pessimistic")
+"""In order of preference, where held-out accuracy ties."""
+
+
+class Fit(NamedTuple):
+    name: str
+    regularizer: Regularizer
+    solution: Solution
+    rows: NDArray
+    """The rows that the solution covers."""
+
+
+def run_fits(
+    problem: Problem, candidates: NDArray, names: Collection[str], job: Job
+) -> Iterator[Fit]:
+    """The fits with these names, as if the labeller had revealed `candidates`."""
+    features, solver, rows = problem.features, problem.solver, np.arange(len(candidates))
+    regularizer = problem.regularizer._replace(prior=uniform_over(candidates))
+    parts = (job.part(at / len(names), (at + 1) / len(names)) for at in range(len(names)))
+    if "graph" in names or "refined" in names:
+        part = next(parts)
+        trusting = regularizer._replace(graph_weight=GRAPH_WEIGHTS["graph"])
+        solution = solver.solve(features, trusting, part)
+        if "graph" in names:
+            yield Fit("graph", trusting, solution, rows)
+        if "refined" in names:
+            solution = solver.refit(features, trusting, solution, N_REFITS, next(parts, part))
+            yield Fit("refined", trusting, solution, rows)
+    if "pessimistic" in names:
+        wary = regularizer._replace(graph_weight=GRAPH_WEIGHTS["pessimistic"])
+        yield Fit("pessimistic", wary, solver.solve(features, wary, next(parts, job)), rows)
+    if "supervised" in names:
+        rows, part = np.flatnonzero(informative(candidates)), next(parts, job)
+        # With no graph and this much smoothing, the refits are close to discriminative EM.
+        alone = regularizer.alone(rows)._replace(smoothing=REFIT_SMOOTHING)
+        features = features if len(rows) == len(candidates) else features[rows]
+        n_refits = N_REFITS if candidates[rows].sum() > len(rows) else 0
+        solution = solver.solve(features, alone, part)
+        yield Fit(
+            "supervised", alone, solver.refit(features, alone, solution, n_refits, part), rows
+        )
+
+
+def held_out_folds(cv: Any, problem: Problem, random: np.random.Generator) -> list[NDArray]:
+    """For each fold, the labelled rows whose labels it hides."""
+    candidates = problem.labels.candidates
+    labelled = informative(candidates)
+    if isinstance(cv, Integral | float):
+        n_folds = check_count("cv", cv, at_least=2)
+        # A class's only row is never hidden, as no fit could then get it right.
+        sole = candidates[:, candidates[labelled].sum(axis=0) == 1].any(axis=1)
+        rows = random.permutation(np.flatnonzero(labelled & ~sole))
+        kinds = (candidates[rows].argmax(axis=1), candidates[rows].sum(axis=1))
+        rows = rows[np.lexsort(kinds)]
+        folds = [rows[start::n_folds] for start in range(min(n_folds, len(rows)))]
+    else:
+        everything = np.arange(problem.X.shape[0])
+        strata = np.full(len(everything), -1)
+        strata[problem.kept[labelled]] = candidates[labelled].argmax(axis=1)
+        tests = (everything[test] for _, test in check_cv(cv).split(problem.X, strata))
+        folds = [np.flatnonzero(np.isin(problem.kept, test) & labelled) for test in tests]
+    return [fold for fold in folds if 0 < len(fold) < labelled.sum()]
+
+
+def held_out_hits(
+    problem: Problem, folds: list[NDArray], names: Collection[str], job: Job
+) -> dict[str, NDArray]:
+    """For each fit, whether it predicted a candidate for each hidden row. Folds run in threads."""
+    if not folds:
+        return {}
+    shares, stop = [0.0] * len(folds), threading.Event()
+    at_once = min(job.threads, len(folds)) if fits(problem.solver_bytes * len(folds)) else 1
+
+    def run(at: int) -> dict[str, NDArray]:
+        def watch(share: float) -> None:
+            # Only the main thread sees Ctrl-C, so it reaches the solvers through their callback.
+            if stop.is_set():
+                raise KeyboardInterrupt
+            shares[at] = share
+
+        return _fold_hits(problem, folds[at], names, Job(job.threads // at_once, watch))
+
+    with ThreadPoolExecutor(at_once) as pool:
+        try:
+            futures = [pool.submit(run, at) for at in range(len(folds))]
+            while wait(futures, timeout=0.1).not_done:
+                if job.progress:
+                    job.progress(sum(shares) / len(shares))
+        finally:
+            stop.set()
+    return {name: np.concatenate([future.result()[name] for future in futures]) for name in names}
+
+
+def _fold_hits(
+    problem: Problem, hidden: NDArray, names: Collection[str], job: Job
+) -> dict[str, NDArray]:
+    revealed, hits = problem.labels.candidates.copy(), {}
+    revealed[hidden] = True
+    for fit in run_fits(problem, revealed, names, job):
+        if len(fit.rows) == len(revealed):
+            scores = fit.solution.scores[hidden]
+        else:
+            weights = fit.solution.weights
+            scores = problem.features[hidden] @ weights[:, :-1].T + weights[:, -1]
+        hits[fit.name] = problem.labels.candidates[hidden, scores.argmax(axis=1)]
+    return hits

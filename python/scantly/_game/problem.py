@@ -1,0 +1,135 @@
+"""Turns the arguments of `fit` into a problem for the solver."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+
+from scantly._game.features import KernelMap, kernel_features
+from scantly._game.graph import check_graph, neighbor_graph, no_graph
+from scantly._game.labels import Labels, check_learnable, read_labels
+from scantly._game.regularizer import Regularizer, read_expectations, uniform_over
+from scantly._game.solving import Solver
+from scantly._memory import require_memory
+from scantly._runtime import Job
+from scantly._validation import (
+    LARGEST_VALUE,
+    Matrix,
+    check_choice,
+    check_count,
+    check_features,
+    check_flag,
+    check_number,
+    check_weights,
+)
+
+
+class Problem(NamedTuple):
+    """Rows of weight zero are in `X` and `all_labels` alone."""
+
+    X: Matrix
+    all_labels: Labels
+    kept: NDArray
+    labels: Labels
+    features: Matrix
+    kernel_map: KernelMap | None
+    regularizer: Regularizer
+    solver: Solver
+    solver_bytes: int
+
+
+def check_weight(name: str, value: Any) -> float:
+    return check_number(name, value, at_least=0, at_most=LARGEST_VALUE)
+
+
+def prepare(
+    model: Any,
+    given: tuple[Any, Any, Any, Any, Any],
+    graph_weight: float,
+    job: Job,
+) -> Problem:
+    """Check the model's settings and the `given` arguments of fit; build the graph and features."""
+    original, y, sample_weight, graph, expectation_features = given
+    random = np.random.default_rng(check_random_state(model.random_state).randint(2**31 - 1))
+    solver = Solver(
+        C=check_number("C", model.C, above=0, at_most=LARGEST_VALUE),
+        fit_intercept=check_flag("fit_intercept", model.fit_intercept),
+        tol=check_number("tol", model.tol, at_least=0),
+        max_iter=check_count("max_iter", model.max_iter),
+        seed=int(random.integers(2**63)),
+    )
+    check_choice("kernel", model.kernel, ("rbf", "linear"))
+    n_neighbors = check_count("n_neighbors", model.n_neighbors)
+    n_components = check_count("n_components", model.n_components)
+    smoothing = check_weight("smoothing", model.smoothing)
+    expectation_weight = check_weight("expectation_weight", model.expectation_weight)
+    bandwidth = _read_bandwidth(model.bandwidth)
+
+    X = check_features(model, original, reset=True)
+    n_rows = X.shape[0]
+    all_labels = read_labels(y, n_rows, model.unlabeled)
+    weights = check_weights(sample_weight, n_rows)
+    kept = np.flatnonzero(weights)
+    whole = len(kept) == n_rows
+    rows, labels = (X, all_labels) if whole else (X[kept], all_labels.take(kept))
+    expecting = model.class_prior is not None or model.expectation_targets is not None
+    check_learnable(labels, model.unlabeled, has_expectations=expecting)
+    known, targets = read_expectations(
+        model.class_prior, expectation_features, model.expectation_targets, labels.classes, n_rows
+    )
+    n_landmarks = min(n_components, len(kept)) if model.kernel == "rbf" else 0
+    solver_bytes = _require_room(rows, len(labels.classes), n_landmarks)
+
+    if graph is not None:
+        graph = check_graph(graph(original) if callable(graph) else graph, n_rows)
+        graph = graph if whole else graph[kept][:, kept]
+    if not graph_weight:
+        graph = no_graph(len(kept))
+    elif graph is None:
+        graph = neighbor_graph(rows, n_neighbors, job.part(0.0, 0.8))
+    features, kernel_map = rows, None
+    if n_landmarks:
+        features, kernel_map = kernel_features(
+            rows, weights[kept], n_landmarks, bandwidth, random, job.part(0.8, 1.0)
+        )
+    regularizer = Regularizer(
+        prior=uniform_over(labels.candidates),
+        row_weights=weights[kept],
+        graph=graph,
+        graph_weight=graph_weight,
+        expectation_features=known[kept],
+        expectation_targets=targets,
+        expectation_weight=expectation_weight,
+        smoothing=smoothing,
+    )
+    return Problem(
+        X, all_labels, kept, labels, features, kernel_map, regularizer, solver, solver_bytes
+    )
+
+
+def _read_bandwidth(bandwidth: Any) -> float | None:
+    if not isinstance(bandwidth, str):
+        return check_number("bandwidth", bandwidth, above=1e-280)
+    if bandwidth != "auto":
+        raise ValueError(f"bandwidth must be 'auto' or a positive number, not {bandwidth!r}.")
+    return None
+
+
+def _require_room(X: Matrix, n_classes: int, n_landmarks: int) -> int:
+    """Refuse a fit that is too large, and return the bytes that one run of the solver takes."""
+    n_rows, n_columns = X.shape
+    # The solver pads the classes to whole vectors, and keeps about 20 tables of that width.
+    padded = 2 ** (n_classes - 1).bit_length() if n_classes <= 16 else -(-n_classes // 16) * 16
+    solving = 160 * n_rows * padded + 32 * n_classes * (n_landmarks or n_columns)
+    mapping = 0
+    if n_landmarks:
+        landmarks = 32 * n_columns if sp.issparse(X) else 24 * n_landmarks * n_columns
+        mapping = 4 * n_rows * n_landmarks + 12 * n_landmarks**2 + landmarks
+    require_memory(
+        solving + mapping,
+        f"GAME on {n_rows:,} rows, {n_columns:,} columns and {n_classes:,} classes",
+        "Use fewer unlabelled rows or columns" + (", or lower n_components." if mapping else "."),
+    )
+    return solving

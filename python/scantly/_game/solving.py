@@ -1,0 +1,66 @@
+"""Calls the solver: once, or again and again with the last model as the prior."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scantly import _core
+from scantly._game.regularizer import Regularizer, softmax_over
+from scantly._runtime import Job
+from scantly._validation import Matrix
+
+REFIT_GRAPH_WEIGHT = 30.0
+REFIT_SMOOTHING = 10.0
+
+
+class Solution(NamedTuple):
+    weights: NDArray
+    """(classes, features + 1), with the intercepts last."""
+    beliefs: NDArray
+    """p, (rows, classes)."""
+    labels: NDArray
+    """q, (rows, classes)."""
+    scores: NDArray
+    objective: float
+    gap: float
+    epochs: int
+
+
+class Solver(NamedTuple):
+    C: float
+    fit_intercept: bool
+    tol: float
+    max_iter: int
+    seed: int
+
+    def target_gap(self, regularizer: Regularizer) -> float:
+        """`tol` times the loss of a blind guess, which scales with the weights as the gap does."""
+        return self.tol * math.log(regularizer.prior.shape[1]) * regularizer.row_weights.mean()
+
+    def solve(
+        self,
+        features: Matrix,
+        regularizer: Regularizer,
+        job: Job,
+        start: tuple[NDArray, NDArray] | None = None,
+    ) -> Solution:
+        stopping = (self.target_gap(regularizer), self.max_iter, self.seed)
+        arguments = (features, regularizer, self.C, self.fit_intercept, stopping, start, job)
+        return Solution(*_core.game.solve(*arguments))
+
+    def refit(
+        self, features: Matrix, regularizer: Regularizer, last: Solution, n_refits: int, job: Job
+    ) -> Solution:
+        """Pull the adversary toward the last model's probabilities, as EM's E-step would."""
+        candidates = regularizer.prior > 0
+        for done in range(n_refits):
+            prior = np.maximum(softmax_over(candidates, last.scores), 1e-12) * candidates
+            regularizer = regularizer._replace(
+                prior=prior, graph_weight=REFIT_GRAPH_WEIGHT, smoothing=REFIT_SMOOTHING
+            )
+            part = job.part(done / n_refits, (done + 1) / n_refits)
+            solution = self.solve(features, regularizer, part, (last.beliefs, last.labels))
+            last = solution._replace(epochs=last.epochs + solution.epochs)
+        return last
