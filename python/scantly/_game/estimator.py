@@ -128,7 +128,7 @@ class GAMEModel(ClassifierMixin, Model):
     def _store(self, problem: Problem, solution: Solution, solved: NDArray) -> None:
         """Keep a solution for the rows `solved`; the model fills in for the other rows."""
         for name in ("coef_", *_KERNEL_STATE):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self.classes_ = problem.labels.classes
         coefficients, intercept = solution.weights[:, :-1], solution.weights[:, -1].copy()
         if problem.kernel_map is None:
@@ -185,7 +185,7 @@ class GAMEModel(ClassifierMixin, Model):
             )
 
     def _check_state(self) -> None:
-        state = vars(self)
+        state = self.__dict__
         check_stored("classes_", state.get("classes_"), "biufU", (None,))
         n_classes, n_features = len(self.classes_), state.get("n_features_in_")
         if n_classes < 2 or not isinstance(n_features, int):
@@ -225,4 +225,4 @@ class GAMEModel(ClassifierMixin, Model):
 
 
 def _usable(array: NDArray) -> NDArray:
-    return np.require(array, np.float64, "CA")
+    return np.require(array, np.float64, ["C", "A"])

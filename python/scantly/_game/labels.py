@@ -46,7 +46,7 @@ class Labels(NamedTuple):
 
 def informative(candidates: NDArray) -> NDArray:
     """The rows that rule out at least one class."""
-    return ~candidates.all(axis=1)
+    return np.logical_not(candidates.all(axis=1))
 
 
 def read_labels(y: Any, n_rows: int, unlabeled: Any) -> Labels:
