@@ -175,7 +175,7 @@ def test_windows_1252_may_show_late(read, small_pieces):
 )
 def test_other_encodings_are_refused_until_named(read, word, encoding):
     content = f"text,tags\nplain,a\n{word},b\n".encode(encoding)
-    with pytest.raises(io.ReadError, match="line 3: .*`encoding=`"):
+    with pytest.raises(io.ReadError, match=r"line 3: .*`encoding=`"):
         read(content)
     assert read(content, encoding=encoding).X[1] == word
 

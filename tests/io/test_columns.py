@@ -36,7 +36,7 @@ def test_doubtful_spaces_need_an_option(read):
     cells = ["Modern Art", "Art", "Art History"]
     assert tags_of(read, cells, tag_separator="") == [[cell] for cell in cells]
     assert tags_of(read, cells, tag_separator=" ")[0] == ["Modern", "Art"]
-    with pytest.raises(io.ReadError, match="may be one tag or several.*`tag_separator=`"):
+    with pytest.raises(io.ReadError, match=r"may be one tag or several.*`tag_separator=`"):
         tags_of(read, ["Modern Art", "Art", "Art Of War"])
 
 
@@ -78,7 +78,7 @@ def test_named_columns_may_mix_text_and_numbers(read):
     )
     assert (data.X["name"], data.tags, data.ids) == (["Tea", "Jam"], [["a"], ["b"]], ["1", "2"])
     assert_array_equal(data.X["Price"], [2.5, np.nan])
-    with pytest.raises(io.ReadError, match="no column 'kinds'.*Is it 'kind'"):
+    with pytest.raises(io.ReadError, match=r"no column 'kinds'.*Is it 'kind'"):
         read(text, tag_columns="kinds")
 
 

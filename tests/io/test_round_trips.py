@@ -54,7 +54,7 @@ def read(content, chunk=2**21, **options):
 
 
 def assert_holds(data, records):
-    assert data.X == [record["text"] for record in records]
+    assert [record["text"] for record in records] == data.X
     assert data.tags == [record["tags"] for record in records]
 
 

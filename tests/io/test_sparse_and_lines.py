@@ -31,7 +31,7 @@ def test_every_batch_has_the_base_and_width_of_the_whole(
 
 def test_explicit_base_and_width(read):
     assert_array_equal(read("1 1:4\n", "a", index_base=0, n_features=3).X.toarray(), [[0, 4, 0]])
-    with pytest.raises(io.ReadError, match="line 1: .*beyond `n_features=` 3"):
+    with pytest.raises(io.ReadError, match=r"line 1: .*beyond `n_features=` 3"):
         read("1 7:4\n", "a", n_features=3)
 
 
@@ -75,4 +75,4 @@ def test_fasttext_tags_may_stand_anywhere(read):
 
 def test_plain_lines_keep_their_commas_and_empty_lines(read):
     lines = ["Bread, butter; jam", "", "Tea at 5:30, or\u2028later", '"Cake" is a word']
-    assert read("\n".join(lines), "a.txt").X == lines
+    assert lines == read("\n".join(lines), "a.txt").X

@@ -69,6 +69,8 @@ def choose_columns(
         tags = require_columns(source, "tag_columns", options.tag_columns, names)
         if both := sorted(taken.intersection(tags).difference(ids)):
             raise source.error(f"{listing(both)} cannot hold both the tags and the features")
+    elif features and options.like.get("skip_tags"):
+        tags = []
     else:
         tags = tags_by_name(source, options, free) or _tags_by_content(
             source, options, free, has_header, has_features=features is not None

@@ -40,7 +40,8 @@ def blocks(source: Source, encoding: str | None) -> Iterator[Block]:
 
 
 def _whole_lines(source: Source, encoding: str | None) -> Iterator[Block]:
-    line, pending, pending_length = 1, [], 0
+    pending: list[str] = []
+    line, pending_length = 1, 0
     for text in _with_line_feeds(_Decoder(source, encoding).texts()):
         if "\0" in text and "\0" in (text := _PADDING.sub("", text)):
             where = line + text.count("\n", 0, text.index("\0"))

@@ -1,6 +1,5 @@
 """A file that can be read more than once, whether plain, compressed or a pipe."""
 
-import bz2
 import gzip
 import lzma
 import os
@@ -13,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from scantly._core import formats
 from scantly.io._limits import Limits, ReadError, above
 
 CHUNK = 2**21
@@ -87,8 +87,12 @@ class Source:
             self._measured = True
 
     def _raw_chunks(self) -> Iterator[tuple[bytes, int]]:
+        """Each piece, and how much of the file it took to get that far."""
         with self.path.open("rb") as file, ExitStack() as stack:
             try:
+                if self.compression == "bzip2":
+                    yield from _bzip2_chunks(file)
+                    return
                 stream = self._decompressed(file, stack)
                 while chunk := stream.read(CHUNK):
                     yield chunk, file.tell()
@@ -105,7 +109,7 @@ class Source:
             if len(members) != 1:
                 raise self.error(f"the archive holds {len(members)} files, not one. Unpack it")
             return stack.enter_context(archive.open(members[0]))
-        openers: dict[str, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
+        openers: dict[str, Any] = {"gzip": gzip.open, "xz": lzma.open}
         return stack.enter_context(openers[self.compression](file)) if self.compression else file
 
     def _compression(self) -> str | None:
@@ -116,6 +120,17 @@ class Source:
         if self.magic.startswith(b"\xfd7zXZ\0"):
             return "xz"
         return "zip" if self.magic.startswith(b"PK\x03\x04") else None
+
+
+def _bzip2_chunks(file: IO[bytes]) -> Iterator[tuple[bytes, int]]:
+    decoder = formats.Bzip2Decoder()
+    while piece := file.read(CHUNK):
+        decoder.feed(piece)
+        while (block := decoder.next_block()) is not None:
+            for start in range(0, len(block), CHUNK):
+                yield block[start : start + CHUNK], file.tell() - decoder.unread_bytes()
+    if not decoder.is_finished():
+        raise EOFError("it ends too soon")
 
 
 def _is_content(member: str) -> bool:

@@ -68,7 +68,8 @@ def _survey(
     """The index base and the width, which take the whole file to know; and its rows, if few."""
     end = min(source.limits.max_features + 1, _WIDEST)
     too_large = above(source.limits, "max_features")
-    lowest, widest, n_entries, held = 1, 0, 0, []
+    held: list[tuple[Any, list[list[str]]]] = []
+    lowest, widest, n_entries = 1, 0, 0
     for line, block in blocks(source, options.encoding):
         with source.parsing():
             X, Y, names = formats.read_svmlight(block, line, 0, end, too_large, False)

@@ -1,9 +1,9 @@
 //! `scantly._core.formats`. Blocks of text are a few megabytes, so Ctrl-C is seen between them.
 
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use scantly_core::formats::arff::{Header, Kind, Reader, Role};
-use scantly_core::formats::svmlight;
+use scantly_core::formats::{bzip2, svmlight};
 
 use crate::arrays::into_scipy;
 use crate::run::to_python;
@@ -101,8 +101,37 @@ fn read_svmlight<'py, 'a>(
     Ok((into_scipy(py, rows.features)?, into_scipy(py, rows.tags)?, rows.tag_names))
 }
 
+#[pyclass]
+#[derive(Default)]
+struct Bzip2Decoder(bzip2::Decoder);
+
+#[pymethods]
+impl Bzip2Decoder {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn feed(&mut self, bytes: &[u8]) {
+        self.0.feed(bytes);
+    }
+
+    fn next_block(&mut self, py: Python<'_>) -> PyResult<Option<Vec<u8>>> {
+        py.detach(|| self.0.next_block()).map_err(PyOSError::new_err)
+    }
+
+    fn unread_bytes(&self) -> usize {
+        self.0.unread_bytes()
+    }
+
+    fn is_finished(&self) -> bool {
+        self.0.is_finished()
+    }
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<ArffHeader>()?;
     module.add_class::<ArffReader>()?;
+    module.add_class::<Bzip2Decoder>()?;
     module.add_function(wrap_pyfunction!(read_svmlight, module)?)
 }

@@ -4,6 +4,7 @@
 //! pieces. Memory grows with the text alone: no number in a file decides an allocation.
 
 pub mod arff;
+pub mod bzip2;
 pub mod svmlight;
 
 use crate::{Error, Result};
