@@ -3,6 +3,7 @@
 import os
 import re
 import warnings
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,16 @@ from scantly._modelfile import container
 from scantly._modelfile.atomic import replacing
 from scantly._modelfile.values import decode, encode
 
-_ESTIMATORS = ("FastTag", "GAMEClassifier", "GAMEClassifierCV", "MCF", "RMCV", "Tagger")
+# The only classes that a file can name, and where they live.
+_ESTIMATORS = {
+    "FastTag": "scantly",
+    "GAMEClassifier": "scantly",
+    "GAMEClassifierCV": "scantly",
+    "MCF": "scantly",
+    "RMCV": "scantly",
+    "TableClassifier": "scantly.cli._classifier",
+    "Tagger": "scantly",
+}
 _STATE_NAME = re.compile(r"_?[A-Za-z]\w*_")
 # What a header of the wrong structure can provoke.
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
@@ -24,7 +34,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     from sklearn.utils.validation import check_is_fitted
 
     name = type(model).__name__
-    if name not in _ESTIMATORS or getattr(scantly, name) is not type(model):
+    if name not in _ESTIMATORS or _estimator_class(name) is not type(model):
         raise TypeError(f"Only scantly's own estimators can be saved, and {name} is not one.")
     check_is_fitted(model)
     arrays: list[NDArray] = []
@@ -99,12 +109,16 @@ def load(path: str | os.PathLike[str]) -> Any:
     return model
 
 
+def _estimator_class(name: str) -> Any:
+    return getattr(import_module(_ESTIMATORS[name]), name)
+
+
 def _blank_model(header: dict[str, Any]) -> Any:
     name = header["estimator"]
     newer = f"which this scantly lacks. It was written by version {header['written_by']!r:.40}"
     if name not in _ESTIMATORS:
         raise container.Unreadable(f"holds the estimator {name!r:.60}, {newer}")
-    model = getattr(scantly, name)()
+    model = _estimator_class(name)()
     if unknown := sorted(header["parameters"].keys() - model.get_params(deep=False).keys()):
         raise container.Unreadable(f"sets the parameter {unknown[0]!r:.60}, {newer}")
     return model

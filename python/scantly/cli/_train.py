@@ -1,0 +1,86 @@
+"""scantly train."""
+
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import scantly
+from scantly import io
+from scantly.cli._figures import print_figures
+from scantly.cli._reading import Reading, report, require_tags, source_of
+from scantly.cli._records import as_json, check_destination
+from scantly.cli._terminal import counted, say
+from scantly.cli._trained import model_input
+
+_LIKE_NO_LABEL = {"-1", "?", "-", "na", "n/a", "nan", "null", "unknown", "unlabeled", "unlabelled"}
+
+
+def tag(path: Path, output: Path, reading: Reading, settings: dict[str, Any], json: bool) -> None:
+    data = _read(path, output, reading, "tag")
+    if data.Y.getnnz(axis=1).max() == 1 and 2 * data.Y.nnz < len(data):
+        say("No row has two tags and most have none. If they are classes, use --task classify.")
+    model = scantly.Tagger(**settings)
+    _fit_and_save(model, data, data.tags, output)
+    _print_quality(model, json)
+
+
+def classify(
+    path: Path,
+    output: Path,
+    reading: Reading,
+    settings: dict[str, Any],
+    unlabeled: list[str],
+    json: bool,
+) -> None:
+    from scantly.cli._classifier import TableClassifier
+
+    data = _read(path, output, {"tag_separator": "|"} | reading, "class")
+    candidates = [set(tags).difference(unlabeled) for tags in data.tags]
+    sizes = Counter(min(len(classes), 2) for classes in candidates)
+    say(f"Labels: {sizes[1]:,} exact, {sizes[2]:,} with candidates, {sizes[0]:,} unlabelled.")
+    for name in data.tag_names:
+        if name.lower() in _LIKE_NO_LABEL and name not in unlabeled and len(data.tag_names) > 2:
+            say(f"{name!r} is taken as a class. If it means no label, pass --unlabeled.", "Warning")
+    if listed := [name for name in data.tag_names if "," in name or ";" in name]:
+        say(f"{listed[0]!r} is taken as one class. Write candidates as a|b.", "Warning")
+    data.layout["unlabeled"] = unlabeled
+    model = TableClassifier(unlabeled=None, **settings)
+    _fit_and_save(model, data, [classes or None for classes in candidates], output)
+    _print_quality(model, json)
+
+
+def _read(path: Path, output: Path, reading: Reading, noun: str) -> io.Dataset:
+    check_destination(output, path)
+    data = io.read(source_of(path), **reading)
+    require_tags(path, data, "tags" if noun == "tag" else "labels")
+    report(path, data, noun)
+    if isinstance(data.X, list) and (n_empty := data.X.count("")):
+        if n_empty == len(data):
+            raise ValueError(f"{path} has no text in any row. See --text-columns.")
+        say(f"  No text in {counted(n_empty, 'row')}.", style="dim")
+    return data
+
+
+def _fit_and_save(model: Any, data: io.Dataset, labels: Any, output: Path) -> None:
+    say("Training...")
+    start = time.perf_counter()
+    model.fit(model_input(data, model, data.layout), labels)
+    model._layout_ = data.layout
+    model.save(output)
+    say(f"Trained in {time.perf_counter() - start:.1f} s, and saved {output}.")
+
+
+def _print_quality(model: Any, json: bool) -> None:
+    figures = held_out(model)
+    if json:
+        print(as_json({"held_out": figures}))
+    elif figures:
+        print_figures("Held-out quality", figures)
+    else:
+        say("There are too few labelled rows to hold any out, so quality is unknown.", "Warning")
+
+
+def held_out(model: Any) -> dict[str, float]:
+    figures = getattr(model, "report_", {}).get("held_out") or {}
+    return {name: value for name, value in figures.items() if value is not None and value == value}
