@@ -80,6 +80,8 @@ TABLES = {
     "short row": CSV.replace("No tags,", "No tags"),
     "trailing separator": delimited([[*row, ""] for row in rows()]),
     "repeated header": CSV.replace("No tags", "text,tags\nNo tags"),
+    "footer": CSV + "\nExported on 2 May\n",
+    "rule": CSV.replace("\n", "\n---,:---\n", 1),
     "total": CSV + "Total,5\n",
     "header case": delimited(rows(header=(" TEXT ", "Tag(s):"))),
     "other names": delimited(rows(header=("Title", "Subject Headings"))),
@@ -171,7 +173,13 @@ def test_windows_1252_may_show_late(read, small_pieces):
 
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [("привет", "cp1251"), ("日本語です", "shift_jis"), ("你好世界", "gbk"), ("kävi", "mac_roman")],
+    [
+        ("привет", "cp1251"),
+        ("Zażółć", "cp1250"),
+        ("日本語です", "shift_jis"),
+        ("你好世界", "gbk"),
+        ("kävi", "mac_roman"),
+    ],
 )
 def test_other_encodings_are_refused_until_named(read, word, encoding):
     content = f"text,tags\nplain,a\n{word},b\n".encode(encoding)
@@ -231,6 +239,7 @@ def test_a_sheet_can_be_named(read):
         (JSONL + '{"text": "a",}\n', "a.jsonl", "line 6: bad JSON"),
         (JSONL + '{"text": "a"', "a.jsonl", "line 6: the file ends within"),
         (json.dumps(RECORDS)[:-1], "a.json", "never closed"),
+        ('["text"]\n["a"]', "a.jsonl", "line 2: expected an object"),
         ("[1, 2]", "a.json", "expected an object"),
         (BINARY["xlsx"][:-99], "a.xlsx", "damaged or cut off"),
         (BINARY["parquet"][:-99], "a.parquet", "damaged or cut off"),

@@ -21,7 +21,10 @@ def tags_of(read, cells, **options):
         ),
         (["cs.LG cs.CV", "cs.CV"], [["cs.LG", "cs.CV"], ["cs.CV"]]),
         (["Science Fiction", "Crime Fiction"], [["Science Fiction"], ["Crime Fiction"]]),
-        (["machine learning", "biology"], [["machine learning"], ["biology"]]),
+        (["ice cream", "tea", "ice cream"], [["ice cream"], ["tea"], ["ice cream"]]),
+        (["#a #b", "__label__c __label__d"], [["#a", "#b"], ["c", "d"]]),
+        (["[a, b]", "[c]", "set()"], [["a", "b"], ["c"], []]),
+        (["[0, 1, 1]", "[1, 0, 0]", ""], [["1", "2"], ["0"], []]),
         (["History, Modern; France", "Art"], [["History, Modern", "France"], ["Art"]]),
         (["a; b", "b, c", "c"], [["a", "b"], ["b", "c"], ["c"]]),
         (["a,a,b", "[draft]"], [["a", "b"], ["[draft]"]]),
@@ -38,6 +41,17 @@ def test_doubtful_spaces_need_an_option(read):
     assert tags_of(read, cells, tag_separator=" ")[0] == ["Modern", "Art"]
     with pytest.raises(io.ReadError, match=r"may be one tag or several.*`tag_separator=`"):
         tags_of(read, ["Modern Art", "Art", "Art Of War"])
+
+
+def test_spaces_with_no_evidence_either_way_are_kept_with_a_warning(read):
+    with pytest.warns(UserWarning, match="'red blue' is taken as one tag"):
+        assert tags_of(read, ["red blue", "green"]) == [["red blue"], ["green"]]
+
+
+def test_fasttext_tags_in_a_file_named_csv(read):
+    for text in ("__label__a,one two\n__label__b,three\n", "__label__a one two\n__label__b three"):
+        data = read(text)
+        assert (data.X, data.tags) == (["one two", "three"], [["a"], ["b"]])
 
 
 def test_a_separator_may_first_show_late(read, small_pieces):

@@ -21,7 +21,7 @@ ID_NAMES = _names("id _id doc_id docid document_id record_id uid uuid identifier
 _COUNTER_NAMES = _names("# index no no. nr nr. row row_id") | {"unnamed: 0", "index level 0"}
 TEXT_NAMES = _names(
     "text texts title subtitle abstract summary description body content document sentence "
-    "question comment comment_text message review headline plot synopsis overview tweet full_text "
+    "question answer comment comment_text message review headline plot synopsis overview tweet full_text "
     "titel titre titulo título teksti otsikko texte texto beschreibung zusammenfassung"
 )
 _ASIDES = _names("note notes remark remarks comments url link file filename path date timestamp")
@@ -30,7 +30,7 @@ _TAG_NAMES = [
     _names("tags labels subject_uris"),
     _names("tag label subjects class target"),
     _names(
-        "keywords categories topics genres classes targets subject_headings schlagworte "
+        "keywords categories topics genres cats classes targets subject_headings schlagworte "
         "schlagwörter asiasanat mots-clés etiquetas"
     ),
     _names("keyword category topic genre subject y"),
@@ -184,8 +184,8 @@ def _tags_by_content(
     names = names if len(names) > 1 else [n for n in columns if not _is_counter(n)]
     if options.like and has_header and options.like.get("tag_flags"):
         return []
-    if uris := [name for name in names if _holds_uris(columns[name])]:
-        return uris[:1]
+    if marked := [name for name in names if _holds_marked_tags(columns[name])]:
+        return marked[:1]
     has_text = any(_stem(name) in TEXT_NAMES for name in names)
     flags = [n for n in names if _is_flag(columns[n]) or _is_slipped(columns[n], has_text)]
     others = [name for name in names if name not in flags]
@@ -210,10 +210,10 @@ def _tags_by_content(
     return []
 
 
-def _holds_uris(cells: Sequence[Any]) -> bool:
-    """Annif writes its subjects so."""
+def _holds_marked_tags(cells: Sequence[Any]) -> bool:
+    """Whether the cells hold tags as Annif or fastText writes them."""
     sample = _sample(cells)
-    return bool(sample) and all(re.match(r"<\w+:\S*>", as_text(cell)) for cell in sample)
+    return bool(sample) and all(re.match(r"<\w+:\S*>|__label__", as_text(c)) for c in sample)
 
 
 def _is_slipped(cells: Sequence[Any], has_text: bool) -> bool:
@@ -240,8 +240,9 @@ def _is_counter(name: str) -> bool:
 
 
 def _usual_features(columns: Columns) -> tuple[list[str], list[str]]:
-    if text := [name for name in columns if _stem(name) in TEXT_NAMES]:
-        return text, []
+    if any(_stem(name) in TEXT_NAMES for name in columns):
+        # A subject that is not the tag is that of a message.
+        return [name for name in columns if _stem(name) in TEXT_NAMES | {"subject"}], []
     samples = {name: _sample(cells) for name, cells in columns.items() if not _is_counter(name)}
     numbers = {name: None for name, cells in samples.items() if holds_numbers(cells)}
     text = [name for name, cells in samples.items() if cells and name not in numbers]

@@ -22,6 +22,7 @@ _MARKS = [
 _NOT_WESTERN = re.compile(
     rb"[\xc0-\xff][\x80-\xff]{4}|[\x81-\x9f][\xa1-\xff][\x81-\x9f][\xa1-\xff]"
     rb"|[a-z][\x80\x82-\x84\x86-\x8c\x8e\x94\x98\x9f][a-z]|\xc3[\x80-\xbf]|\xe2\x80[\x90-\xa6]"
+    rb"|[a-z][\xa3\xa5\xaf\xb1\xb3\xb9\xbe\xbf][a-z\xe0-\xff]"
 )
 # Fixed-width exports pad their cells with NUL. Anywhere else it is a sign of damage.
 _PADDING = re.compile(r'(?<=[^\0\n])\0{1,255}(?=["\t\n,;|])')

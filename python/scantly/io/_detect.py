@@ -28,6 +28,7 @@ _UNREADABLE = {
     b"\x89SCANTLY": "a model, where data was expected",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it first",
 }
+_TAGS_THEN_COMMA = re.compile(r"(?:__label__[^\s,]++ ?)++,(?!\s|__label__)")
 _ARFF = re.compile(r"(?:\s|%[^\n]*)*+@(?:relation|attribute)\s", re.IGNORECASE)
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"[^\n]*?"\s*:|\s*\[\s*"[^\n]*?"\s*[,\]]')
 _PAIRS = re.compile(
@@ -52,7 +53,7 @@ def detect_format(source: Source, options: Options) -> str:
         return "json"
     lines = [line for line in lines_of(start[: start.find("\n", 2**16) + 1 or None]) if line]
     by_ending = _BY_ENDING.get(source.bare_name.suffix.lower())
-    if by_ending and not FASTTEXT_TAG.match(start):
+    if by_ending and (not FASTTEXT_TAG.match(start) or _TAGS_THEN_COMMA.match(start)):
         return by_ending
     if FASTTEXT_TAG.search(start):
         return "fasttext"

@@ -21,11 +21,22 @@ TOP = 200
 EMPTY_TEXT = ("",)
 """The row that a one-column file writes as "": a row of data, unlike an empty line."""
 _DEEPEST_HEADER = 30
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-\d.,]*")
+_RULE = re.compile(r":?[-=]{3,}[-=+:]*")
+_FOOTER = re.compile(
+    r"(grand |sub)?totals?:?|sum(me)?:?|(exported|generated|printed)( by| on| at|:).*|source:.*"
+    r"|\(?\d+ (rows|records)( affected)?\)?",
+    re.IGNORECASE,
+)
 
 
 def is_empty(cells: Sequence[Any]) -> bool:
     return cells is not EMPTY_TEXT and not any(map(as_text, cells))
+
+
+def _is_rule(cells: Sequence[Any]) -> bool:
+    """A line drawn with dashes, as under the header of a Markdown table."""
+    return len(cells) > 1 and all(map(_RULE.fullmatch, filter(None, map(as_text, cells))))
 
 
 def _n_filled(cells: Sequence[Any]) -> int:
@@ -42,7 +53,7 @@ def named_header(top: Sequence[Row], options: Options) -> tuple[int, int] | None
     best, widest_above = None, 0
     for position, (_, cells) in enumerate(top[:_DEEPEST_HEADER]):
         short = (cell for cell in cells if isinstance(cell, str) and len(cell) < 200)
-        count = sum(plain(cell) in known for cell in short if not cell.isdecimal())
+        count = sum(plain(cell) in known for cell in short if not _NUMBER.fullmatch(cell))
         n_filled = _n_filled(cells)
         # One familiar word is a mere cell of data if the rows above are as full.
         if count > (best[1] if best else 0) and (count > 1 or n_filled > widest_above):
@@ -65,8 +76,10 @@ def _find_header(source: Source, options: Options, top: list[Row]) -> int | None
     usual = Counter(_width(cells) for _, cells in top).most_common(1)[0][0]
     full = (p for p, (_, cells) in enumerate(top) if 2 * _n_filled(cells) > min(usual, 4))
     position = next(full, 0)
-    is_header = options.header or _looks_like_header([cells for _, cells in top[position:]])
-    return position if is_header else None
+    if not (options.header or _looks_like_header([cells for _, cells in top[position:]])):
+        return None
+    source.note(f"The row that begins {excerpt(top[position][1][0])} is the header; see `header=`.")
+    return position
 
 
 def _looks_like_header(rows: list[Sequence[Any]]) -> bool:
@@ -82,7 +95,7 @@ def _looks_like_header(rows: list[Sequence[Any]]) -> bool:
 
 
 def _could_be_data(name: str, below: list[Any]) -> bool:
-    if len(name) > 40 or len(name.split()) > 3 or re.search(r"://|[|;,\[]", name):
+    if len(name) > 40 or len(name.split()) > 3 or re.search(r"://|[|;,\[]|^<|__label__", name):
         return True
     return any(name in re.split(r"\s*[|;,]\s*|\s+", as_text(cell)) for cell in below)
 
@@ -162,10 +175,10 @@ def read_grid(
 def _data_rows(
     source: Source, rows: Iterator[Row], header: Sequence[Any] | None, width: int, separator: str
 ) -> Iterator[Row]:
-    """Rows of exactly `width` cells, without empty rows, repeated headers or a closing total."""
+    """Rows of exactly `width` cells, without empty rows, repeated headers or a footer."""
     held = None
     for line, cells in rows:
-        if cells == header or is_empty(cells):
+        if cells == header or is_empty(cells) or _is_rule(cells):
             continue
         if len(cells) > width and separator and not is_empty(cells[width:]):
             raise source.error(
@@ -181,7 +194,7 @@ def _data_rows(
     if held:
         first = next(filter(None, map(as_text, held[1])), "")
         rest = [cell for cell in held[1] if as_text(cell) not in ("", first)]
-        if width > 1 and _TOTAL.fullmatch(first) and (not rest or holds_numbers(rest)):
+        if width > 1 and _FOOTER.fullmatch(first) and (not rest or holds_numbers(rest)):
             source.note(f"The last row, {excerpt(first)}, is skipped.")
         else:
             yield held

@@ -41,10 +41,11 @@ class _Scanner:
         self._decode = json.JSONDecoder().raw_decode
 
     def values(self) -> Iterator[Record]:
-        in_list = False
+        in_list = self._next_mark() == "["
+        self._advance(self._position + in_list)
         while mark := self._next_mark():
-            if mark == ("]" if in_list else "["):
-                in_list = not in_list
+            if in_list and mark == "]":
+                in_list = False
                 self._advance(self._position + 1)
             else:
                 yield self._line, self._value()

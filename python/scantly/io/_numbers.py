@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "–", "—", "\\n", "<na>"}
+_SIMPLE = re.compile(r"-?\d+(?:\.\d+)?")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _DECORATION = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys("$€£¥"))
 
@@ -32,6 +33,8 @@ def parse_number(cell: Any, decimal: str) -> float | None:
             isinstance(cell, int) and abs(cell) < 1e300
         )
         return float(cell) if is_number else None
+    if decimal == "." and _SIMPLE.fullmatch(cell):
+        return float(cell)
     text = unicodedata.normalize("NFKC", cell).strip().lower()
     if text in MISSING or text in _TRUTHS:
         return _TRUTHS.get(text, math.nan)
@@ -70,9 +73,9 @@ def decimal_mark(cells: Iterable[Any]) -> tuple[str | None, str | None]:
 
 
 def _vector_length(cells: Sequence[Any]) -> int:
-    """The length of the embeddings in a column of lists of floats, or 0."""
+    """The length of the embeddings in a column of lists of numbers, or 0."""
     first = next((cell for cell in cells if cell is not None), None)
-    is_vector = isinstance(first, list) and any(isinstance(value, float) for value in first)
+    is_vector = isinstance(first, list) and all(type(value) in (int, float) for value in first)
     return len(first) if is_vector and first else 0
 
 

@@ -29,7 +29,7 @@ class Cells(NamedTuple):
 
 def rows_at_a_time(width: int) -> int:
     """The first of these pieces decides the layout, so it is generous."""
-    return max(100, min(50_000, 2_000_000 // max(1, width)))
+    return max(100, min(50_000, 500_000 // max(1, width)))
 
 
 def features_of(text: dict[str, list[str]], numbers: Any, number_names: Sequence[str]) -> Any:

@@ -6,6 +6,7 @@ import json
 import re
 import unicodedata
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
@@ -19,6 +20,8 @@ _SEPARATORS = "|;\n\t,，、"
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _QUOTED_ITEMS = re.compile(rf"(?:\s*(?:{_QUOTED})(?:\s*,)?)+\s*")
 _IN_ANGLES = re.compile(r"(?:<[^<>]+>[\s,;|]*)+")
+_IN_BRACKETS = re.compile(r"\[([^\[\]]+)\]")
+_HASHTAGS = re.compile(r"#[^\s,;|]+(?:\s+#[^\s,;|]+)+")
 _NAME_KEYS = ("uri", "name", "label", "tag", "title", "term", "value", "id")
 _PRESENT = {"1", "true", "yes", "y", "x", "✓", "✔", "wahr", "ja"}
 _ABSENT = {"0", "false", "no", "n", "", "falsch", "nein"}
@@ -54,9 +57,10 @@ def tidy(tags: Iterable[str]) -> list[str]:
 
 
 def near_twins(names: Iterable[str]) -> list[tuple[str, str]]:
-    """Pairs of tags that differ only in letter case, width or a closing full stop."""
+    """Pairs of tags that differ only in letter case, width or a closing "." or ".0"."""
     first: dict[str, str] = {}
-    keys = ((unicodedata.normalize("NFKC", name).casefold().rstrip("."), name) for name in names)
+    folded = ((unicodedata.normalize("NFKC", name).casefold(), name) for name in names)
+    keys = ((key.removesuffix(".0").rstrip("."), name) for key, name in folded)
     return [(first[key], name) for key, name in keys if first.setdefault(key, name) != name]
 
 
@@ -81,9 +85,9 @@ class TagSplitter:
 
     def split(self, columns: Sequence[Sequence[Any]]) -> list[list[str]]:
         """Each row's tags, from all the columns together."""
-        cells = [[self._unpack(cell) for cell in column] for column in columns]
+        cells = [self._unpack(column) for column in columns]
         if not (self._fixed or self._marks):
-            self._decide({cell for cell in chain(*cells) if isinstance(cell, str)})
+            self._decide(Counter(cell for cell in chain(*cells) if isinstance(cell, str)))
         known: dict[str, list[str]] = {}
 
         def tags(cell: str | list[str]) -> list[str]:
@@ -102,19 +106,20 @@ class TagSplitter:
         patterns = [r"\s" if mark == " " else re.escape(mark) for mark in marks]
         self._pattern = re.compile("|".join(patterns) or "(?!)")
 
-    def _unpack(self, cell: Any) -> str | list[str]:
-        """The tags of a cell that is a list in some notation, or else its text."""
-        if isinstance(cell, list | tuple):
-            return tidy(chain.from_iterable(map(self._item, cell)))
-        if isinstance(cell, dict):
-            return tidy(self._item(cell))
-        if not isinstance(cell, str):
-            return tidy([as_text(cell)])
-        text = cell.strip()
-        if text[:1] == "<" and _IN_ANGLES.fullmatch(text):
-            return tidy(re.findall(r"<([^<>]+)>", text))
-        items = _written_list(text) if text[:1] in "[({" else None
-        return text if items is None else self._unpack(items)
+    def _unpack(self, column: Sequence[Any]) -> list[str | list[str]]:
+        """The tags of each cell that is a list in some notation, and the text of the others."""
+        cells = [_parse_cell(cell.strip()) if isinstance(cell, str) else cell for cell in column]
+        lists = [cell for cell in cells if isinstance(cell, list | tuple)]
+        if _are_one_hot(lists):
+            self._source.note("The lists of 0 and 1 mark tags by position, from 0.")
+            return [
+                [str(p) for p, flag in enumerate(cell or ()) if presence(flag)] for cell in cells
+            ]
+        if any(lists):
+            # Among lists, "[draft]" is a list too.
+            single = (isinstance(cell, str) and _IN_BRACKETS.fullmatch(cell) for cell in cells)
+            cells = [[found[1]] if found else c for found, c in zip(single, cells, strict=True)]
+        return [cell if isinstance(cell, str) else tidy(self._item(cell)) for cell in cells]
 
     def _item(self, item: Any) -> list[str]:
         if isinstance(item, list | tuple):
@@ -130,7 +135,7 @@ class TagSplitter:
             )
         return [str(key) for key, value in item.items() if presence(value)]
 
-    def _decide(self, cells: set[str]) -> None:
+    def _decide(self, cells: Counter[str]) -> None:
         together = "\0".join(cells)
         present = [mark for mark in _SEPARATORS if mark in together]
         if self._usual and set(present) <= set(self._usual):
@@ -140,7 +145,7 @@ class TagSplitter:
         elif not self._spaces_settled:
             self._consider_spaces(cells)
 
-    def _choose_marks(self, cells: set[str], present: list[str]) -> None:
+    def _choose_marks(self, cells: Counter[str], present: list[str]) -> None:
         self._use([mark for mark in present if mark in self._usual] or present[:1])
         for mark in present:
             tags = set(tidy(chain.from_iterable(map(self._pattern.split, cells))))
@@ -157,7 +162,7 @@ class TagSplitter:
         marks = " and ".join(map(repr, self._marks))
         self._source.note(f"Tags are split at {marks}; see `tag_separator=`.")
 
-    def _consider_spaces(self, cells: set[str]) -> None:
+    def _consider_spaces(self, cells: Counter[str]) -> None:
         """Tell lists such as "sauce cheese" from names such as "Science Fiction"."""
         rows = [cell.split() for cell in sorted(cells) if cell]
         phrases = [row for row in rows if len(row) > 1]
@@ -174,7 +179,11 @@ class TagSplitter:
             self._use([" "])
             self._source.note(f"Tags are split at spaces, as in {example}; see `tag_separator=`.")
         elif share < 0.5 and not fewer:
-            self._source.note(f"{example} is one tag; to split at spaces, pass `tag_separator=`.")
+            reading = f"{example} is taken as one tag. To split at spaces, see `tag_separator=`."
+            self._source.note(reading)
+            # Neither capitals nor repeated use vouch for these as names.
+            if like_codes and all(count == 1 for cell, count in cells.items() if " " in cell):
+                warnings.warn(f"{self._source.name}: {reading}", stacklevel=2)
         else:
             raise self._source.error(
                 f"{example} may be one tag or several. Pass `tag_separator=` ' ' to split at "
@@ -182,9 +191,31 @@ class TagSplitter:
             )
 
 
+def _are_one_hot(lists: list[Any]) -> bool:
+    """Lists of tags would differ in length, and none would repeat an item."""
+    if len({len(items) for items in lists}) != 1:
+        return False
+    if not all(as_text(item) in ("0", "1", "0.0", "1.0") for item in chain(*lists)):
+        return False
+    return any(len(set(items)) < len(items) for items in lists) or (
+        len(lists) > 2 and len(lists[0]) == 2
+    )
+
+
+def _parse_cell(text: str) -> str | list[Any]:
+    if text[:1] == "<" and _IN_ANGLES.fullmatch(text):
+        return re.findall(r"<([^<>]+)>", text)
+    if text.startswith("__label__"):
+        return [tag.strip(" ,;|") for tag in text.split("__label__")]
+    if _HASHTAGS.fullmatch(text):
+        return text.split()
+    items = _written_list(text) if text.endswith(("]", ")", "}")) else None
+    return text if items is None else items
+
+
 def _written_list(text: str) -> list[Any] | None:
     """The items of a list as JSON, Python, NumPy or PostgreSQL writes it."""
-    if text in ("[]", "()", "{}"):
+    if text in ("[]", "()", "{}", "set()"):
         return []
     if text[:1] + text[-1:] not in ("[]", "()", "{}"):
         return None
