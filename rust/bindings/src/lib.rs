@@ -6,6 +6,9 @@ mod game;
 mod rank;
 mod rmcv;
 mod run;
+mod tagger;
+mod text;
+mod tree;
 
 use pyo3::prelude::*;
 
@@ -29,6 +32,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         ("game", game::register),
         ("rank", rank::register),
         ("rmcv", rmcv::register),
+        ("tagger", tagger::register),
+        ("text", text::register),
+        ("tree", tree::register),
     ];
     for (name, register) in parts {
         let part = PyModule::new(module.py(), name)?;

@@ -4,6 +4,7 @@ use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use scantly_core::product::Product;
 use scantly_core::rank::{self, Ranking, demote};
+use scantly_core::{Matrix, Real};
 
 use crate::arrays::{Features, Grid, row_major, with_features};
 use crate::run::Job;
@@ -21,12 +22,17 @@ pub fn into_ranked<W: numpy::Element>(py: Python<'_>, ranking: Ranking<W>) -> Ra
     (ranking.0.into_pyarray(py), ranking.1.into_pyarray(py))
 }
 
+/// The operations that scoring takes.
+pub fn work<T: Real>(x: Matrix<T>, n_tags: usize) -> usize {
+    (x.size() + x.n_rows()).saturating_mul(n_tags)
+}
+
 #[pyfunction]
 fn scores<'py>(x: Features<'py>, model: Model<'py>, job: Job) -> PyResult<Grid<'py, f64>> {
     let (py, weights) = (model.0.py(), row_major(&model.0)?);
     let (intercept, unseen) = (model.1.as_slice()?, model.2.as_slice()?);
     let scores = with_features!(x, |x| {
-        job.run_sized(py, (x.size() + x.n_rows()).saturating_mul(intercept.len()), |context| {
+        job.run_sized(py, work(x, intercept.len()), |context| {
             let product = Product::new(x, weights, intercept, context)?;
             product.to_matrix(context, |_, scores| demote(scores, unseen))
         })?
@@ -44,7 +50,7 @@ fn score_top_k<'py>(
     let (py, weights) = (model.0.py(), row_major(&model.0)?);
     let (intercept, unseen) = (model.1.as_slice()?, model.2.as_slice()?);
     let ranking = with_features!(x, |x| {
-        job.run_sized(py, (x.size() + x.n_rows()).saturating_mul(intercept.len()), |context| {
+        job.run_sized(py, work(x, intercept.len()), |context| {
             let product = Product::new(x, weights, intercept, context)?;
             rank::score_top_k(&product, k, context, |_, scores| demote(scores, unseen))
         })?

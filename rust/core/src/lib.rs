@@ -12,6 +12,9 @@ pub mod rank;
 pub mod rmcv;
 pub mod simd;
 pub mod sparse;
+pub mod tagger;
+pub mod text;
+pub mod tree;
 
 pub use context::Context;
 pub use error::{Error, Result};

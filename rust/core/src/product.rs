@@ -142,7 +142,14 @@ impl<'a, T: Real, W: Real> Product<'a, T, W> {
         context.for_each(tasks, |(rows, out)| {
             let out = out.into_slice().expect("rows are contiguous");
             self.fill(rows.clone(), out, context);
-            rows.zip(out.chunks_mut(self.n_outputs().max(1))).for_each(|(i, row)| finish(i, row));
+            simd::dispatch(
+                #[inline(always)]
+                || {
+                    for (row, scores) in rows.zip(out.chunks_mut(self.n_outputs().max(1))) {
+                        finish(row, scores);
+                    }
+                },
+            );
             Ok(())
         })?;
         Ok(scores)

@@ -47,6 +47,11 @@ impl<W: Real> Selector<W> {
         keep_best(&mut self.best, k);
         &self.best
     }
+
+    /// What [`Self::select`] last returned.
+    pub fn last(&self) -> &[(u32, W)] {
+        &self.best
+    }
 }
 
 /// Sorts (index, score) pairs without NaN, best first, and keeps `k` of them.

@@ -81,6 +81,11 @@ impl<W: Real> Design<W> {
     pub fn n_rows(&self) -> usize {
         self.rows.len()
     }
+
+    /// How many features the rows use.
+    pub fn n_features(&self) -> usize {
+        self.shared.len() + self.lone.len()
+    }
 }
 
 /// The state of the descent for up to `N − 1` tags.
@@ -128,10 +133,10 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
         for &(place, value) in &self.design.entries[row.span.clone()] {
             sums = simd::plus_scaled(sums, value, &weights[place as usize]);
         }
+        let Row { root_weight, ridge, .. } = *row;
         let (target, dual) = (&self.targets[index], &self.duals.rows()[index]);
         for lane in 0..N {
-            let wanted = if target[lane] == 0 { W::zero() } else { row.root_weight };
-            sums[lane] = wanted - row.ridge * dual[lane] - sums[lane];
+            sums[lane] = root_weight * W::of(target[lane].into()) - ridge * dual[lane] - sums[lane];
         }
         sums
     }
@@ -176,8 +181,10 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
         simd::prefetch(&self.design.rows[far..=far]);
         simd::prefetch(&self.duals.rows()[near]);
         simd::prefetch(&self.targets[near]);
-        let entries = &self.design.entries[self.design.rows[near].span.clone()];
-        simd::prefetch(&entries[..entries.len().min(16)]);
+        let entries = &self.design.entries[self.design.rows[near].span.start..];
+        if let Some(first) = entries.first_chunk::<16>() {
+            simd::prefetch(first);
+        }
     }
 
     pub fn intercept(&self) -> [W; N] {

@@ -29,7 +29,7 @@ pub struct Problem<'a, T> {
 }
 
 impl<T: Real> Problem<'_, T> {
-    fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         check_size("Y", self.y.n_rows(), self.x.n_rows())?;
         check_size("sample_weight", self.weights.len(), self.x.n_rows())?;
         check_size("the noise variance", self.variance.len(), self.x.n_cols())

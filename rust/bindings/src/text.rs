@@ -1,0 +1,82 @@
+//! `scantly._core.text`: vocabularies and tf-idf.
+
+use std::borrow::Cow;
+
+use numpy::{IntoPyArray, PyReadonlyArray1};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+use scantly_core::Matrix;
+use scantly_core::text::terms::Unit;
+use scantly_core::text::{vocabulary, weighting};
+
+use crate::arrays::{Features, Vector, into_scipy, with_features};
+use crate::run::Job;
+
+/// About how many operations a byte of text takes.
+const WORK_PER_BYTE: usize = 50;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    crate::add_functions!(module, build_vocabulary, vectorise, reweigh)
+}
+
+fn unit_of(grams: bool) -> Unit {
+    if grams { Unit::Grams } else { Unit::Words }
+}
+
+/// A lone surrogate, as a wrong decoding leaves, becomes a gap between words.
+fn decoded<'a>(texts: &'a [Bound<'_, PyString>]) -> Vec<Cow<'a, str>> {
+    texts.iter().map(|text| text.to_string_lossy()).collect()
+}
+
+#[pyfunction]
+fn build_vocabulary<'py>(
+    py: Python<'py>,
+    texts: Vec<Bound<'py, PyString>>,
+    grams: bool,
+    least: u32,
+    most: usize,
+    job: Job,
+) -> PyResult<(Vector<'py, u64>, Vector<'py, u32>, Vector<'py, u8>)> {
+    let texts = decoded(&texts);
+    let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
+    let found =
+        job.run(py, |context| vocabulary::build(&texts, unit_of(grams), least, most, context))?;
+    Ok((found.keys.into_pyarray(py), found.n_texts.into_pyarray(py), found.terms.into_pyarray(py)))
+}
+
+#[pyfunction]
+fn vectorise<'py>(
+    texts: Vec<Bound<'py, PyString>>,
+    grams: bool,
+    keys: PyReadonlyArray1<'py, u64>,
+    idf: PyReadonlyArray1<'py, f32>,
+    unknown_idf: f32,
+    job: Job,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, keys, idf, texts) = (keys.py(), keys.as_slice()?, idf.as_slice()?, decoded(&texts));
+    let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
+    let work = WORK_PER_BYTE * texts.iter().map(|text| text.len()).sum::<usize>();
+    let matrix = job.run_sized(py, work, |context| {
+        vocabulary::vectorise(&texts, unit_of(grams), keys, idf, unknown_idf, context)
+    })?;
+    into_scipy(py, matrix)
+}
+
+#[pyfunction]
+fn reweigh<'py>(
+    x: Features<'py>,
+    damp: bool,
+    scales: PyReadonlyArray1<'py, f32>,
+    length_power: f64,
+    job: Job,
+) -> PyResult<Vector<'py, f32>> {
+    let (py, scales) = (scales.py(), scales.as_slice()?);
+    let values = with_features!(x, |x| {
+        let Matrix::Sparse(x) = x else { return Err(PyTypeError::new_err("expected CSR")) };
+        job.run_sized(py, 8 * x.nnz(), |context| {
+            weighting::reweigh(x, damp, scales, length_power, context)
+        })?
+    });
+    Ok(values.into_pyarray(py))
+}

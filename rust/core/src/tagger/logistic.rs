@@ -1,0 +1,281 @@
+//! Logistic regression on (row, tag) pairs, with shared weights and a deviation for each tag.
+//!
+//! The chance of a pair is c · σ((s + d_tag) · x). The ceiling c is below 1 where people omit even
+//! the tags that surely apply. This minimises the weighted log loss, plus ½ d_tagᵀ diag(penalty)
+//! d_tag for each tag and a weak pull of s to its start, by Fisher scoring with halved steps. The
+//! information matrix is an arrow of small blocks, so a step costs pairs · terms² operations.
+
+use ndarray::{Array2, ArrayView2};
+
+use super::series::{exp_of_negative, logarithm};
+use crate::context::ranges;
+use crate::error::check_size;
+use crate::matrix::{row_of, zero_matrix, zeros};
+use crate::{Context, Error, Result, simd};
+
+const LANES: usize = 16;
+type Lane = [f32; LANES];
+
+const MOST_STEPS: usize = 60;
+/// Stop when a step would lower the loss by less than this share of it.
+const SMALLEST_GAIN: f64 = 2e-5;
+/// The fall in loss that a lower ceiling must bring.
+const EVIDENCE_TO_LOWER: f64 = 1.0;
+
+/// The training pairs, sorted by tag into runs of vectors: each term, then label, then weight.
+pub struct Pairs {
+    n_terms: usize,
+    /// Where each tag's vectors start.
+    starts: Vec<usize>,
+    vectors: Vec<Lane>,
+}
+
+pub struct Prior<'a> {
+    pub shared_start: &'a [f64],
+    pub shared_penalty: f64,
+    /// For each term; infinity allows no deviation.
+    pub penalties: &'a [f64],
+}
+
+pub struct Fitted {
+    /// s + d_tag, a row for each tag.
+    pub weights: Array2<f64>,
+    pub ceiling: f64,
+}
+
+/// One tag's loss, gradient and Hessian.
+struct Local {
+    loss: f64,
+    gradient: Vec<f64>,
+    hessian: Vec<f64>,
+}
+
+impl Pairs {
+    pub fn new(
+        terms: ArrayView2<f32>,
+        tags: &[u32],
+        labels: &[bool],
+        weights: &[f32],
+        n_tags: usize,
+    ) -> Result<Self> {
+        for found in [tags.len(), labels.len(), weights.len()] {
+            check_size("the pairs", found, terms.nrows())?;
+        }
+        let (n_terms, mut counts) = (terms.ncols(), vec![0_usize; n_tags]);
+        for &tag in tags {
+            let bad = Error::Value { what: "a tag", value: tag.into(), requirement: "a known one" };
+            *counts.get_mut(tag as usize).ok_or(bad)? += 1;
+        }
+        let mut starts = vec![0];
+        for (tag, count) in counts.iter().enumerate() {
+            starts.push(starts[tag] + count.div_ceil(LANES) * (n_terms + 2));
+        }
+        let mut vectors: Vec<Lane> = zeros("the calibration pairs", starts[n_tags])?;
+        counts.fill(0);
+        for (pair, &tag) in tags.iter().enumerate() {
+            let (place, start) = (counts[tag as usize], starts[tag as usize]);
+            counts[tag as usize] += 1;
+            let run = &mut vectors[start + place / LANES * (n_terms + 2)..][..n_terms + 2];
+            for (vector, &value) in run.iter_mut().zip(row_of(terms, pair)) {
+                vector[place % LANES] = value;
+            }
+            run[n_terms][place % LANES] = labels[pair].into();
+            run[n_terms + 1][place % LANES] = weights[pair];
+        }
+        Ok(Self { n_terms, starts, vectors })
+    }
+
+    fn n_tags(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    #[inline(always)]
+    fn local(&self, tag: usize, coefficients: &[f32], ceiling: f32, sums: &mut [Lane]) -> Local {
+        let (n, mut loss) = (self.n_terms, [0.0_f64; LANES]);
+        sums.fill([0.0; LANES]);
+        for run in self.vectors[self.starts[tag]..self.starts[tag + 1]].chunks_exact(n + 2) {
+            let (terms, labels, weights) = (&run[..n], &run[n], &run[n + 1]);
+            let mut logits = [0.0; LANES];
+            for (term, &coefficient) in terms.iter().zip(coefficients) {
+                logits = simd::plus_scaled(logits, coefficient, term);
+            }
+            let (mut slopes, mut bends) = ([0.0; LANES], [0.0; LANES]);
+            for lane in 0..LANES {
+                let (logit, small) = (logits[lane], exp_of_negative(logits[lane].abs()));
+                let likelier = (1.0 + small).recip();
+                let applies = if logit > 0.0 { likelier } else { small * likelier };
+                let does_not = if logit > 0.0 { small * likelier } else { likelier };
+                let (given, absent) = (ceiling * applies, does_not + (1.0 - ceiling) * applies);
+                let (label, reach) = (labels[lane], weights[lane] * does_not / absent);
+                let chance = if label > 0.0 { given } else { absent };
+                loss[lane] -= f64::from(weights[lane] * logarithm(chance));
+                slopes[lane] = reach * if label > 0.0 { -absent } else { given };
+                bends[lane] = reach * given * does_not;
+            }
+            for (i, (term, sums)) in terms.iter().zip(sums.chunks_exact_mut(n + 1)).enumerate() {
+                sums[n] = plus_product(sums[n], term, &slopes);
+                let bent = plus_product([0.0; LANES], term, &bends);
+                for (sum, other) in sums.iter_mut().zip(&terms[..=i]) {
+                    *sum = plus_product(*sum, &bent, other);
+                }
+            }
+        }
+        let total = |i: usize, j: usize| sums[i * (n + 1) + j].iter().map(|&v| f64::from(v)).sum();
+        let mut hessian = vec![0.0; n * n];
+        for i in 0..n {
+            for j in 0..=i {
+                hessian[i * n + j] = total(i, j);
+                hessian[j * n + i] = hessian[i * n + j];
+            }
+        }
+        Local { loss: loss.iter().sum(), gradient: (0..n).map(|i| total(i, n)).collect(), hessian }
+    }
+
+    /// `point` has a row of deviations for each tag, and the shared weights last.
+    fn evaluate(
+        &self,
+        point: &Array2<f64>,
+        ceiling: f64,
+        prior: &Prior,
+        context: &Context,
+    ) -> Result<(f64, Vec<Local>)> {
+        let shared = row_of(point.view(), self.n_tags());
+        let parts = context.map(ranges(self.n_tags(), self.n_tags().div_ceil(32)), |tags| {
+            let mut sums = vec![[0.0; LANES]; self.n_terms * (self.n_terms + 1)];
+            let of_tag = |tag| {
+                let own = point.row(tag);
+                let whole: Vec<f32> = own.iter().zip(shared).map(|(d, s)| (d + s) as f32).collect();
+                let mut local = simd::dispatch(
+                    #[inline(always)]
+                    || self.local(tag, &whole, ceiling as f32, &mut sums),
+                );
+                let penalties = own.iter().zip(prior.penalties);
+                local.loss += penalties.map(|(d, p)| 0.5 * capped(*p) * d * d).sum::<f64>();
+                local
+            };
+            Ok(tags.map(of_tag).collect::<Vec<_>>())
+        })?;
+        let locals: Vec<Local> = parts.into_iter().flatten().collect();
+        let pull: f64 =
+            shared.iter().zip(prior.shared_start).map(|(s, start)| (s - start).powi(2)).sum();
+        let loss = locals.iter().map(|local| local.loss).sum::<f64>();
+        Ok((loss + 0.5 * prior.shared_penalty * pull, locals))
+    }
+
+    /// Tries the `ceilings` in turn, each from the last one's weights, while the loss falls.
+    pub fn fit(&self, prior: &Prior, ceilings: &[f64], context: &Context) -> Result<Fitted> {
+        check_size("the prior", prior.shared_start.len(), self.n_terms)?;
+        check_size("the penalties", prior.penalties.len(), self.n_terms)?;
+        let mut point = zero_matrix("the calibrator", self.n_tags() + 1, self.n_terms)?;
+        point.row_mut(self.n_tags()).assign(&ndarray::aview1(prior.shared_start));
+        let (mut ceiling, mut loss) = (1.0, f64::INFINITY);
+        for &next in ceilings {
+            let (next_point, next_loss) = self.descend(point.clone(), next, prior, context)?;
+            if next_loss >= loss - EVIDENCE_TO_LOWER {
+                break;
+            }
+            (point, ceiling, loss) = (next_point, next, next_loss);
+        }
+        let (deviations, shared) = point.view().split_at(ndarray::Axis(0), self.n_tags());
+        Ok(Fitted { weights: &deviations + &shared, ceiling })
+    }
+
+    fn descend(
+        &self,
+        mut point: Array2<f64>,
+        ceiling: f64,
+        prior: &Prior,
+        context: &Context,
+    ) -> Result<(Array2<f64>, f64)> {
+        let (mut loss, mut locals) = self.evaluate(&point, ceiling, prior, context)?;
+        'steps: for _ in 0..MOST_STEPS {
+            let (step, gain) = newton_step(&point, &locals, prior);
+            if gain <= SMALLEST_GAIN * loss + 1e-9 {
+                break;
+            }
+            for halvings in 0..20 {
+                let trial = &point + &(&step * 0.5_f64.powi(halvings));
+                let (trial_loss, trial_locals) = self.evaluate(&trial, ceiling, prior, context)?;
+                if trial_loss < loss {
+                    (point, loss, locals) = (trial, trial_loss, trial_locals);
+                    continue 'steps;
+                }
+            }
+            break;
+        }
+        Ok((point, loss))
+    }
+}
+
+fn capped(penalty: f64) -> f64 {
+    penalty.min(1e12)
+}
+
+/// The step, by eliminating each tag's block, and the fall in loss that it predicts.
+fn newton_step(point: &Array2<f64>, locals: &[Local], prior: &Prior) -> (Array2<f64>, f64) {
+    let (n, last) = (point.ncols(), locals.len());
+    let pull = |i: usize| prior.shared_penalty * (point[[last, i]] - prior.shared_start[i]);
+    let mut shared_gradient: Vec<f64> = (0..n).map(pull).collect();
+    let (mut reduced, mut reduced_gradient) = (vec![0.0; n * n], shared_gradient.clone());
+    let mut eliminated = Vec::with_capacity(last);
+    for (local, own) in locals.iter().zip(point.rows()) {
+        let (mut block, mut solved) = (local.hessian.clone(), vec![0.0; n * (n + 1)]);
+        let gradient: Vec<f64> =
+            (0..n).map(|i| local.gradient[i] + capped(prior.penalties[i]) * own[i]).collect();
+        for i in 0..n {
+            block[i * n + i] += capped(prior.penalties[i]);
+            solved[i * (n + 1)..][..n].copy_from_slice(&local.hessian[i * n..][..n]);
+            solved[i * (n + 1) + n] = gradient[i];
+        }
+        solve_small(&mut block, &mut solved, n);
+        for i in 0..n {
+            // H − H (H + P)⁻¹ H equals P (H + P)⁻¹ H, which has no cancellation.
+            let penalty = capped(prior.penalties[i]);
+            simd::add_scaled(&mut reduced[i * n..][..n], penalty, &solved[i * (n + 1)..]);
+            reduced_gradient[i] += penalty * (solved[i * (n + 1) + n] - own[i]);
+            shared_gradient[i] += local.gradient[i];
+        }
+        eliminated.push((solved, gradient));
+    }
+    (0..n).for_each(|i| reduced[i * n + i] += prior.shared_penalty);
+    solve_small(&mut reduced, &mut reduced_gradient, n);
+    let shared_step: Vec<f64> = reduced_gradient.iter().map(|value| -value).collect();
+    let mut step = Array2::zeros(point.dim());
+    let mut gain = -simd::dot(&shared_step, &shared_gradient);
+    for ((solved, gradient), mut row) in eliminated.iter().zip(step.rows_mut()) {
+        for (i, solved) in solved.chunks(n + 1).enumerate() {
+            row[i] = -solved[n] - simd::dot(&solved[..n], &shared_step);
+            gain -= row[i] * gradient[i];
+        }
+    }
+    step.row_mut(last).assign(&ndarray::aview1(&shared_step));
+    (step, 0.5 * gain)
+}
+
+/// Overwrites `b` (n rows) with a⁻¹ b. The damping covers the rounding of sums made in f32.
+fn solve_small(a: &mut [f64], b: &mut [f64], n: usize) {
+    let width = b.len() / n;
+    (0..n).for_each(|i| a[i * n + i] *= 1.0 + 1e-6);
+    for pivot in 0..n {
+        let inverse = a[pivot * n + pivot].max(1e-12).recip();
+        for (matrix, width) in [(&mut *b, width), (&mut *a, n)] {
+            matrix[pivot * width..][..width].iter_mut().for_each(|value| *value *= inverse);
+        }
+        for row in (0..n).filter(|&row| row != pivot) {
+            let factor = -a[row * n + pivot];
+            for (matrix, width) in [(&mut *b, width), (&mut *a, n)] {
+                let spans = [row, pivot].map(|row| row * width..(row + 1) * width);
+                let [target, source] = matrix.get_disjoint_mut(spans).expect("two rows");
+                simd::add_scaled(target, factor, source);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn plus_product(mut sums: Lane, a: &Lane, b: &Lane) -> Lane {
+    for lane in 0..LANES {
+        sums[lane] += a[lane] * b[lane];
+    }
+    sums
+}

@@ -1,0 +1,8 @@
+//! The kernels that the self-tuning tagger adds to RMCV's solvers.
+
+pub mod calibration;
+pub mod companions;
+pub mod held_out;
+pub mod logistic;
+pub mod prototypes;
+mod series;

@@ -1,0 +1,251 @@
+//! Pruned linear models with up to 63 outputs each: a group's tags, or some of the root's groups.
+
+use std::ops::Range;
+
+use crate::error::check_size;
+use crate::matrix::{Lanes, zeros};
+use crate::rmcv::Problem;
+use crate::rmcv::coordinate::{Stopping, descend};
+use crate::rmcv::descent::{Block, Design};
+use crate::{Context, Csr, Error, Result, simd};
+
+pub const LANES: usize = 64;
+/// The descent keeps one lane for the intercept.
+pub const OUTPUTS: usize = LANES - 1;
+pub type Scores = [f32; LANES];
+
+/// Unpacking a chunk pays once the rows have this many entries for each of its features.
+const ENTRIES_TO_UNPACK: f64 = 0.25;
+
+/// One model: for each of its rising `features`, `counts` (lane, value) pairs.
+#[derive(Default)]
+pub struct ChunkBuf {
+    pub features: Vec<u32>,
+    pub counts: Vec<u8>,
+    pub lanes: Vec<u8>,
+    pub values: Vec<f32>,
+    pub intercept: Vec<f32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shaping {
+    /// How much of each output's prototype to add to its weights.
+    pub prototype_weight: f32,
+    /// Weights below this size are dropped.
+    pub smallest: f32,
+}
+
+/// Fits the columns `outputs` of Y on the given `rows`.
+pub fn fit(
+    problem: Problem<f32>,
+    rows: &[u32],
+    outputs: Range<usize>,
+    stopping: Stopping,
+    shaping: Shaping,
+    context: &Context,
+) -> Result<ChunkBuf> {
+    problem.check()?;
+    if outputs.len() > OUTPUTS || rows.iter().any(|&row| row as usize >= problem.x.n_rows()) {
+        return Err(Error::Structure("a group of the tag tree is out of range".into()));
+    }
+    let design = Design::<f32>::new(&problem, rows, context)?;
+    let lane_of = |tag| outputs.contains(&tag).then(|| tag - outputs.start);
+    let mut block = Block::<f32, LANES>::new(&design, &problem, lane_of)?;
+    descend(&mut block, rows.len(), stopping, context)?;
+    let mut intercept = block.intercept();
+
+    let mut places: Vec<u32> = zeros("the feature places", problem.x.n_cols())?;
+    let mut table = Lanes::<f32, LANES>::zeros("a group's weights", design.n_features() + 1)?;
+    let (weights, mut used) = (table.rows_mut(), 0);
+    Ok(simd::dispatch(
+        #[inline(always)]
+        || {
+            block.visit_weights(
+                &intercept,
+                #[inline(always)]
+                |feature, lanes| {
+                    used += 1;
+                    (places[feature], weights[used]) = (used as u32, *lanes);
+                },
+            );
+            if shaping.prototype_weight > 0.0 {
+                let model = (&mut *weights, &mut intercept);
+                add_prototypes(&problem, rows, &outputs, &places, shaping.prototype_weight, model);
+            }
+            prune(&places, weights, &intercept, outputs.len(), shaping.smallest)
+        },
+    ))
+}
+
+/// As [`crate::tagger::prototypes`], about the mean of the group's rows, and a lane at a time.
+#[inline(always)]
+fn add_prototypes(
+    problem: &Problem<f32>,
+    rows: &[u32],
+    outputs: &Range<usize>,
+    places: &[u32],
+    amount: f32,
+    (weights, intercept): (&mut [Scores], &mut Scores),
+) {
+    let (mut means, mut sums) = (vec![0.0; weights.len()], vec![0.0_f32; weights.len()]);
+    let mut members = vec![Vec::new(); outputs.len()];
+    let total: f64 = rows.iter().map(|&row| problem.weights[row as usize]).sum();
+    for row in rows.iter().map(|&row| row as usize) {
+        let share = (problem.weights[row] / total) as f32;
+        problem.x.visit_row(row, |feature, x| means[places[feature] as usize] += share * x);
+        let tags = problem.y.entries(row).filter(|(tag, _)| outputs.contains(tag));
+        tags.for_each(|(tag, _)| members[tag - outputs.start].push(row));
+    }
+    let (mean_square, mut pulls) = (simd::dot(&means, &means), [0.0; LANES]);
+    for (lane, members) in members.iter().enumerate() {
+        let (mut count, mut touched) = (0.0, Vec::new());
+        for &row in members {
+            count += problem.weights[row] as f32;
+            problem.x.visit_row(row, |feature, x| {
+                touched.push(places[feature] as usize);
+                sums[places[feature] as usize] += problem.weights[row] as f32 * x;
+            });
+        }
+        let own =
+            touched.into_iter().map(|place| (place, std::mem::take(&mut sums[place]) / count));
+        let own: Vec<(usize, f32)> = own.filter(|pair| pair.1 != 0.0).collect();
+        let along: f32 = own.iter().map(|&(place, x)| x * means[place]).sum();
+        let square = own.iter().map(|(_, x)| x * x).sum::<f32>() - 2.0 * along + mean_square;
+        if count > 0.0 && square > 1e-6 {
+            let scale = amount / square.sqrt();
+            own.iter().for_each(|&(place, x)| weights[place][lane] += scale * x);
+            intercept[lane] -= scale * (along - mean_square);
+            pulls[lane] = scale;
+        }
+    }
+    for (weights, &mean) in weights.iter_mut().zip(&means) {
+        *weights = simd::plus_scaled(*weights, -mean, &pulls);
+    }
+}
+
+#[inline(always)]
+fn prune(
+    places: &[u32],
+    weights: &[Scores],
+    intercept: &Scores,
+    n_outputs: usize,
+    smallest: f32,
+) -> ChunkBuf {
+    let mut chunk = ChunkBuf { intercept: intercept.to_vec(), ..Default::default() };
+    chunk.intercept[n_outputs..].fill(0.0);
+    for (feature, &place) in (0..).zip(places).filter(|&(_, &place)| place > 0) {
+        let (weights, mut kept) = (&weights[place as usize], 0_u64);
+        for (lane, weight) in weights.iter().enumerate() {
+            kept |= u64::from(weight.abs() >= smallest) << lane;
+        }
+        kept &= (1 << n_outputs) - 1;
+        if kept != 0 {
+            chunk.features.push(feature);
+            chunk.counts.push(kept.count_ones() as u8);
+        }
+        while kept != 0 {
+            chunk.lanes.push(kept.trailing_zeros() as u8);
+            chunk.values.push(weights[kept.trailing_zeros() as usize]);
+            kept &= kept - 1;
+        }
+    }
+    chunk
+}
+
+/// Many chunks end to end. Checking all of it would cost more than scoring one row, so each
+/// access is checked instead, and what is out of range counts as absent.
+#[derive(Clone, Copy)]
+pub struct Chunks<'a> {
+    /// Where each chunk's features start, and the end.
+    pub starts: &'a [u32],
+    pub features: &'a [u32],
+    /// Where each feature's weights start, and the end.
+    pub offsets: &'a [u32],
+    pub lanes: &'a [u8],
+    pub values: &'a [f32],
+    pub intercepts: &'a [Scores],
+}
+
+/// Buffers for unpacking one chunk after another.
+#[derive(Default)]
+pub struct Workspace {
+    places: Vec<u32>,
+    table: Option<Lanes<f32, LANES>>,
+}
+
+fn span(bounds: &[u32], index: usize) -> Range<usize> {
+    bounds.get(index..index + 2).map_or(0..0, |pair| pair[0] as usize..pair[1] as usize)
+}
+
+impl Chunks<'_> {
+    pub fn check(&self, n_chunks: usize) -> Result<()> {
+        check_size("the tree's chunks", self.intercepts.len(), n_chunks)?;
+        check_size("the tree's chunk bounds", self.starts.len(), n_chunks + 1)
+    }
+
+    #[inline(always)]
+    fn weights(&self, slot: usize) -> impl Iterator<Item = (usize, f32)> {
+        let span = span(self.offsets, slot);
+        let lanes = self.lanes.get(span.clone()).unwrap_or_default();
+        let values = self.values.get(span).unwrap_or_default();
+        lanes.iter().zip(values).map(|(&lane, &value)| (usize::from(lane) % LANES, value))
+    }
+
+    /// One chunk's scores for `rows`. Both ways of adding give the same bits.
+    pub fn score(
+        &self,
+        chunk: usize,
+        x: Csr<f32>,
+        rows: &[u32],
+        workspace: &mut Workspace,
+    ) -> Result<Vec<Scores>> {
+        let slots = span(self.starts, chunk);
+        let features = self.features.get(slots.clone()).unwrap_or_default();
+        let mut scores = vec![self.intercepts[chunk]; rows.len()];
+        let entries: usize = rows.iter().map(|&row| x.row(row as usize).0.len()).sum();
+        if entries as f64 <= ENTRIES_TO_UNPACK * features.len() as f64 {
+            for (&row, sums) in rows.iter().zip(&mut scores) {
+                for (feature, value) in x.entries(row as usize) {
+                    if let Ok(place) = features.binary_search(&(feature as u32)) {
+                        self.weights(slots.start + place)
+                            .for_each(|(lane, w)| sums[lane] += value * w);
+                    }
+                }
+            }
+            return Ok(scores);
+        }
+        // Only the features that the rows use are unpacked. Place 0 holds zeros for the others.
+        const WANTED: u32 = u32::MAX;
+        let Workspace { places, table } = workspace;
+        places.resize(x.n_cols(), 0);
+        if table.as_ref().is_none_or(|table| table.rows().len() <= features.len()) {
+            *table = Some(Lanes::zeros("a group's weights", 2 * features.len() + 1)?);
+        }
+        let (table, mut used) = (table.as_mut().expect("just made").rows_mut(), 0);
+        for &row in rows {
+            x.row(row as usize).0.iter().for_each(|&feature| places[feature as usize] = WANTED);
+        }
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                for (slot, &feature) in slots.zip(features) {
+                    if let Some(place @ &mut WANTED) = places.get_mut(feature as usize) {
+                        used += 1;
+                        (*place, table[used]) = (used as u32, [0.0; LANES]);
+                        self.weights(slot).for_each(|(lane, weight)| table[used][lane] = weight);
+                    }
+                }
+                for (&row, scores) in rows.iter().zip(&mut scores) {
+                    let mut sums = *scores;
+                    for (feature, value) in x.entries(row as usize) {
+                        let place = if places[feature] == WANTED { 0 } else { places[feature] };
+                        sums = simd::plus_scaled(sums, value, &table[place as usize]);
+                    }
+                    *scores = sums;
+                }
+            },
+        );
+        places.fill(0);
+        Ok(scores)
+    }
+}

@@ -1,0 +1,109 @@
+//! Groups tags by repeated balanced spherical 2-means, at entries · log(groups) a round.
+
+use crate::matrix::zeros;
+use crate::{Context, Csr, Result};
+
+const MOST_ROUNDS: usize = 6;
+
+/// Splits the unit rows of `profiles` into `n_groups` of nearly equal size.
+pub fn balanced_groups(
+    profiles: Csr<f32>,
+    n_groups: usize,
+    seed: u64,
+    context: &Context,
+) -> Result<Vec<Vec<u32>>> {
+    let n_groups = n_groups.clamp(1, profiles.n_rows().max(1));
+    let mut nodes = vec![((0..profiles.n_rows() as u32).collect::<Vec<_>>(), n_groups)];
+    while nodes.len() < n_groups {
+        let children = context.map(nodes, |(mut tags, parts)| {
+            if parts == 1 {
+                return Ok(vec![(tags, 1)]);
+            }
+            let cut = tags.len() * (parts / 2) / parts;
+            bisect(profiles, &mut tags, cut, seed, context)?;
+            let second = tags.split_off(cut);
+            Ok(vec![(tags, parts / 2), (second, parts - parts / 2)])
+        })?;
+        nodes = children.concat();
+    }
+    let sorted = |(mut tags, _): (Vec<u32>, usize)| {
+        tags.sort_unstable();
+        tags
+    };
+    Ok(nodes.into_iter().map(sorted).collect())
+}
+
+/// Orders `tags` so that the first `cut` and the rest are each alike.
+fn bisect(
+    profiles: Csr<f32>,
+    tags: &mut [u32],
+    cut: usize,
+    seed: u64,
+    context: &Context,
+) -> Result<()> {
+    let mut sums: Vec<[f32; 2]> = zeros("the centroids", profiles.n_cols())?;
+    let mut squares = [0.0_f32; 2];
+    let mut shift = |sums: &mut [[f32; 2]], tag: u32, side: usize, sign: f32| {
+        let mut growth = 0.0;
+        for (feature, value) in profiles.entries(tag as usize) {
+            growth += (2.0 * sign * sums[feature][side] + value) * value;
+            sums[feature][side] += sign * value;
+        }
+        squares[side] += growth;
+        squares.map(|square| square.max(1e-12).sqrt().recip())
+    };
+    fastrand::Rng::with_seed(seed).shuffle(tags);
+    // Each tag with its side, if it has one yet, and its leaning to the first side.
+    let mut members: Vec<(u32, Option<usize>, f32)> =
+        tags.iter().map(|&t| (t, None, 0.0)).collect();
+    let mut scales = [0.0; 2];
+    for (side, member) in members.iter_mut().take(2).enumerate() {
+        member.1 = Some(side);
+        scales = shift(&mut sums, member.0, side, 1.0);
+    }
+    for _ in 0..MOST_ROUNDS {
+        context.check()?;
+        for (tag, _, leaning) in &mut members {
+            let mut dots = [0.0; 2];
+            for (feature, value) in profiles.entries(*tag as usize) {
+                dots = crate::simd::plus_scaled(dots, value, &sums[feature]);
+            }
+            *leaning = dots[0] * scales[0] - dots[1] * scales[1];
+        }
+        members.sort_by(|a, b| b.2.total_cmp(&a.2));
+        let mut moved = 0;
+        for (place, (tag, side, _)) in members.iter_mut().enumerate() {
+            let new = usize::from(place >= cut);
+            if *side != Some(new) {
+                if let Some(old) = side.replace(new) {
+                    shift(&mut sums, *tag, old, -1.0);
+                }
+                scales = shift(&mut sums, *tag, new, 1.0);
+                moved += 1;
+            }
+        }
+        if moved * 100 <= members.len() {
+            break;
+        }
+    }
+    tags.iter_mut().zip(members).for_each(|(tag, member)| *tag = member.0);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::CsrBuf;
+
+    #[test]
+    fn tags_that_share_a_feature_end_up_together() {
+        let mut profiles = CsrBuf::new(2);
+        for tag in 0..20 {
+            profiles.push(0, if tag % 2 == 0 { 1.0 } else { 0.01 * tag as f32 });
+            profiles.push(1, if tag % 2 == 1 { 1.0 } else { 0.01 * tag as f32 });
+            profiles.end_row();
+        }
+        let groups = balanced_groups(profiles.view(), 2, 0, &Context::unwatched()).unwrap();
+        assert!(groups.iter().all(|g| g.len() == 10 && g.iter().all(|tag| tag % 2 == g[0] % 2)));
+    }
+}
