@@ -30,9 +30,18 @@ def all_or_nothing(method: _Method) -> _Method:
     return cast(_Method, guarded)
 
 
-def check_stored(name: str, value: Any, kinds: str, shape: tuple[int | None, ...]) -> None:
-    """Check a loaded array or CSR matrix: its dtype's kind, its shape (None is any), its values."""
-    if not (isinstance(value, np.ndarray) or sp.issparse(value)) or value.dtype.kind not in kinds:
+def check_stored(name: str, value: Any, kinds: Any, shape: tuple[int | None, ...]) -> None:
+    """Check a loaded array or CSR matrix and its values; None in `shape` allows any size.
+
+    `kinds` is a string of dtype kinds, or the one dtype that a kernel takes, in C order.
+    """
+    if not (isinstance(value, np.ndarray) or sp.issparse(value)):
+        raise ValueError(f"{name} is not an array")
+    if isinstance(kinds, str):
+        right = value.dtype.kind in kinds
+    else:
+        right = value.dtype == kinds and (sp.issparse(value) or value.flags.c_contiguous)
+    if not right:
         raise ValueError(f"{name} is not an array of the right type")
     sizes = zip(value.shape, shape, strict=False)
     if value.ndim != len(shape) or any(wanted not in (None, size) for size, wanted in sizes):

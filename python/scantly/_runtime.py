@@ -1,13 +1,18 @@
 """Threads, progress bars and optional dependencies."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from numbers import Integral
+from threading import Event
 from types import ModuleType
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class Job(NamedTuple):
@@ -60,6 +65,28 @@ def running(n_jobs: int | None, verbose: bool | int, description: str) -> Iterat
 
         yield Job(threads, advance)
         advance(1.0)
+
+
+def side_by_side(
+    work: Callable[[_Item, Job], _Result], items: Sequence[_Item], job: Job
+) -> list[_Result]:
+    """Give each thread whole items, and share the threads only for those left over."""
+    whole = len(items) // job.threads * job.threads if job.threads > 1 else 0
+    results, stopped = [], Event()
+
+    def obey_stop(share: float) -> None:
+        # Only the main thread sees Ctrl-C, so it passes the news to the others' kernels.
+        if stopped.is_set():
+            raise KeyboardInterrupt
+
+    if whole:
+        pool = ThreadPoolExecutor(job.threads)
+        try:
+            results = list(pool.map(lambda item: work(item, Job(1, obey_stop)), items[:whole]))
+        finally:
+            stopped.set()
+            pool.shutdown(cancel_futures=True)
+    return results + [work(item, Job(job.threads)) for item in items[whole:]]
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

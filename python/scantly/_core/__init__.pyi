@@ -4,6 +4,9 @@ from . import formats as formats
 from . import game as game
 from . import rank as rank
 from . import rmcv as rmcv
+from . import tagger as tagger
+from . import text as text
+from . import tree as tree
 
 __version__: str
 

@@ -194,8 +194,8 @@ class LinearTagger(TaggingModel):
         check_stored("coef_", self.coef_, "f", (n_tags, self.n_features_in_))
         check_stored("intercept_", self.intercept_, "f", (n_tags,))
         check_stored("tag_counts_", self.tag_counts_, "iu", (n_tags,))
-        check_stored("the unseen tags", self._unseen_, "u", (None,))
-        if self._unseen_.dtype != np.uint32 or (self._unseen_ >= n_tags).any():
+        check_stored("the unseen tags", self._unseen_, np.uint32, (None,))
+        if (self._unseen_ >= n_tags).any():
             raise ValueError("the unseen tags are out of range")
         if self._moments_ is not None:
             Moments._from_state(self._moments_)._check_state(self.n_features_in_, self.classes_)

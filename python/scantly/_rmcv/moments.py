@@ -226,7 +226,8 @@ class Moments:
     def _check_state(self, n_features: int, tags: NDArray) -> None:
         sizes = {"f": n_features, "t": len(tags)}
         for name, axes in _AXES.items():
-            check_stored(name, getattr(self, name), "if", tuple(sizes[axis] for axis in axes))
+            kind = "iu" if name == "_tag_counts" else np.float64
+            check_stored(name, getattr(self, name), kind, tuple(sizes[axis] for axis in axes))
         matching = np.array_equal(self.classes_, tags) and self.n_features_in_ == n_features
         if not (matching and self._form in FORMS and self._total_weight > 0):
             raise ValueError("the stored moments do not match the model")

@@ -1,0 +1,30 @@
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from scantly._runtime import Job
+from scantly._validation import Matrix
+
+OUTPUTS: int
+
+def balanced_groups(profiles: Matrix, n_groups: int, seed: int, job: Job) -> list[list[int]]: ...
+def fit_chunks(
+    x: Matrix,
+    targets: tuple[Matrix, NDArray, NDArray, bool],
+    tasks: Sequence[tuple[NDArray, int, int]],
+    stopping: tuple[float, int, int],
+    shaping: tuple[float, float],
+    job: Job,
+) -> list[tuple[NDArray, ...]]: ...
+def route(
+    x: Matrix, root: dict[str, NDArray], n_groups: int, width: int, job: Job
+) -> tuple[NDArray, NDArray]: ...
+def top_k(
+    x: Matrix,
+    tree: dict[str, Any],
+    width: int,
+    k: int,
+    calibration: tuple[NDArray, float, float] | None,
+    job: Job,
+) -> tuple[NDArray, NDArray]: ...

@@ -1,0 +1,296 @@
+"""The tagger's public face."""
+
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scantly._base import all_or_nothing, check_stored
+from scantly._ranking import align
+from scantly._runtime import running
+from scantly._tagger import features
+from scantly._tagger.explaining import Explanation, explain_row
+from scantly._tagger.inputs import as_one_row, read_rows
+from scantly._tagger.missing import MissingTag, check_finder, find_missing
+from scantly._tagger.scoring import Scorer, check_model
+from scantly._tagger.training import Options, train
+from scantly._tagger.tree import ChunkFitter
+from scantly._tagging import TaggingModel
+from scantly._tags import positions, read_tags, require_some
+from scantly._validation import (
+    Matrix,
+    check_choice,
+    check_count,
+    check_number,
+    check_weights,
+    draw_seed,
+)
+
+
+class Tagger(TaggingModel):
+    """Learns tags from text, counts, embeddings or tables, and chooses its own settings.
+
+    The model is linear, trained under marginalised noise as `MCF` is, and calibrated on held-out
+    rows. Tags may be incomplete. With thousands of tags it builds a tag tree.
+
+    Parameters
+    ----------
+    top_k : int, optional
+        The most tags that `predict` gives a row. For exactly that many, set ``threshold=None``.
+    threshold : "auto", float or None, default="auto"
+        The least probability of a tag that `predict` gives. "auto" takes the one with the best
+        held-out micro-F1.
+    favor : {"overall", "rare_tags"}, default="overall"
+        "rare_tags" ranks by probability times inverse propensity, which raises PSP@k.
+    cv : int, splitter or iterable of (train, test) row numbers, optional
+        How rows are held out, such as ``TimeSeriesSplit()`` or ``GroupKFold()``. By default
+        leave-one-out or random folds, by `groups` if those are given. A row never trains the
+        model that scores a duplicate of it.
+    tree : "auto" or bool, default="auto"
+        Whether to build a tag tree. "auto" does when a flat model would be large or slow.
+    random_state : int, Generator, RandomState or None, default=0
+    n_jobs : int, optional
+        Threads. None means all usable cores, capped by OMP_NUM_THREADS.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_tags,)
+        The tags, sorted.
+    tag_counts_ : ndarray of shape (n_tags,)
+        How many training rows had each tag.
+    threshold_ : float
+        What ``threshold="auto"`` stands for, on the scale of `decision_function`.
+    report_ : dict
+        The settings "chosen", the "trials" that led to them, and the "held_out" figures.
+    n_samples_seen_ : int
+    n_features_in_, feature_names_in_
+        For a matrix or a table.
+    """
+
+    # Settings that the search leaves alone. Only the ablation benchmark sets any.
+    _without: Collection[str] = ()
+    _input_: dict[str, Any]
+
+    def __init__(
+        self,
+        *,
+        top_k: int | None = None,
+        threshold: float | str | None = "auto",
+        favor: str = "overall",
+        cv: Any = None,
+        tree: bool | str = "auto",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.top_k = top_k
+        self.threshold = threshold
+        self.favor = favor
+        self.cv = cv
+        self.tree = tree
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_decision_rule(self) -> None:
+        if self.top_k is not None:
+            check_count("top_k", self.top_k)
+        elif self.threshold is None:
+            raise ValueError("top_k and threshold are both None. Give at least one of them.")
+        if isinstance(self.threshold, str):
+            check_choice("threshold", self.threshold, ["auto"])
+        elif self.threshold is not None:
+            check_number("threshold", self.threshold, at_least=0, at_most=1)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Choose settings on held-out rows, then train on all of them.
+
+        Parameters
+        ----------
+        X : list of str, matrix of shape (n_rows, n_features), DataFrame or dict of columns
+            A table may mix text and number columns, and may then have missing values. Its columns
+            are matched by name at prediction.
+        y : 0/1 matrix of shape (n_rows, n_tags), or one collection of tags a row
+        sample_weight : array-like of shape (n_rows,), optional
+            Only their ratios matter.
+        groups : array-like of shape (n_rows,), optional
+            Rows of one group, such as an author, are held out together.
+        """
+        return self._fit(X, y, sample_weight, groups, None)
+
+    @all_or_nothing
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, fit_chunks: ChunkFitter | None
+    ) -> Self:
+        self._check_decision_rule()
+        check_choice("favor", self.favor, ("overall", "rare_tags"))
+        if self.tree not in ("auto", True, False):
+            raise ValueError(f"tree must be 'auto', True or False, not {self.tree!r}.")
+        rows = read_rows(self, X, reset=True)
+        tags, weights = read_tags(y, len(rows)), check_weights(sample_weight, len(rows))
+        require_some(tags.matrix.T @ weights)
+        seed, rare = draw_seed(self.random_state), self.favor == "rare_tags"
+        options = Options(self.cv, self.tree, rare, seed, self._without, fit_chunks)
+        with running(self.n_jobs, self.verbose, "Tuning and fitting") as job:
+            trained = train(rows, tags, weights, groups, options, job)
+        if trained.report["held_out"] is None:
+            warnings.warn(
+                "There are too few distinct tagged rows to hold any out, so the settings are "
+                "defaults and the probabilities are not calibrated.",
+                stacklevel=4,
+            )
+        self._blocks_, self._model_, self._finder_ = trained.blocks, trained.model, trained.finder
+        self._calibration_, self._gains_ = trained.calibration, trained.gains
+        self.threshold_, self.report_ = trained.threshold, trained.report
+        self.tag_counts_, self.n_samples_seen_ = trained.counts, trained.report["n_rows"]
+        self._remember_tags(tags)
+        return self
+
+    def _features(self, X: Any) -> Matrix:
+        job = self._job()
+        return features.transform(self._blocks_, read_rows(self, X, reset=False), job)
+
+    def _scorer(self, *, gains: bool = True) -> Scorer:
+        return Scorer(
+            self._model_, self._calibration_, self._gains_ if gains else None, self._job()
+        )
+
+    def _matrix(self, X: Any, *, gains: bool) -> NDArray:
+        X = self._features(X)
+        self._require_room_to_score(X.shape[0])
+        return self._scorer(gains=gains).matrix(X)
+
+    def predict_proba(self, X: Any) -> NDArray:
+        """The chance that each tag would be given, as float32 of shape (n_rows, n_tags).
+
+        Where people give only half the tags that apply, these top out near a half.
+        """
+        return self._matrix(X, gains=False)
+
+    def decision_function(self, X: Any) -> NDArray:
+        """What tags are ranked by: `predict_proba`, times inverse propensity if rare tags are favoured."""
+        return self._matrix(X, gains=True)
+
+    def _rank(self, X: Any, k: int) -> tuple[NDArray, NDArray]:
+        X = self._features(X)
+        return self._scorer().top_k(X, k)
+
+    def predict(self, X: Any) -> Any:
+        """The tags that pass `threshold`, at most `top_k` a row, in the form that `y` had."""
+        self._check_decision_rule()
+        X = self._features(X)
+        most = min(self.top_k or len(self.classes_), len(self.classes_))
+        cuts = np.full(
+            len(self.classes_), self.threshold_ if self.threshold == "auto" else self.threshold or 0
+        )
+        if self._gains_ is not None and self.threshold != "auto":
+            cuts = cuts * self._gains_
+        k, scorer = min(most, 16), self._scorer()
+        while True:
+            tags, scores = scorer.top_k(X, k)
+            chosen = scores >= cuts[tags]
+            open_ended = (scores[:, -1] >= cuts.min()) & (chosen.sum(axis=1) < most)
+            if k >= len(self.classes_) or not open_ended.any():
+                break
+            k *= 4
+        chosen &= chosen.cumsum(axis=1) <= most
+        return self._in_form_of_y(np.cumsum([0, *chosen.sum(axis=1)]), tags[chosen])
+
+    def missing_tags(
+        self, X: Any, Y: Any, limit: int = 100, exclude: Iterable[Any] | None = None
+    ) -> list[MissingTag]:
+        """The tags that these rows most likely lack, judged by their features and their other tags.
+
+        Parameters
+        ----------
+        X : rows in the form given to `fit`
+            The training rows, or new ones.
+        Y : 0/1 matrix of shape (n_rows, n_tags), or one collection of tags a row
+            The tags that the rows already have.
+        limit : int, default=100
+            The most suggestions, over all rows.
+        exclude : iterable of (row, tag) pairs or of earlier records, optional
+            Suggestions already rejected.
+
+        Returns
+        -------
+        list of (row, tag, score) named tuples
+            Most likely first. `row` counts from 0, and `score` lies between 0 and 1.
+        """
+        limit, X = check_count("limit", limit, at_least=0), self._features(X)
+        known = align(read_tags(Y, X.shape[0]), self.classes_, complete=True)[0][
+            :, : len(self.classes_)
+        ]
+        try:
+            pairs = [] if exclude is None else [(int(row), tag) for row, tag, *_ in exclude]
+        except (TypeError, ValueError):
+            raise TypeError("exclude must hold (row, tag) pairs, with rows as numbers.") from None
+        places = positions([tag for _, tag in pairs], self.classes_).tolist()
+        rejected = {
+            (row, place) for (row, _), place in zip(pairs, places, strict=True) if place >= 0
+        }
+        spare = max(Counter(row for row, _ in rejected).values(), default=0)
+        scorer = Scorer(self._model_, None, None, self._job())
+        found = find_missing(
+            self._finder_, scorer, X, known, limit + len(rejected), spare, self._job()
+        )
+        names = self.classes_.tolist()
+        kept = (
+            MissingTag(row, names[tag], score)
+            for row, tag, score in found
+            if (row, tag) not in rejected
+        )
+        return list(kept)[:limit]
+
+    def explain(self, x: Any, tag: Any, k: int = 10) -> Explanation:
+        """The words or features of one row that most raised and lowered a tag.
+
+        Parameters
+        ----------
+        x : str, vector, or one row of a table
+        tag : one of `classes_`
+        k : int, default=10
+            The most entries in each list.
+
+        Returns
+        -------
+        (raised, lowered) named tuple
+            Each is a list of (name, amount), largest first. Amounts are shares of the linear score
+            before calibration. Unnamed features are "x0", "x1" and so on.
+        """
+        self._job()
+        rows, place = (
+            read_rows(self, as_one_row(x), reset=False),
+            positions([tag], self.classes_)[0],
+        )
+        if len(rows) != 1:
+            raise ValueError(f"explain takes one row, but x has {len(rows)}.")
+        if place < 0:
+            raise ValueError(f"The model has no tag {tag!r}. Its tags are in classes_.")
+        names = self._input_.get("numbers", getattr(self, "feature_names_in_", None))
+        return explain_row(self._blocks_, self._model_, rows, place, names, check_count("k", k))
+
+    def _check_state(self) -> None:
+        n_tags, kind = self._check_stored_tags(), self._input_["kind"]
+        if kind == "table":
+            widths = len(self._input_["text"]), len(self._input_["numbers"])
+        else:
+            widths = {"text": (1, 0), "matrix": (0, getattr(self, "n_features_in_", 0))}[kind]
+        check_model(
+            self._model_, self._calibration_, features.check_blocks(self._blocks_, *widths), n_tags
+        )
+        check_finder(self._finder_, n_tags)
+        check_stored("tag_counts_", self.tag_counts_, "iu", (n_tags,))
+        check_number("threshold_", self.threshold_)
+        if self._gains_ is not None:
+            check_stored("the gains of rare tags", self._gains_, np.float32, (n_tags,))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        return tags

@@ -1,0 +1,185 @@
+"""Trains one dense linear model over all tags, and scores held-out rows with it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from scantly._core import rmcv, tagger
+from scantly._memory import require_memory
+from scantly._rmcv.costs import Shape, expected_epochs
+from scantly._runtime import Job, side_by_side
+from scantly._tagger.learner import HeldOut, Problem
+from scantly._tagger.recipe import Recipe
+from scantly._tagger.splits import Fold
+
+# Rankings settle long before the residual is small.
+_FOLD_TOLERANCE, _FINAL_TOLERANCE = 0.08, 0.02
+_MOST_EPOCHS = 40
+# Systems up to these sizes are solved exactly, which also gives leave-one-out scores.
+_EXACT_SPARSE, _EXACT_DENSE = 1200, 8000
+_CACHED_GRAM = 2048
+
+_Linear = tuple[NDArray, NDArray]
+
+
+def _single(model: _Linear) -> _Linear:
+    return model[0].astype(np.float32, copy=False), model[1].astype(np.float32, copy=False)
+
+
+class FlatLearner:
+    def __init__(self, problem: Problem, job: Job) -> None:
+        self.problem, self._job = problem, job
+        self._shape = Shape.of(problem.X, problem.Y.shape[1])
+        n_rows, n_features = problem.X.shape
+        self._solver = "primal" if n_features <= n_rows else "dual"
+        limit = _EXACT_SPARSE if sp.issparse(problem.X) else _EXACT_DENSE
+        self._small = min(n_rows, n_features) <= limit
+        self._cache: dict[tuple[object, ...], Any] = {}
+        require_memory(
+            (12 + 4 * job.threads) * n_features * self._shape.n_tags
+            + 8 * job.threads * problem.X.size,
+            f"A flat model of {n_features:,} features and {self._shape.n_tags:,} tags",
+            "Use tree=True, fewer features or fewer threads.",
+        )
+
+    def _cached(self, what: object, fold: Fold | None, compute: Callable[[], Any]) -> Any:
+        key = (what, None if fold is None else (id(fold.trains), len(fold.held)))
+        if key not in self._cache:
+            self._cache[key] = compute()
+        return self._cache[key]
+
+    def _variance(self, recipe: Recipe, fold: Fold | None, job: Job) -> tuple[NDArray, NDArray]:
+        """v, and the weighted sums of squares behind it."""
+        weights = self.problem.weights_in(fold)
+        squares = self._cached(
+            "squares", fold, lambda: rmcv.column_sums(self.problem.X, weights, job)[1]
+        )
+        level = recipe.gaussian * (squares.sum() / weights.sum() or 1.0)
+        return level + recipe.blankout * squares, squares
+
+    def _moments(self, fold: Fold | None, job: Job) -> tuple[Any, ...]:
+        def compute() -> tuple[Any, ...]:
+            X, Y, weights = self.problem.X, self.problem.Y, self.problem.weights_in(fold)
+            sums = (rmcv.column_sums(matrix, weights, job)[0] for matrix in (X, Y))
+            return rmcv.gram(X, weights, job), rmcv.cross(X, Y, weights, job), *sums, weights.sum()
+
+        small = self._shape.n_features <= _CACHED_GRAM
+        return self._cached("moments", fold, compute) if small or fold is None else compute()
+
+    def _solve_exactly(
+        self, variance: NDArray, fold: Fold | None, rows: NDArray | None, job: Job
+    ) -> tuple[_Linear, Any]:
+        """The model, and the leverages of `rows`."""
+        X = self.problem.X
+        if self._solver == "primal":
+            scored = None if rows is None else X[rows]
+            model, leverage = rmcv.primal_rough(self._moments(fold, job), variance, scored, job)
+            return _single(model), leverage
+        targets = (self.problem.Y, self.problem.weights_in(fold), variance, True)
+        model, leverage = rmcv.dual_solve(X, targets, None, rows is not None, job)
+        return _single(model), None if leverage is None else leverage[rows]
+
+    def _solve(self, variance: NDArray, squares: NDArray, fold: Fold | None, job: Job) -> _Linear:
+        tol = _FINAL_TOLERANCE if fold is None else _FOLD_TOLERANCE
+        epochs = expected_epochs(squares, variance, self._shape.n_rows, tol)
+        descent = self._shape.coordinate(epochs, 1).operations
+        exact = not sp.issparse(self.problem.X) or fold is None or epochs > _MOST_EPOCHS
+        if self._small and (exact or self._shape.direct(self._solver).operations < descent):
+            return self._solve_exactly(variance, fold, None, job)[0]
+        targets = (self.problem.Y, self.problem.weights_in(fold), variance, True)
+        return rmcv.coordinate_rough(
+            self.problem.X, targets, (tol, _MOST_EPOCHS, self.problem.seed), job
+        )
+
+    def _ridge(self, recipe: Recipe, fold: Fold | None, job: Job) -> _Linear:
+        variance, squares = self._variance(recipe, fold, job)
+        key = ("lengths", recipe.gaussian, recipe.blankout)
+        if not recipe.per_feature_noise:
+            model = self._solve(variance, squares, fold, job)
+            self._cached(key, fold, lambda: _row_lengths(model[0]))
+            return model
+        # A feature that the plain model hardly uses gets more noise.
+        lengths = self._cached(
+            key, fold, lambda: _row_lengths(self._solve(variance, squares, fold, job)[0])
+        )
+        typical = lengths.sum() / max(np.count_nonzero(squares), 1) or 1.0
+        return self._solve(1.5 * variance / (lengths / typical + 0.05), squares, fold, job)
+
+    def _prototypes(self, fold: Fold | None, job: Job) -> _Linear:
+        return tagger.prototypes(self.problem.X, self.problem.Y, self.problem.weights_in(fold), job)
+
+    def _enrich(self, scores: NDArray, dropout: float, fold: Fold | None, job: Job) -> NDArray:
+        """Rows times Bᵀ, for a γ so large that the tags alone decide B."""
+        cooccurrence = rmcv.gram(self.problem.Y, self.problem.weights_in(fold), job)
+        enrichment = rmcv.enrichment(
+            cooccurrence, np.zeros_like(cooccurrence), 1e6, dropout, 1, job
+        )
+        mapping = np.ascontiguousarray(enrichment.T, dtype=np.float32)
+        return tagger.scores(scores, (mapping, np.zeros(len(mapping), np.float32)), None, job)
+
+    def leaves_one_out(self, recipe: Recipe) -> bool:
+        # Noise fitted to each feature has seen every row's tags, so only folds can judge it.
+        return self._small and self.problem.splits.independent and not recipe.per_feature_noise
+
+    def _leave_one_out(self, recipe: Recipe, rows: NDArray) -> NDArray:
+        problem, job, copies = self.problem, self._job, self.problem.splits.copies
+        model, leverage = self._solve_exactly(self._variance(recipe, None, job)[0], None, rows, job)
+        places = (copies, np.arange(len(copies)))
+        shape = (copies.max() + 1, len(problem.weights))
+        members = sp.csr_matrix((problem.weights[: len(copies)], places), shape=shape)
+        left_weights = np.bincount(copies, problem.weights[: len(copies)])[copies[rows]]
+        left_tags = (members @ problem.Y).sorted_indices()[copies[rows]]
+        return tagger.leave_one_out(problem.X[rows], model, leverage, left_weights, left_tags, job)
+
+    def held_out(
+        self, recipe: Recipe, folds: list[Fold], width: int, *, by_folds: bool = False
+    ) -> HeldOut:
+        rows = np.concatenate([fold.held for fold in folds])
+        noise = (recipe.gaussian, recipe.blankout, recipe.per_feature_noise)
+        exact = None
+        if self.leaves_one_out(recipe) and not by_folds:
+            key = ("leave one out", *noise, len(rows))
+            exact = self._cached(key, None, lambda: self._leave_one_out(recipe, rows))
+        starts = np.cumsum([0, *(len(fold.held) for fold in folds)])
+
+        def score(index: int, job: Job) -> NDArray:
+            fold = folds[index]
+            X = self._cached("rows", fold, lambda: self.problem.X[fold.held])
+
+            def by(what: object, model: Callable[[], _Linear]) -> NDArray:
+                return self._cached(what, fold, lambda: tagger.scores(X, model(), None, job))
+
+            if exact is None:
+                scores = by(noise, lambda: self._ridge(recipe, fold, job))
+            else:
+                scores = exact[starts[index] : starts[index + 1]]
+            if recipe.prototypes:
+                likeness = by("prototypes", lambda: self._prototypes(fold, job))
+                scores = scores + np.float32(recipe.prototypes) * likeness
+            return (
+                self._enrich(scores, recipe.enrichment, fold, job) if recipe.enrichment else scores
+            )
+
+        scores = np.concatenate(side_by_side(score, range(len(folds)), self._job))
+        return HeldOut(rows, *tagger.top_k(scores, width, self._job), scores)
+
+    def final(self, recipe: Recipe) -> dict[str, Any]:
+        self._cache = {key: value for key, value in self._cache.items() if key[1] is None}
+        weights, intercept = self._ridge(recipe, None, self._job)
+        if recipe.prototypes:
+            for total, part in zip(
+                (weights, intercept), self._prototypes(None, self._job), strict=True
+            ):
+                part *= np.float32(recipe.prototypes)
+                total += part
+        if recipe.enrichment:
+            both = self._enrich(np.vstack([weights, intercept]), recipe.enrichment, None, self._job)
+            weights, intercept = both[:-1], both[-1].copy()
+        return {"weights": weights, "intercept": intercept}
+
+
+def _row_lengths(weights: NDArray) -> NDArray:
+    return np.sqrt(np.einsum("ij,ij->i", weights, weights)).astype(np.float64)

@@ -1,0 +1,140 @@
+"""Trains a tag tree: a root that picks groups of related tags, and a pruned model for each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from scantly._core import text, tree
+from scantly._memory import require_memory
+from scantly._runtime import Job
+from scantly._tagger.learner import HeldOut, Problem
+from scantly._tagger.recipe import Recipe
+from scantly._tagger.splits import Fold
+from scantly._tags import ones_at
+from scantly._validation import Matrix
+
+BEAM = 8
+# A row also trains, as a negative example, the groups that the root ranks this high for it.
+RIVALS = 3
+ROOT_NOISE = 1.0
+SMALLEST_WEIGHT = 0.005
+STOPPING = (0.1, 8)
+
+Task: TypeAlias = tuple[NDArray, int, int]
+ChunkFitter: TypeAlias = Callable[
+    [Matrix, tuple[Any, ...], Sequence[Task], tuple[float, int, int], tuple[float, float], Job],
+    list[tuple[NDArray, ...]],
+]
+"""`tree.fit_chunks`, or something that runs it elsewhere."""
+
+
+@dataclass(frozen=True)
+class _Skeleton:
+    """Everything but the groups' own models."""
+
+    tags: NDArray
+    group_starts: NDArray
+    root: dict[str, NDArray]
+    Y: Matrix
+    """With its columns in the order of `tags`."""
+    tasks: list[Task]
+
+
+def _end_to_end(chunks: list[tuple[NDArray, ...]]) -> dict[str, NDArray]:
+    starts = np.cumsum([0, *(len(chunk[0]) for chunk in chunks)], dtype=np.uint32)
+    features, counts, lanes, values, intercepts = map(np.concatenate, zip(*chunks, strict=True))
+    if len(values) >= 2**32:
+        raise MemoryError(f"The tag tree has {len(values):,} weights, above the limit of 2³².")
+    offsets = np.zeros(len(counts) + 1, np.uint32)
+    np.cumsum(counts, out=offsets[1:])
+    parts = {"features": features, "offsets": offsets, "lanes": lanes, "values": values}
+    return {"starts": starts, **parts, "intercepts": intercepts}
+
+
+class TreeLearner:
+    def __init__(self, problem: Problem, job: Job, fit_chunks: ChunkFitter | None = None) -> None:
+        self.problem, self._job = problem, job
+        self._X = sp.csr_matrix(problem.X)
+        self._fit_chunks = fit_chunks or tree.fit_chunks
+        self._skeletons: dict[int, _Skeleton] = {}
+        self._trees: dict[tuple[object, ...], tuple[NDArray, NDArray]] = {}
+        n_rows, n_features = problem.X.shape
+        require_memory(
+            job.threads * (8 * self._X.nnz + 350 * n_rows + 12 * n_features)
+            + 16 * self._X.nnz * (1 + problem.Y.nnz / n_rows),
+            f"A tag tree for {n_rows:,} rows and {problem.Y.shape[1]:,} tags",
+            "Use fewer rows, features or threads.",
+        )
+
+    def _chunks(
+        self, Y: Matrix, weights: NDArray, tasks: list[Task], noise: float, prototypes: float
+    ) -> dict[str, NDArray]:
+        targets = (Y, weights, np.full(self._X.shape[1], noise), True)
+        settings = (*STOPPING, self.problem.seed), (prototypes, SMALLEST_WEIGHT)
+        return _end_to_end(self._fit_chunks(self._X, targets, tasks, *settings, self._job))
+
+    def _groups(self, weights: NDArray) -> list[list[int]]:
+        """Tags with similar rows go together."""
+        members = sp.csr_matrix(self.problem.Y.T.multiply(weights), dtype=np.float32)
+        members.eliminate_zeros()
+        profiles = members @ self._X
+        profiles.sort_indices()
+        ones = np.ones(profiles.shape[1], np.float32)
+        profiles.data = text.reweigh(profiles, False, ones, 1.0, self._job)
+        n_groups = -(-profiles.shape[0] // tree.OUTPUTS)
+        return tree.balanced_groups(profiles, n_groups, self.problem.seed, self._job)
+
+    def _skeleton(self, weights: NDArray) -> _Skeleton:
+        Y, groups = self.problem.Y, self._groups(weights)
+        tags, sizes = np.concatenate(groups).astype(np.uint32), list(map(len, groups))
+        starts, places = np.cumsum([0, *sizes], dtype=np.uint32), np.argsort(tags)
+        group_of = np.repeat(np.arange(len(groups)), sizes)[places]
+        has_group = ones_at(Y.indptr, group_of[Y.indices], len(groups))
+        rows = np.flatnonzero(weights).astype(np.uint32)
+        spans = pairwise([*range(0, len(groups), tree.OUTPUTS), len(groups)])
+        root = self._chunks(has_group, weights, [(rows, *span) for span in spans], ROOT_NOISE, 0.0)
+        rivals = tree.route(self._X, root, len(groups), RIVALS, self._job)[0]
+        ranked = ones_at(np.arange(len(rivals) + 1) * rivals.shape[1], rivals.ravel(), len(groups))
+        visitors = (has_group + ranked)[rows].tocsc()
+        tasks = [
+            (rows[visitors.indices[slice(*bounds)]], *span)
+            for bounds, span in zip(
+                pairwise(visitors.indptr), pairwise(starts.tolist()), strict=True
+            )
+        ]
+        return _Skeleton(tags, starts, root, ones_at(Y.indptr, places[Y.indices], len(tags)), tasks)
+
+    def _grow(self, skeleton: _Skeleton, weights: NDArray, recipe: Recipe) -> dict[str, Any]:
+        leaves = self._chunks(
+            skeleton.Y, weights, skeleton.tasks, recipe.gaussian, recipe.prototypes
+        )
+        layout = {"tags": skeleton.tags, "group_starts": skeleton.group_starts, "beam": BEAM}
+        return {**layout, "root": skeleton.root, "leaves": leaves}
+
+    def leaves_one_out(self, recipe: Recipe) -> bool:
+        return False
+
+    def held_out(
+        self, recipe: Recipe, folds: list[Fold], width: int, *, by_folds: bool = False
+    ) -> HeldOut:
+        parts = []
+        for fold in folds:
+            weights = self.problem.weights_in(fold)
+            if id(fold.trains) not in self._skeletons:
+                self._skeletons[id(fold.trains)] = self._skeleton(weights)
+            key = (id(fold.trains), len(fold.held), recipe)
+            if key not in self._trees:
+                model = self._grow(self._skeletons[id(fold.trains)], weights, recipe)
+                self._trees[key] = tree.top_k(self._X[fold.held], model, BEAM, 64, None, self._job)
+            parts.append(self._trees[key])
+        tags, scores = (np.concatenate([part[i][:, :width] for part in parts]) for i in (0, 1))
+        return HeldOut(np.concatenate([fold.held for fold in folds]), tags, scores)
+
+    def final(self, recipe: Recipe) -> dict[str, Any]:
+        self._skeletons.clear()
+        return self._grow(self._skeleton(self.problem.weights), self.problem.weights, recipe)
