@@ -30,7 +30,7 @@ def function_summaries() -> tuple[list[str], list[list[str]]]:
     with warnings.catch_warnings(action="ignore"):
         for name in names:
             package = import_module(name)
-            for member in (getattr(package, export, None) for export in package.__all__):
+            for member in map(vars(package).get, package.__all__):
                 if callable(member) and not inspect.isclass(member) and _summary(member):
                     tags[_summary(member)].update(name.split("."))
     texts = sorted(tags)
