@@ -86,7 +86,7 @@ class TableClassifier(GAMEClassifierCV):
         if not all(isinstance(name, str) for name in self._text_columns_ + self._number_columns_):
             raise ValueError("the columns' names are not text")
         if self._text_ is not None:
-            TextFeatures(self._text_)
+            TextFeatures(self._text_).check_state()
         if self._centre_ is not None:
             check_stored("the columns' means", self._centre_, "f", (None,))
             check_stored("the columns' scales", self._scale_, "f", self._centre_.shape)

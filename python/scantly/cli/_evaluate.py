@@ -12,7 +12,7 @@ import numpy as np
 from scantly import io, metrics
 from scantly.cli._figures import print_figures
 from scantly.cli._predict import Sink
-from scantly.cli._reading import Reading, report, require_tags, source_of
+from scantly.cli._reading import Reading, fingerprint, report, require_tags, source_of
 from scantly.cli._records import Record, as_json
 from scantly.cli._terminal import counted, print_table, say
 from scantly.cli._trained import Trained
@@ -39,6 +39,11 @@ def evaluate(
     data = io.read(source_of(path), **model.reading(reading))
     require_tags(path, data, "labels" if model.classifies else "tags")
     report(path, data, model.noun)
+    if fingerprint(data) == model.layout.get("fingerprint"):
+        say(
+            "These look like the training rows, so the figures are too high for new ones.",
+            "Warning",
+        )
     truth = [list(map(str, row)) for row in model.truth(data)]
     _report_unseen(model, truth)
     rankings, chosen = [], []
@@ -61,7 +66,8 @@ def evaluate(
     if output:
         sink.write(each, [model.noun], model.noun)
     if plots:
-        _plots.draw(plots, model, data, each)
+        with warnings.catch_warnings(action="ignore", category=metrics.UnseenTagWarning):
+            _plots.draw(plots, model, data, each)
 
 
 def _report_unseen(model: Trained, truth: Sequence[Sequence[str]]) -> None:

@@ -35,9 +35,14 @@ def explain(
     if shown := text_of(data, 0):
         say(f"Explaining: {shown['text']}")
 
+    def named(feature: str) -> str:
+        """A model of matrices calls its features x0, x1 and so on."""
+        return data.feature_names[int(feature[1:])] if hasattr(X, "shape") else feature
+
     def records() -> Iterator[Record]:
         for tag in tags:
-            raised, lowered = model.estimator.explain(X, classes[tag], k=top)
+            sides = model.estimator.explain(X, classes[tag], k=top)
+            raised, lowered = ([(named(key), amount) for key, amount in side] for side in sides)
             start = {"tag": tag, "score": round(score_of[tag], 4)}
             if sink.is_table:
                 yield start | {"raised by": _listed(raised), "lowered by": _listed(lowered)}

@@ -42,6 +42,10 @@ def text_of(data: Dataset, row: int) -> Record:
     return {"text": preview(" ".join(texts))} if texts else {}
 
 
+def _listed(pairs: list[tuple[str, float]]) -> str:
+    return ", ".join(f"{tag} ({score:.2f})" for tag, score in pairs)
+
+
 def predict(
     model: Trained,
     batches: Iterable[Dataset],
@@ -55,11 +59,14 @@ def predict(
     def records() -> Iterator[Record]:
         n_before = 0
         for batch in batches:
-            for row, pairs in enumerate(model.chosen(model.features(batch), top_k, threshold)):
+            X = model.features(batch)
+            # An empty cell on a terminal would look like a fault.
+            nearest = model.chosen(X, top_k=1) if sink.is_table else []
+            for row, pairs in enumerate(model.chosen(X, top_k, threshold)):
                 record = identify(batch, row, n_before)
                 names, scores = [tag for tag, _ in pairs], [round(score, 4) for _, score in pairs]
                 if sink.is_table:
-                    listed = ", ".join(f"{tag} ({score:.2f})" for tag, score in pairs)
+                    listed = _listed(pairs) or f"none; nearest is {_listed(nearest[row])}"
                     yield record | text_of(batch, row) | {name: listed}
                 elif one_class:
                     yield record | {name: "".join(names), "score": scores[0] if scores else None}

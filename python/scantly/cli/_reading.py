@@ -1,7 +1,9 @@
 """The options that every command has for reading data, and what it says it read."""
 
 import inspect
+import os
 import sys
+import zlib
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -97,6 +99,8 @@ def _as_arguments(given: dict[str, Any]) -> Reading:
 def source_of(data: Path | None) -> Any:
     """What to hand the reader: the path, or standard input for "-" or no path."""
     if data is not None and str(data) != "-":
+        if " " in str(data) and not data.suffix[1:].isalnum() and not os.path.exists(data):
+            raise ValueError(f"There is no file {str(data)!r}. To give text itself, use --text.")
         return data
     if data is None and sys.stdin.isatty():
         raise ValueError("There is nothing to read. Name a file, pass --text, or pipe lines in.")
@@ -114,6 +118,12 @@ def summarise(data: "Dataset", noun: str = "tag") -> str:
     if 0 < n_labelled < len(data):
         summary += f", {counted(len(data) - n_labelled, 'row')} with none"
     return summary
+
+
+def fingerprint(data: "Dataset") -> int:
+    """Enough to know the training rows again."""
+    first = data.X[:100] if isinstance(data.X, list) else data.ids and data.ids[:100]
+    return zlib.crc32(ascii((len(data), first, data.tags[:1000])).encode())
 
 
 def report(path: Path | None, data: "Dataset", noun: str = "tag") -> None:

@@ -5,13 +5,16 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import scipy.sparse as sp
+
 import scantly
 from scantly import io
 from scantly.cli._figures import print_figures
-from scantly.cli._reading import Reading, report, require_tags, source_of
+from scantly.cli._reading import Reading, fingerprint, report, require_tags, source_of
 from scantly.cli._records import as_json, check_destination
 from scantly.cli._terminal import counted, say
-from scantly.cli._trained import model_input
+from scantly.cli._trained import refuse_gaps
 
 _LIKE_NO_LABEL = {"-1", "?", "-", "na", "n/a", "nan", "null", "unknown", "unlabeled", "unlabelled"}
 
@@ -21,7 +24,11 @@ def tag(path: Path, output: Path, reading: Reading, settings: dict[str, Any], js
     if data.Y.getnnz(axis=1).max() == 1 and 2 * data.Y.nnz < len(data):
         say("No row has two tags and most have none. If they are classes, use --task classify.")
     model = scantly.Tagger(**settings)
-    _fit_and_save(model, data, data.tags, output)
+    X = data.X
+    if isinstance(X, np.ndarray):
+        # Named columns may have missing values.
+        X = dict(zip(data.feature_names, X.T, strict=True))
+    _fit_and_save(model, X, data.tags, data.layout, output)
     _print_quality(model, json)
 
 
@@ -46,7 +53,13 @@ def classify(
         say(f"{listed[0]!r} is taken as one class. Write candidates as a|b.", "Warning")
     data.layout["unlabeled"] = unlabeled
     model = TableClassifier(unlabeled=None, **settings)
-    _fit_and_save(model, data, [classes or None for classes in candidates], output)
+    _fit_and_save(model, data.X, [classes or None for classes in candidates], data.layout, output)
+    say(model.report_["reason"])
+    if n_rows := model.report_["held_out_rows"]:
+        say(
+            f"The accuracy rests on {counted(n_rows, 'labelled row')}, hidden in turn. They also "
+            "chose the fit, so it may be a little high."
+        )
     _print_quality(model, json)
 
 
@@ -55,6 +68,9 @@ def _read(path: Path, output: Path, reading: Reading, noun: str) -> io.Dataset:
     data = io.read(source_of(path), **reading)
     require_tags(path, data, "tags" if noun == "tag" else "labels")
     report(path, data, noun)
+    data.layout["fingerprint"] = fingerprint(data)
+    if sp.issparse(data.X):
+        refuse_gaps(data)
     if isinstance(data.X, list) and (n_empty := data.X.count("")):
         if n_empty == len(data):
             raise ValueError(f"{path} has no text in any row. See --text-columns.")
@@ -62,11 +78,11 @@ def _read(path: Path, output: Path, reading: Reading, noun: str) -> io.Dataset:
     return data
 
 
-def _fit_and_save(model: Any, data: io.Dataset, labels: Any, output: Path) -> None:
+def _fit_and_save(model: Any, X: Any, labels: Any, layout: dict[str, Any], output: Path) -> None:
     say("Training...")
     start = time.perf_counter()
-    model.fit(model_input(data, model, data.layout), labels)
-    model._layout_ = data.layout
+    model.fit(X, labels)
+    model._layout_ = layout
     model.save(output)
     say(f"Trained in {time.perf_counter() - start:.1f} s, and saved {output}.")
 
@@ -78,9 +94,10 @@ def _print_quality(model: Any, json: bool) -> None:
     elif figures:
         print_figures("Held-out quality", figures)
     else:
-        say("There are too few labelled rows to hold any out, so quality is unknown.", "Warning")
+        print("Held-out quality is unknown: there are too few labelled rows.")
 
 
 def held_out(model: Any) -> dict[str, float]:
-    figures = getattr(model, "report_", {}).get("held_out") or {}
+    report = getattr(model, "report_", {})
+    figures = report.get("held_out") or {"accuracy": report.get("held_out_accuracy")}
     return {name: value for name, value in figures.items() if value is not None and value == value}

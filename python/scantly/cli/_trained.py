@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
 
@@ -29,7 +30,8 @@ class Trained:
 
     @property
     def takes_text(self) -> bool:
-        return "n_features" not in self.layout and not self.layout.get("number_columns")
+        """Whether a row is one string."""
+        return not any(map(self.layout.get, ("n_features", "number_columns", "separate_texts")))
 
     def require_tagger(self, command: str) -> None:
         if not hasattr(self.estimator, "missing_tags"):
@@ -62,7 +64,17 @@ class Trained:
                 f"{self.path} takes {self.input_description()}, "
                 f"but the input holds {'only text' if isinstance(data.X, list) else 'numbers'}."
             )
-        return model_input(data, self.estimator, self.layout)
+        if isinstance(data.X, list | dict):
+            return data.X
+        if getattr(self.estimator, "_input_", {}).get("kind") == "table":
+            names = self.estimator._input_["numbers"]
+            matrix = data.X.toarray() if sp.issparse(data.X) else data.X
+            if len(names) != matrix.shape[1]:
+                raise ValueError(f"{self.path} takes {self.input_description()}.")
+            return dict(zip(names, matrix.T, strict=True))
+        if getattr(self.estimator, "_centre_", None) is None:
+            refuse_gaps(data)
+        return data.X
 
     def input_description(self) -> str:
         text, numbers = self.layout.get("text_columns"), self.layout.get("number_columns")
@@ -100,7 +112,8 @@ class Trained:
         """What `predict` gives, unless `top_k` or `threshold` takes the place of its rule."""
         if top_k is None and threshold is None:
             top_k = 1 if self.classifies else self.estimator.top_k
-            threshold = getattr(self.estimator, "threshold_", None)
+            threshold = getattr(self.estimator, "threshold", None)
+            threshold = self.estimator.threshold_ if threshold == "auto" else threshold
         lowest = -np.inf if threshold is None else threshold
         tags, scores = self.ranked(X, top_k or 16)
         while not top_k and scores.shape[1] < len(self.names) and scores[:, -1].max() >= lowest:
@@ -114,13 +127,24 @@ class Trained:
 
 def _implied_layout(estimator: Any) -> dict[str, Any]:
     """How to read data for a model that was fitted in Python."""
-    layout: dict[str, Any] = {}
-    if hasattr(estimator, "feature_names_in_"):
-        return {"text_columns": [], "number_columns": estimator.feature_names_in_.tolist()}
+    expected = getattr(estimator, "_input_", {})
+    if expected.get("kind") == "table":
+        columns = {"text_columns": expected["text"], "number_columns": expected["numbers"]}
+        return columns | {"separate_texts": len(expected["text"]) > 1}
+    # The reader matches the names, so the estimator need not ask for them.
+    names = vars(estimator).pop("feature_names_in_", None)
+    layout = {} if names is None else {"text_columns": [], "number_columns": names.tolist()}
     if hasattr(estimator, "n_features_in_"):
         layout["n_features"] = int(estimator.n_features_in_)
     return layout
 
 
-def model_input(data: io.Dataset, estimator: Any, layout: dict[str, Any]) -> Any:
-    return data.X
+def refuse_gaps(data: io.Dataset) -> None:
+    """Name the place of a missing number, which a model of plain matrices cannot take."""
+    if hasattr(data.X, "shape") and np.isnan(data.X.sum()):
+        entries = sp.coo_matrix(data.X)
+        column = entries.col[np.isnan(entries.data).argmax()]
+        raise ValueError(
+            f"{listing([data.feature_names[column]])} has a missing value, which this model cannot "
+            "take. Fill it in."
+        )

@@ -97,10 +97,11 @@ def tag_lists(matrix: Any, names: Names) -> list[list[str]]:
     return [flat[start:stop] for start, stop in pairwise(matrix.indptr.tolist())]
 
 
-def take_rows(values: Any, rows: slice) -> Any:
-    """Some rows of anything that `Dataset.X` can be."""
+def _take_rows(values: Any, rows: slice | list[int]) -> Any:
     if isinstance(values, dict):
-        return {name: column[rows] for name, column in values.items()}
+        return {name: _take_rows(column, rows) for name, column in values.items()}
+    if isinstance(values, list) and isinstance(rows, list):
+        return [values[row] for row in rows]
     return None if values is None else values[rows]
 
 
@@ -115,12 +116,12 @@ def _stack(pieces: Sequence[Any]) -> Any:
     return sp.vstack(pieces, format="csr") if sp.issparse(first) else np.concatenate(pieces)
 
 
-def join(parts: Sequence[Dataset], rows: slice | None = None) -> Dataset:
+def join(parts: Sequence[Dataset], rows: slice | list[int] | None = None) -> Dataset:
     """Parts of one file as one data set, or only some `rows` of that."""
 
     def gather(attribute: str) -> Any:
         whole = _stack([getattr(part, attribute) for part in parts])
-        return whole if rows is None else take_rows(whole, rows)
+        return whole if rows is None else _take_rows(whole, rows)
 
     last = parts[-1]
     return Dataset(

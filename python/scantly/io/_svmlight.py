@@ -27,7 +27,7 @@ def read_libsvm(source: Source, options: Options) -> Iterator[Dataset]:
     width = options.n_features or options.like.get("n_features")
     if options.n_features and options.n_features > min(source.limits.max_features, _WIDEST):
         raise source.error(f"`n_features=` is {above(source.limits, 'max_features')}")
-    if base is None and options.like:
+    if base is None and "n_features" in options.like:
         raise source.error("say where its indices start, with `index_base=` 0 or 1")
 
     def parse(base: int) -> Iterator[tuple[Any, list[list[str]]]]:

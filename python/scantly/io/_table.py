@@ -63,8 +63,9 @@ class TableReader:
             text = {name: list(map(as_seen, cells.column(name))) for name in layout["text_columns"]}
             numbers, number_names = self._numbers(cells)
             ids = layout["id_column"] and list(map(as_text, cells.column(layout["id_column"])))
+            keep_apart = self._options.like.get("separate_texts") and not number_names
             yield Dataset(
-                features_of(text, numbers, number_names),
+                text if keep_apart else features_of(text, numbers, number_names),
                 feature_names=[*text, *number_names],
                 **self._tags(cells),
                 ids=ids,

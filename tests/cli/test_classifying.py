@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_moons
+
+from scantly import GAMEClassifierCV, io, load
+
+CLASSIFY = ("-o", "model", "--task", "classify")
+
+
+@pytest.fixture
+def moons(table):
+    """Columns of very different scales, a gap, and labels on one row in ten."""
+    points, sides = make_moons(300, noise=0.05, random_state=0)
+    names = np.array(["upper moon", "-1"])[sides]
+    header = ("id", "x1", "x2", "class")
+    rows = [[f"p{n}", x * 1000, y, names[n]] for n, (x, y) in enumerate(points)]
+    table("truth.csv", [header, *rows])
+    for row in rows[30:]:
+        row[3] = ""
+    rows[30][3], rows[31][1] = "upper moon|-1", ""
+    return table("moons.csv", [header, *rows])
+
+
+def test_empty_cells_are_unlabelled_and_bars_part_candidates(scantly, moons):
+    result = scantly("train", moons, *CLASSIFY)
+    assert "30 exact, 1 with candidates, 269 unlabelled" in result.err
+    assert "Accuracy" in result.out
+    figures = scantly("evaluate", "model", "truth.csv", "--json", "--plots", "plots").json()
+    assert figures["accuracy"] > 0.95
+    assert [record["class"] for record in figures["by_class"]] == ["-1", "upper moon"]
+
+
+def test_python_predicts_the_same_from_the_raw_rows(scantly, moons):
+    scantly("train", moons, *CLASSIFY)
+    model, rows = load("model"), scantly("predict", "model", moons).rows()
+    assert isinstance(model, GAMEClassifierCV)
+    assert [row["class"].lstrip("'") for row in rows] == model.predict(io.read(moons).X).tolist()
+    both = scantly("predict", "model", moons, "-k", 9, "--format", "json").json()[0]
+    assert (len(both["classes"]), sum(both["scores"])) == (2, pytest.approx(1, abs=1e-3))
+    assert "Use predict" in scantly("suggest", "model", moons, status=1).err
+
+
+def test_text(scantly, table):
+    random = np.random.default_rng(0)
+    words = {"bread": ["rye", "oven", "dough", "crust"], "drink": ["tea", "juice", "cup", "ice"]}
+    kinds = [*words] * 40
+    rows = [(" ".join(random.choice(words[kind], 4)), kind) for kind in kinds]
+    rows[8:] = [(text, "?") for text, _ in rows[8:]]
+    path = table("a.csv", [("text", "label"), *rows])
+    assert "'?' is taken as a class" in scantly("train", path, *CLASSIFY).err
+    scantly("train", path, *CLASSIFY, "--unlabeled", "?")
+    assert [row["class"] for row in scantly("predict", "model", path).rows()] == kinds
+    assert scantly("evaluate", "model", path, "--json").json()["rows"] == 8
+    assert scantly("predict", "model", "--text", "iced tea").rows()[0]["class"] == "drink"
