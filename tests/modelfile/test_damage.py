@@ -7,13 +7,19 @@ import pickle
 import struct
 import subprocess
 import sys
+import warnings
 import zlib
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
+from random import Random
 
 import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
+from modelfile.make_models import fitted_models
 from scantly import MCF, RMCV, load
 
 X = np.random.default_rng(0).random((12, 3))
@@ -100,6 +106,38 @@ def test_a_forged_header_is_refused(path, change, message):
     rewrite_header(path, change)
     with pytest.raises(ValueError, match=message):
         load(path)
+
+
+def places_in(node, trail=()):
+    """The path to every value within a header."""
+    if isinstance(node, dict | list):
+        for key in node if isinstance(node, dict) else range(min(len(node), 12)):
+            yield (*trail, key)
+            yield from places_in(node[key], (*trail, key))
+
+
+def test_forged_state_is_refused_or_harmless_in_every_estimator(path):
+    """A Rust panic is no `Exception`, and a crash would end the run."""
+    random = Random(0)
+    forgeries = [None, -1, 0, 1, 2, 10**12, "x", [], {"float": "nan"}]
+
+    def forge(header):
+        *trail, key = random.choice(list(places_in(header["state"])))
+        reduce(getitem, trail, header["state"])[key] = random.choice(forgeries)
+
+    refused = 0
+    for model, rows in fitted_models().values():
+        for _ in range(40):
+            model.save(path)
+            rewrite_header(path, forge)
+            try:
+                loaded = load(path)
+            except ValueError:
+                refused += 1
+                continue
+            with suppress(Exception), warnings.catch_warnings(action="ignore"):
+                loaded.predict(rows)
+    assert refused > 200
 
 
 def test_indices_and_values_are_checked(model, path):

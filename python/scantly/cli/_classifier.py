@@ -16,9 +16,9 @@ from scantly._text import TextFeatures
 class TableClassifier(GAMEClassifierCV):
     """`GAMEClassifierCV` on rows as `scantly.io.read` gives them: text, numbers or both.
 
-    Text becomes tf-idf. Dense numbers are standardised, and a missing one takes its column's
-    mean. Sparse numbers keep their scale. Because that is part of the model, it predicts the same
-    from Python as from the command line.
+    Text becomes tf-idf. Dense numbers are centred and divided by their range, and a missing one
+    takes its column's mean. Sparse numbers keep their scale. Because that is part of the model,
+    it predicts the same from Python as from the command line.
     """
 
     @all_or_nothing
@@ -33,10 +33,10 @@ class TableClassifier(GAMEClassifierCV):
             self._text_ = features.state()
         if numbers is not None and not sp.issparse(numbers):
             known = np.ma.masked_invalid(numbers)
-            spread = known.std(axis=0).filled(0)
+            spread = (known.max(axis=0) - known.min(axis=0)).filled(0)
             self._centre_ = known.mean(axis=0).filled(0)
-            # Rows then have a length near 1, as tf-idf rows do.
-            self._scale_ = np.where(spread > 0, spread, 1) * np.sqrt(len(spread))
+            # By range, as a standard deviation would inflate a column that is nearly constant.
+            self._scale_ = np.where(spread > 0, spread, 1.0)
         return super().fit(self._together(words, numbers), y, *args, **kwargs)
 
     def _checked_scores(self, X: Any) -> NDArray:
@@ -47,7 +47,7 @@ class TableClassifier(GAMEClassifierCV):
                 f"X must hold {'text' if texts is None else 'numbers'}, as in training."
             )
         words = None
-        if texts is not None:
+        if texts is not None and self._text_ is not None:
             words = TextFeatures(self._text_).transform(texts, self._text_job())
         return super()._checked_scores(self._together(words, numbers))
 

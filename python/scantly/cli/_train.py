@@ -52,6 +52,9 @@ def classify(
     if listed := [name for name in data.tag_names if "," in name or ";" in name]:
         say(f"{listed[0]!r} is taken as one class. Write candidates as a|b.", "Warning")
     data.layout["unlabeled"] = unlabeled
+    if isinstance(data.X, list):
+        # Words separate classes linearly, and an intercept fitted to few labels swamps them.
+        settings = settings | {"kernel": "linear", "fit_intercept": False}
     model = TableClassifier(unlabeled=None, **settings)
     _fit_and_save(model, data.X, [classes or None for classes in candidates], data.layout, output)
     say(model.report_["reason"])

@@ -27,6 +27,8 @@ class Trained:
         self.noun = "class" if self.classifies else "tag"
         self.names = np.array([str(name) for name in self.estimator.classes_.tolist()], object)
         self.layout = getattr(self.estimator, "_layout_", None) or _implied_layout(self.estimator)
+        if not _is_sound(self.layout):
+            raise ValueError(f"{path} is damaged: its record of the training file is malformed.")
 
     @property
     def takes_text(self) -> bool:
@@ -123,6 +125,19 @@ class Trained:
             list(zip(names[:count].tolist(), values[:count].tolist(), strict=True))
             for names, values, count in zip(tags, scores, counts, strict=True)
         ]
+
+
+def _is_sound(layout: Any) -> bool:
+    lists = ("text_columns", "number_columns", "tag_columns", "tag_separators", "unlabeled")
+    return (
+        isinstance(layout, dict)
+        and all(isinstance(layout.get(key, []), list) for key in lists)
+        and all(isinstance(name, str) for key in lists for name in layout.get(key, []))
+        and isinstance(layout.get("id_column"), str | None)
+        and layout.get("index_base") in (None, 0, 1)
+        and isinstance(width := layout.get("n_features", 1), int)
+        and 0 < width < 2**31
+    )
 
 
 def _implied_layout(estimator: Any) -> dict[str, Any]:

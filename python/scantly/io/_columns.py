@@ -21,8 +21,9 @@ ID_NAMES = _names("id _id doc_id docid document_id record_id uid uuid identifier
 _COUNTER_NAMES = _names("# index no no. nr nr. row row_id") | {"unnamed: 0", "index level 0"}
 TEXT_NAMES = _names(
     "text texts title subtitle abstract summary description body content document sentence "
-    "question answer comment comment_text message review headline plot synopsis overview tweet full_text "
-    "titel titre titulo título teksti otsikko texte texto beschreibung zusammenfassung"
+    "question answer comment comment_text message review headline plot synopsis overview tweet "
+    "full_text titel titre titulo título teksti otsikko texte texto beschreibung "
+    "zusammenfassung"
 )
 _ASIDES = _names("note notes remark remarks comments url link file filename path date timestamp")
 # The first group that a table has a column of decides.
