@@ -34,7 +34,7 @@ def kernel_features(
     job: Job,
 ) -> tuple[NDArray, KernelMap]:
     rows = np.sort(random.choice(X.shape[0], min(n_components, X.shape[0]), replace=False))
-    features, mean, whitening, width = _core.game.nystrom(
-        X, row_weights, rows.tolist(), bandwidth, job
-    )
+    # NumPy asks for huge pages, which make the solver's random visits to the rows cheaper.
+    features = np.empty((X.shape[0], len(rows)), dtype=np.float32)
+    mean, whitening, width = _core.game.nystrom(X, row_weights, rows.tolist(), bandwidth, features, job)
     return features, KernelMap(X[rows].astype(np.float64, copy=False), mean, whitening, width)

@@ -1,6 +1,6 @@
 //! `scantly._core.game`.
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 use scantly_core::game::{self, Regularizer, Settings, Stopping};
 
@@ -104,7 +104,7 @@ fn nearest_neighbors<'py>(
 }
 
 #[derive(IntoPyObject)]
-struct FeatureMapOut<'py>(Table<'py, f32>, Bound<'py, PyArray1<f64>>, Table<'py, f32>, f64);
+struct FeatureMapOut<'py>(Bound<'py, PyArray1<f64>>, Table<'py, f32>, f64);
 
 #[pyfunction]
 fn nystrom<'py>(
@@ -113,14 +113,14 @@ fn nystrom<'py>(
     row_weights: PyReadonlyArray1<'py, f64>,
     landmarks: Vec<usize>,
     bandwidth: Option<f64>,
+    mut out: PyReadwriteArray2<'py, f32>,
     job: Job,
 ) -> PyResult<FeatureMapOut<'py>> {
-    let row_weights = row_weights.as_slice()?;
+    let (row_weights, out) = (row_weights.as_slice()?, out.as_slice_mut()?);
     let map = with_features!(features, |x| {
-        job.run(py, |context| game::nystrom(x, row_weights, &landmarks, bandwidth, context))?
+        job.run(py, |context| game::nystrom(x, row_weights, &landmarks, bandwidth, out, context))?
     });
-    let (features, whitening) = (map.features.into_pyarray(py), map.whitening.into_pyarray(py));
-    Ok(FeatureMapOut(features, map.mean.into_pyarray(py), whitening, map.bandwidth))
+    Ok(FeatureMapOut(map.mean.into_pyarray(py), map.whitening.into_pyarray(py), map.bandwidth))
 }
 
 #[pyfunction]

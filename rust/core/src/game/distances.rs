@@ -171,27 +171,32 @@ impl<W: Real> Anchors<W> {
 
 /// The squared distance between two rows, from their differences, so exactly 0 for equal rows.
 #[inline(always)]
-pub fn exact<X: Real>(x: Matrix<X>, first: usize, second: usize, scratch: &mut Vec<f64>) -> f64 {
-    scratch.clear();
+pub fn exact<X: Real>(x: Matrix<X>, first: usize, second: usize) -> f64 {
+    let square = |a: X, b: X| (a.wide() - b.wide()).powi(2);
     match x {
         Matrix::Dense(x) => {
-            scratch.resize(x.ncols(), 0.0);
-            let pairs = row_of(x, first).iter().zip(row_of(x, second));
-            for (difference, (a, b)) in scratch.iter_mut().zip(pairs) {
-                *difference = a.wide() - b.wide();
+            const LANES: usize = 16;
+            let (a, a_rest) = row_of(x, first).as_chunks::<LANES>();
+            let (b, b_rest) = row_of(x, second).as_chunks::<LANES>();
+            let mut sums = [0.0; LANES];
+            for (a, b) in a.iter().zip(b) {
+                for lane in 0..LANES {
+                    sums[lane] += square(a[lane], b[lane]);
+                }
             }
+            let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| square(a, b));
+            sums.into_iter().chain(rest).sum()
         }
         Matrix::Sparse(x) => {
-            let mut others = x.entries(second).peekable();
+            let (mut others, mut sum) = (x.entries(second).peekable(), 0.0);
             for (feature, value) in x.entries(first) {
                 while let Some((_, alone)) = others.next_if(|other| other.0 < feature) {
-                    scratch.push(alone.wide());
+                    sum += square(alone, X::zero());
                 }
                 let shared = others.next_if(|other| other.0 == feature);
-                scratch.push(value.wide() - shared.map_or(0.0, |other| other.1.wide()));
+                sum += square(value, shared.map_or(X::zero(), |other| other.1));
             }
-            scratch.extend(others.map(|(_, alone)| alone.wide()));
+            others.fold(sum, |sum, (_, alone)| sum + square(alone, X::zero()))
         }
     }
-    dot(scratch, scratch)
 }

@@ -13,7 +13,8 @@ use crate::matrix::zeros;
 use crate::simd::dispatch;
 use crate::{Context, Error, Matrix, Real, Result};
 
-const TILE: usize = 256;
+/// A multiple of the 96 rows that the matrix product's widest kernel takes at a time.
+const TILE: usize = 288;
 /// Distances are tested against the current limit this many at a time.
 const RUN: usize = 16;
 /// f32 is trusted for squared distances above this share of the row's squared norm.
@@ -127,11 +128,10 @@ pub fn nearest_neighbors<X: Real>(
         let found = search_tiles(&points, k, context)?;
         let lists = found.iter().flat_map(Best::neighbors);
         neighbors.iter_mut().zip(lists).for_each(|(slot, other)| *slot = other);
-        let scratch = &mut Vec::new();
         doubtful.retain(|&row| {
             let list = &neighbors[row * k..][..k];
             let trusted = found[row / TILE].limits[row % TILE] > TRUSTED * points.norms[row];
-            !trusted && list.iter().any(|&other| exact(x, row, other as usize, scratch) > 0.0)
+            !trusted && list.iter().any(|&other| exact(x, row, other as usize) > 0.0)
         });
     }
     if !doubtful.is_empty() {
@@ -143,12 +143,11 @@ pub fn nearest_neighbors<X: Real>(
     let mut distances: Vec<f64> = zeros("the neighbours", neighbors.len())?;
     let tasks = distances.chunks_mut(TILE * k).zip(neighbors.chunks(TILE * k)).enumerate();
     context.for_each(tasks, |(block, (distances, neighbors))| {
-        let scratch = &mut Vec::new();
         dispatch(
             #[inline(always)]
             || {
                 for (slot, (distance, &other)) in distances.iter_mut().zip(neighbors).enumerate() {
-                    *distance = exact(x, block * TILE + slot / k, other as usize, scratch);
+                    *distance = exact(x, block * TILE + slot / k, other as usize);
                 }
             },
         );

@@ -13,47 +13,48 @@ use crate::matrix::{zero_matrix, zeros};
 use crate::simd::{add_scaled, dispatch, dot};
 use crate::{Context, Error, Matrix, Real, Result};
 
-const BLOCK: usize = 256;
+const BLOCK: usize = 192;
 /// The whitening matrix is triangular, so it is applied in panels that skip its zeros.
-const PANEL: usize = 128;
+const PANEL: usize = 96;
 /// Added to the landmarks' kernel matrix: the first with which it can be factored.
 const RIDGES: [f32; 4] = [1e-4, 1e-3, 1e-2, 1.0];
 
 /// `features = (kernel values − mean) · whitening`, with a mean squared row norm of 1.
 pub struct FeatureMap {
-    pub features: Array2<f32>,
     pub mean: Vec<f64>,
     pub whitening: Array2<f32>,
     /// s
     pub bandwidth: f64,
 }
 
-/// `landmarks` are rows of `x`. With no bandwidth, s is half the mean squared distance of rows.
+/// Fills `features`, rows × landmarks. `landmarks` are rows of `x`. With no bandwidth, s is half
+/// the mean squared distance between rows.
 pub fn nystrom<X: Real>(
     x: Matrix<X>,
     row_weights: &[f64],
     landmarks: &[usize],
     bandwidth: Option<f64>,
+    features: &mut [f32],
     context: &Context,
 ) -> Result<FeatureMap> {
     let (n_rows, size) = (x.n_rows(), landmarks.len());
     check_size("the row weights", row_weights.len(), n_rows)?;
+    check_size("the kernel features", features.len(), n_rows.saturating_mul(size))?;
     if size == 0 || landmarks.iter().any(|&row| row >= n_rows) {
         let requirement = "at least 1, and all of them rows of X";
         return Err(Error::Value { what: "the landmark count", value: size as f64, requirement });
     }
     let spread = Spread::of(x, |row| row_weights[row])?;
     let bandwidth = bandwidth.unwrap_or(spread.unit());
-    let mut features: Vec<f32> = zeros("the kernel features", n_rows.saturating_mul(size))?;
     // Under a narrow kernel, the distances that matter are too small for f32.
     if bandwidth > 0.1 * spread.variance {
         let anchors = Anchors::<f32>::new(x, landmarks, spread.center, bandwidth)?;
-        kernel_values(x, &anchors, size, &mut features, context)?;
+        kernel_values(x, &anchors, size, features, context)?;
     } else {
         let anchors = Anchors::<f64>::new(x, landmarks, spread.center, bandwidth)?;
-        kernel_values(x, &anchors, size, &mut features, context)?;
+        kernel_values(x, &anchors, size, features, context)?;
     }
-    let mut whitening = whitening(&features, landmarks)?;
+    let mut whitening = whitening(features, landmarks)?;
 
     let total: f64 = row_weights.iter().sum();
     let mut mean = vec![0.0; size];
@@ -70,15 +71,20 @@ pub fn nystrom<X: Real>(
     let squares = context.map(tasks, |(block, weights)| {
         whiten(block, &center, whitening.view());
         let rows = block.chunks(size).zip(weights);
-        Ok(rows.map(|(row, weight)| weight * dot(row, row).wide()).sum::<f64>())
+        Ok(dispatch(
+#[inline(always)]
+|| {
+let mut total = 0.0;
+for (row, weight) in rows { total += weight * dot(row, row).wide(); }
+total
+}))
     })?;
     let mean_square = squares.iter().sum::<f64>() / total;
     // Equal rows leave only rounding errors, which must not be blown up into features.
     let scale = if mean_square > 1e-9 { mean_square.sqrt().recip() as f32 } else { 0.0 };
     features.iter_mut().for_each(|value| *value *= scale);
     whitening *= scale;
-    let features = Array2::from_shape_vec((n_rows, size), features).expect("rows × landmarks");
-    Ok(FeatureMap { features, mean, whitening, bandwidth })
+    Ok(FeatureMap { mean, whitening, bandwidth })
 }
 
 fn kernel_values<X: Real, W: Real>(

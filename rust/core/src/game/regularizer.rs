@@ -9,6 +9,9 @@ use crate::error::check_size;
 use crate::matrix::{row_of, zeros};
 use crate::{Csr, Error, Result};
 
+/// Each row's links are padded with empty ones to a multiple of this, so that their loop unrolls.
+const RUN: usize = 4;
+
 /// Everything that is known of the labels of n rows in K classes. Arrays are row-major.
 #[derive(Clone, Copy)]
 pub struct Regularizer<'a> {
@@ -90,8 +93,8 @@ impl<'a, W: Width> Coupling<'a, W> {
             }
         }
         let mut offsets = zeros("the graph", n_rows + 1)?;
-        let mut neighbors = zeros("the graph", graph.nnz())?;
-        let mut links = zeros("the graph", graph.nnz())?;
+        let mut neighbors = zeros("the graph", graph.nnz() + RUN * n_rows)?;
+        let mut links = zeros("the graph", graph.nnz() + RUN * n_rows)?;
         let mut curvature: Vec<f64> = zeros("the graph", n_rows)?;
         let mut end = 0;
         for row in 0..n_rows {
@@ -102,6 +105,10 @@ impl<'a, W: Width> Coupling<'a, W> {
                     curvature[row] += link;
                     end += 1;
                 }
+            }
+            while end % RUN != 0 {
+                neighbors[end] = row as u32;
+                end += 1;
             }
             offsets[row + 1] = end;
             curvature[row] += gain * features.row(row).iter().map(|f| f * f).sum::<f64>();
@@ -181,11 +188,17 @@ impl<'a, W: Width> Coupling<'a, W> {
     ) -> [Lanes<W>; N] {
         let (own, (neighbors, links)) = (&values[row * groups + first..][..N], self.neighbors(row));
         let mut pull = [Lanes::zero(); N];
-        for (&other, &link) in neighbors.iter().zip(links) {
-            let start = other as usize * groups + first;
-            let theirs = &values[start..start + N];
-            for g in 0..N {
-                pull[g] += (own[g] - theirs[g]) * link;
+        for (others, links) in neighbors.as_chunks::<RUN>().0.iter().zip(links.as_chunks::<RUN>().0) {
+            let mut terms = [[Lanes::zero(); RUN]; N];
+            for at in 0..RUN {
+                let start = others[at] as usize * groups + first;
+                let theirs = &values[start..start + N];
+                for g in 0..N {
+                    terms[g][at] = (own[g] - theirs[g]) * links[at];
+                }
+            }
+            for (pull, [a, b, c, d]) in pull.iter_mut().zip(terms) {
+                *pull += (a + b) + (c + d);
             }
         }
         pull

@@ -25,8 +25,8 @@ use crate::{Context, Matrix, Real, Result};
 const EPOCHS_PER_JOINT_STEP: usize = 2;
 /// ω for the beliefs. Overshooting saves about a tenth of the epochs.
 const RELAXATION: f64 = 1.5;
-/// Above this many rows, the labels no longer fit in the nearer caches.
-const CACHED_ROWS: usize = 8192;
+/// Tables up to this size stay in the nearer caches, and prefetching them only costs time.
+const CACHED_BYTES: usize = 1 << 17;
 
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
@@ -221,9 +221,9 @@ impl<'a, 'r, W: Width> Game<'a, 'r, W> {
             }
             let (row, next) = (row as usize, ahead(position + 1));
             let (leverage, weight) = (self.leverage[row], adversary.row_weights[row]);
-            working.select(row, next);
+            working.select(row, ahead(position + 2));
             working.scores(flat_mut(&mut scores));
-            if order.len() > CACHED_ROWS {
+            if size_of_val(beliefs.mass.all()) > CACHED_BYTES {
                 adversary.prefetch(next, ahead(position + 3));
                 prefetch(&beliefs.mass[next]);
                 prefetch(&beliefs.log[next]);

@@ -1,0 +1,127 @@
+"""GAME's speed, side by side with its peers: python benches/game_speed.py [part ...]
+
+The parts are "solver", "whole" and "scale". The thread count is set by --threads.
+"""
+
+import argparse
+import resource
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.datasets import make_classification
+from sklearn.neighbors import NearestNeighbors
+from sklearn.semi_supervised import LabelSpreading
+from threadpoolctl import threadpool_limits
+
+from common import ROOT, median_seconds, print_table
+from game_baselines import laplace_learning
+from game_data import load, official_labels
+from scantly import GAMEClassifier, GAMEClassifierCV, labelers
+from scantly._game.graph import neighbor_graph
+from scantly._runtime import Job
+
+sys.path.insert(0, str(ROOT / "tests"))
+from reference.game import Game, batch_eg
+
+GAP = 1e-4
+
+
+def solver_row(name: str, y: NDArray, threads: int) -> list[object]:
+    X = load(name)[0]
+    X = X - X.mean(axis=0)
+    X /= np.sqrt((X**2).sum(axis=1).mean())
+    graph, n_classes = neighbor_graph(X, 10, Job(threads)), y.max() + 1
+    candidates = (y[:, None] == np.arange(n_classes)) | (y[:, None] < 0)
+    game = Game(np.column_stack([X, np.ones(len(X))]), candidates, 10.0, graph, 100.0, 0.1)
+    model = GAMEClassifier(kernel="linear", graph_weight=100, tol=GAP / np.log(n_classes))
+    model.set_params(n_jobs=threads, random_state=0)
+    found: list[Any] = []
+    runs = {"ours": lambda: model.fit(X, y, graph=graph), "batch": lambda: found.extend(batch_eg(game, GAP))}
+    seconds = median_seconds(runs, repeats=3)
+    p, q, gap, passes = found[-4:]
+    assert max(gap, model.duality_gap_) <= GAP
+    assert abs(game.dual(p, q) - model.objective_) <= GAP
+    ours, batch = seconds.values()
+    return [name, f"{ours * 1e3:.0f}", model.n_iter_, f"{batch * 1e3:,.0f}", passes, f"{batch / ours:.0f}×"]
+
+
+def solver(threads: int) -> None:
+    labels = {"COIL2": official_labels("COIL2", 4), "digits": labelers.random(*load("digits"), 100, random_state=4)}
+    header = ["data", "scantly, ms", "epochs", "NumPy batch EG, ms", "passes", "ratio"]
+    rows = [solver_row(name, y, threads) for name, y in labels.items()]
+    print_table(f"To a duality gap of {GAP:g}, {threads} thread(s)", header, rows)
+
+
+def whole(threads: int) -> None:
+    (X, truth), y = load("COIL2"), official_labels("COIL2", 4)
+    runs: dict[str, Callable[[], NDArray]] = {
+        "GAMEClassifier": lambda: GAMEClassifier(n_jobs=threads, random_state=0).fit(X, y).transduction_,
+        "graphlearning, scikit-learn's search": lambda: laplace_learning(X, y),
+        "graphlearning, its own k-d tree": lambda: laplace_learning(X, y, own_search=True),
+        "LabelSpreading": lambda: LabelSpreading("knn", n_neighbors=7, alpha=0.9, max_iter=1000).fit(X, y).transduction_,
+        "GAMEClassifierCV": lambda: GAMEClassifierCV(n_jobs=threads, random_state=0).fit(X, y).transduction_,
+    }
+    errors = {name: np.mean((run() != truth)[y < 0]) for name, run in runs.items()}
+    seconds = median_seconds(runs, repeats=9)
+    rows = [
+        [name, f"{spent * 1e3:.0f}", f"{spent / seconds['GAMEClassifier']:.2f}×", f"{errors[name]:.1%}"]
+        for name, spent in seconds.items()
+    ]
+    header = ["method", "ms", "against GAMEClassifier", "error"]
+    print_table(f"A whole fit on COIL2, {threads} thread(s)", header, rows)
+
+
+def scale_row(n_rows: int, n_classes: int, threads: int) -> list[object]:
+    warnings.simplefilter("ignore", UserWarning)
+    X, truth = make_classification(
+        n_rows, 50, n_informative=10, n_redundant=30, n_classes=n_classes, class_sep=2, random_state=0
+    )
+    y = labelers.random(X, truth, 0.01, random_state=0)
+    start = time.perf_counter()
+    graph = neighbor_graph(X, 10, Job(threads))
+    middle = time.perf_counter()
+    model = GAMEClassifier(n_jobs=threads, random_state=0).fit(X, y, graph=graph)
+    end = time.perf_counter()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    theirs = "not run"
+    if n_classes == 2:
+        with threadpool_limits(threads):
+            NearestNeighbors(n_neighbors=10).fit(X).kneighbors()
+        theirs = f"{time.perf_counter() - end:.2f}"
+    error = np.mean((model.transduction_ != truth)[y < 0])
+    times = [f"{middle - start:.2f}", theirs, f"{end - middle:.2f}"]
+    return [f"{n_rows:,}", n_classes, *times, model.n_iter_, f"{peak / 1e9:.2f}", f"{error:.1%}"]
+
+
+def scale(threads: int) -> None:
+    sizes = [(n_rows, n_classes) for n_classes in (2, 10) for n_rows in (10_000, 100_000)]
+    # A new process for each size, so that the peak memory is that size's own.
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        rows = [pool.submit(scale_row, *size, threads).result() for size in sizes]
+    header = ["rows", "classes", "graph, s", "scikit-learn's search, s", "the rest, s", "epochs", "peak, GB", "error"]
+    print_table(f"Generated rows of 50 columns, 1% labelled, {threads} thread(s)", header, rows)
+
+
+def main() -> None:
+    parts = {"solver": solver, "whole": whole, "scale": scale}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="all of them by default")
+    parser.add_argument("--threads", type=int, default=1)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"unknown parts: {sorted(unknown)}")
+    warnings.simplefilter("ignore", UserWarning)
+    with threadpool_limits(arguments.threads):
+        for name in arguments.parts or parts:
+            parts[name](arguments.threads)
+
+
+if __name__ == "__main__":
+    main()
