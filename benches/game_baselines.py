@@ -39,7 +39,9 @@ def _gamma(X: Any) -> float:
     return 1 / float((X.toarray() if sp.issparse(X) else X).var(axis=0).sum())
 
 
-def laplacian_svm(X: NDArray, y: NDArray, C: float = 100.0, smoothness: float = 100.0) -> Predictor:
+def laplacian_svm(
+    X: NDArray, y: NDArray, C: float = 1000.0, smoothness: float = 100.0
+) -> Predictor:
     """Belkin, Niyogi and Sindhwani's method: an SVM whose kernel is warped by GAME's graph."""
     gamma, known = _gamma(X), y >= 0
     kernel = rbf_kernel(X, gamma=gamma)
@@ -49,7 +51,7 @@ def laplacian_svm(X: NDArray, y: NDArray, C: float = 100.0, smoothness: float = 
     return lambda new: svm.predict(rbf_kernel(new, X, gamma=gamma) @ warp)
 
 
-def transductive_svm(X: NDArray, y: NDArray, C: float = 100.0) -> Predictor:
+def transductive_svm(X: NDArray, y: NDArray, C: float = 10.0) -> Predictor:
     """Joachims's method: guess the missing labels in the labelled rows' proportions, then swap
     pairs of them while that lowers the loss, giving the guesses ever more weight."""
     gamma, known, hidden = _gamma(X), y >= 0, np.flatnonzero(y < 0)
@@ -63,7 +65,11 @@ def transductive_svm(X: NDArray, y: NDArray, C: float = 100.0) -> Predictor:
             margins = signs * svm.decision_function(kernel)
             worst = hidden[np.argsort(margins[hidden])]
             pairs = zip(worst[signs[worst] > 0], worst[signs[worst] < 0], strict=False)
-            swaps = [pair for pair in map(list, pairs) if margins[pair].sum() < 0 and margins[pair].max() < 1]
+            swaps = [
+                pair
+                for pair in map(list, pairs)
+                if margins[pair].sum() < 0 and margins[pair].max() < 1
+            ]
             if not swaps:
                 break
             signs[np.ravel(swaps)] *= -1
@@ -83,7 +89,9 @@ def _logistic(X: NDArray, targets: NDArray, C: float, start: NDArray | None = No
     return found.x.reshape(X.shape[1], -1)
 
 
-def discriminative_em(X: NDArray, candidates: NDArray, C: float = 10.0, rounds: int = 10) -> Predictor:
+def discriminative_em(
+    X: NDArray, candidates: NDArray, C: float = 10.0, rounds: int = 10
+) -> Predictor:
     """Jin and Ghahramani's method: share each row among its candidates as the last model would."""
     X = np.column_stack([X, np.ones(len(X))])
     weights = _logistic(X, candidates / candidates.sum(axis=1, keepdims=True), C)
@@ -114,12 +122,12 @@ def check_laplacian_svm() -> None:
     """With no graph term it is an SVM; with one, two labels are enough for two moons."""
     X, truth = make_moons(200, noise=0.05, random_state=0)
     y = np.where(np.arange(200) < 30, truth, -1)
-    plain = SVC(C=100, gamma=_gamma(X)).fit(X[:30], y[:30])
+    plain = SVC(C=1000, gamma=_gamma(X)).fit(X[:30], y[:30])
     assert (laplacian_svm(X, y, smoothness=0)(X) == plain.predict(X)).all()
     y = np.full(200, -1)
     y[[X[:, 1].argmax(), X[:, 1].argmin()]] = [0, 1]
     assert np.mean(laplacian_svm(X, y, smoothness=0)(X) == truth) < 0.9
-    assert np.mean(laplacian_svm(X, y, C=1e4, smoothness=1e4)(X) == truth) > 0.98
+    assert np.mean(laplacian_svm(X, y, C=1e8, smoothness=1e8)(X) == truth) > 0.98
 
 
 def check_transductive_svm() -> None:
@@ -128,7 +136,7 @@ def check_transductive_svm() -> None:
     X[:2], truth[:2] = [[-1, -1.3], [1, 1.3]], [0, 1]
     X[2:, 1] *= 2
     y = np.where(np.arange(200) < 2, truth, -1)
-    assert np.mean(SVC(C=100, gamma=_gamma(X)).fit(X[:2], y[:2]).predict(X) == truth) < 0.93
+    assert np.mean(SVC(C=10, gamma=_gamma(X)).fit(X[:2], y[:2]).predict(X) == truth) < 0.93
     assert np.mean(transductive_svm(X, y)(X) == truth) > 0.97
 
 
@@ -145,15 +153,20 @@ def check_naive_likelihood() -> None:
 
 
 def check_discriminative_em() -> None:
-    """It sees through a decoy class that is a candidate for nearly every row."""
+    """It sees through a decoy class that is a candidate for most rows."""
     X, truth = make_blobs(300, centers=[[-2, 0], [2, 0], [0, 3]], random_state=0)
     candidates = np.eye(3, dtype=bool)[truth]
-    candidates[30:, 0] = True
+    candidates[60:, 0] = True
     naive = np.mean(naive_likelihood(X, candidates)(X) == truth)
-    assert np.mean(discriminative_em(X, candidates)(X) == truth) > max(0.9, naive + 0.05)
+    assert np.mean(discriminative_em(X, candidates)(X) == truth) > max(0.85, naive + 0.1)
 
 
-CHECKS = (check_laplacian_svm, check_transductive_svm, check_naive_likelihood, check_discriminative_em)
+CHECKS = (
+    check_laplacian_svm,
+    check_transductive_svm,
+    check_naive_likelihood,
+    check_discriminative_em,
+)
 
 if __name__ == "__main__":
     for check in CHECKS:

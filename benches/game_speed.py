@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from common import ROOT, median_seconds, print_table
 from game_baselines import laplace_learning
-from game_data import load, official_labels
+from game_data import load, official_labels, parse_parts
 from scantly import GAMEClassifier, GAMEClassifierCV, labelers
 from scantly._game.graph import neighbor_graph
 from scantly._runtime import Job
@@ -43,17 +43,30 @@ def solver_row(name: str, y: NDArray, threads: int) -> list[object]:
     model = GAMEClassifier(kernel="linear", graph_weight=100, tol=GAP / np.log(n_classes))
     model.set_params(n_jobs=threads, random_state=0)
     found: list[Any] = []
-    runs = {"ours": lambda: model.fit(X, y, graph=graph), "batch": lambda: found.extend(batch_eg(game, GAP))}
+    runs = {
+        "ours": lambda: model.fit(X, y, graph=graph),
+        "batch": lambda: found.extend(batch_eg(game, GAP)),
+    }
     seconds = median_seconds(runs, repeats=3)
     p, q, gap, passes = found[-4:]
     assert max(gap, model.duality_gap_) <= GAP
     assert abs(game.dual(p, q) - model.objective_) <= GAP
     ours, batch = seconds.values()
-    return [name, f"{ours * 1e3:.0f}", model.n_iter_, f"{batch * 1e3:,.0f}", passes, f"{batch / ours:.0f}×"]
+    return [
+        name,
+        f"{ours * 1e3:.0f}",
+        model.n_iter_,
+        f"{batch * 1e3:,.0f}",
+        passes,
+        f"{batch / ours:.0f}×",
+    ]
 
 
 def solver(threads: int) -> None:
-    labels = {"COIL2": official_labels("COIL2", 4), "digits": labelers.random(*load("digits"), 100, random_state=4)}
+    labels = {
+        "COIL2": official_labels("COIL2", 4),
+        "digits": labelers.random(*load("digits"), 100, random_state=4),
+    }
     header = ["data", "scantly, ms", "epochs", "NumPy batch EG, ms", "passes", "ratio"]
     rows = [solver_row(name, y, threads) for name, y in labels.items()]
     print_table(f"To a duality gap of {GAP:g}, {threads} thread(s)", header, rows)
@@ -62,16 +75,27 @@ def solver(threads: int) -> None:
 def whole(threads: int) -> None:
     (X, truth), y = load("COIL2"), official_labels("COIL2", 4)
     runs: dict[str, Callable[[], NDArray]] = {
-        "GAMEClassifier": lambda: GAMEClassifier(n_jobs=threads, random_state=0).fit(X, y).transduction_,
+        "GAMEClassifier": lambda: (
+            GAMEClassifier(n_jobs=threads, random_state=0).fit(X, y).transduction_
+        ),
         "graphlearning, scikit-learn's search": lambda: laplace_learning(X, y),
         "graphlearning, its own k-d tree": lambda: laplace_learning(X, y, own_search=True),
-        "LabelSpreading": lambda: LabelSpreading("knn", n_neighbors=7, alpha=0.9, max_iter=1000).fit(X, y).transduction_,
-        "GAMEClassifierCV": lambda: GAMEClassifierCV(n_jobs=threads, random_state=0).fit(X, y).transduction_,
+        "LabelSpreading": lambda: (
+            LabelSpreading("knn", n_neighbors=7, alpha=0.9, max_iter=1000).fit(X, y).transduction_
+        ),
+        "GAMEClassifierCV": lambda: (
+            GAMEClassifierCV(n_jobs=threads, random_state=0).fit(X, y).transduction_
+        ),
     }
     errors = {name: np.mean((run() != truth)[y < 0]) for name, run in runs.items()}
     seconds = median_seconds(runs, repeats=9)
     rows = [
-        [name, f"{spent * 1e3:.0f}", f"{spent / seconds['GAMEClassifier']:.2f}×", f"{errors[name]:.1%}"]
+        [
+            name,
+            f"{spent * 1e3:.0f}",
+            f"{spent / seconds['GAMEClassifier']:.2f}×",
+            f"{errors[name]:.1%}",
+        ]
         for name, spent in seconds.items()
     ]
     header = ["method", "ms", "against GAMEClassifier", "error"]
@@ -81,7 +105,13 @@ def whole(threads: int) -> None:
 def scale_row(n_rows: int, n_classes: int, threads: int) -> list[object]:
     warnings.simplefilter("ignore", UserWarning)
     X, truth = make_classification(
-        n_rows, 50, n_informative=10, n_redundant=30, n_classes=n_classes, class_sep=2, random_state=0
+        n_rows,
+        50,
+        n_informative=10,
+        n_redundant=30,
+        n_classes=n_classes,
+        class_sep=2,
+        random_state=0,
     )
     y = labelers.random(X, truth, 0.01, random_state=0)
     start = time.perf_counter()
@@ -89,7 +119,9 @@ def scale_row(n_rows: int, n_classes: int, threads: int) -> list[object]:
     middle = time.perf_counter()
     model = GAMEClassifier(n_jobs=threads, random_state=0).fit(X, y, graph=graph)
     end = time.perf_counter()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
     theirs = "not run"
     if n_classes == 2:
         with threadpool_limits(threads):
@@ -105,21 +137,27 @@ def scale(threads: int) -> None:
     # A new process for each size, so that the peak memory is that size's own.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         rows = [pool.submit(scale_row, *size, threads).result() for size in sizes]
-    header = ["rows", "classes", "graph, s", "scikit-learn's search, s", "the rest, s", "epochs", "peak, GB", "error"]
+    header = [
+        "rows",
+        "classes",
+        "graph, s",
+        "scikit-learn's search, s",
+        "the rest, s",
+        "epochs",
+        "peak, GB",
+        "error",
+    ]
     print_table(f"Generated rows of 50 columns, 1% labelled, {threads} thread(s)", header, rows)
 
 
 def main() -> None:
     parts = {"solver": solver, "whole": whole, "scale": scale}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="all of them by default")
     parser.add_argument("--threads", type=int, default=1)
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(parts):
-        parser.error(f"unknown parts: {sorted(unknown)}")
+    arguments = parse_parts(parser, parts)
     warnings.simplefilter("ignore", UserWarning)
     with threadpool_limits(arguments.threads):
-        for name in arguments.parts or parts:
+        for name in arguments.parts:
             parts[name](arguments.threads)
 
 

@@ -64,6 +64,7 @@ def unhelpful(
     n_neighbors: int = 10,
     unlabeled: Any = -1,
     n_jobs: int | None = None,
+    random_state: Any = None,
 ) -> NDArray:
     """Label the outliers first.
 
@@ -76,12 +77,14 @@ def unhelpful(
         The number of rows to label, or their share. Every class gets at least one.
     outliers : {"far", "disagree"}, default="far"
         "far" ranks rows by the mean distance to their neighbours. "disagree" ranks them by the
-        share of their neighbours in another class, and then by that distance.
+        share of their neighbours in another class.
     n_neighbors : int, default=10
     unlabeled : int, str or None, default=-1
         The value for the other rows.
     n_jobs : int, optional
         The number of threads. None means every usable core.
+    random_state : int, RandomState or None, default=None
+        Breaks ties, of which "disagree" has many.
 
     Returns
     -------
@@ -91,11 +94,14 @@ def unhelpful(
     n_neighbors = _validation.check_count("n_neighbors", n_neighbors)
     X = _validation.as_matrix(X)
     classes, codes = read_true_classes(y, X.shape[0], "y")
+    if len(codes) < 2:
+        raise ValueError("X has only one row, so it has no outliers.")
     neighbors, distances = nearest_neighbors(X, n_neighbors, Job(thread_count(n_jobs)))
-    keys = [-np.sqrt(distances).mean(axis=1)]
-    if outliers == "disagree":
-        keys.append(-(codes[neighbors] != codes[:, None]).sum(axis=1))
-    return _reveal(classes, codes, np.lexsort(keys), labeled, unlabeled)
+    strangeness = np.sqrt(distances) if outliers == "far" else codes[neighbors] != codes[:, None]
+    ties = check_random_state(random_state).permutation(len(codes))
+    return _reveal(
+        classes, codes, np.lexsort([ties, -strangeness.mean(axis=1)]), labeled, unlabeled
+    )
 
 
 def lazy(X: Any, y: Any, labeled: int | float = 0.5) -> NDArray:

@@ -18,7 +18,12 @@ def worst_case(
 ) -> tuple[NDArray, float, float]: ...
 def nearest_neighbors(features: Matrix, k: int, job: Job) -> tuple[NDArray, NDArray]: ...
 def nystrom(
-    features: Matrix, row_weights: NDArray, landmarks: list[int], bandwidth: float | None, out: NDArray, job: Job
+    features: Matrix,
+    row_weights: NDArray,
+    landmarks: list[int],
+    bandwidth: float | None,
+    out: NDArray,
+    job: Job,
 ) -> tuple[NDArray, NDArray, float]: ...
 def kernel_scores(
     features: Matrix, landmarks: Matrix, bandwidth: float, coefficients: NDArray, job: Job

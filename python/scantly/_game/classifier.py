@@ -205,7 +205,7 @@ class GAMEClassifier(GAMEModel):
         if not hasattr(self, "_beliefs_"):
             return None
         shape = (problem.X.shape[0], len(problem.labels.classes))
-        if not shape == self._beliefs_.shape == self.label_distributions_.shape:
+        if shape != self._beliefs_.shape:
             raise ValueError(
                 f"warm_start needs the last fit's numbers of rows and classes, "
                 f"{self._beliefs_.shape}, but these data have {shape}. Set warm_start=False."

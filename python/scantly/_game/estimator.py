@@ -162,7 +162,7 @@ class GAMEModel(ClassifierMixin, Model):
                 stacklevel=CALLER,
             )
         labelled = informative(regularizer.prior > 0)
-        linked = regularizer.graph.nnz > 0
+        linked = regularizer.graph.nnz > 0 and labelled.any()
         if linked and (unreached := count_unreached(regularizer.graph, labelled)):
             warnings.warn(
                 f"{unreached:,} of {len(labelled):,} rows lie in components of the graph that hold "
@@ -205,8 +205,6 @@ class GAMEModel(ClassifierMixin, Model):
             landmarks = self._landmarks_.astype(np.float64, copy=False)
             sparse = sp.issparse(landmarks)
             self._landmarks_ = as_csr(landmarks, "_landmarks_") if sparse else _usable(landmarks)
-        if "_beliefs_" in state:
-            expected["_beliefs_"] = (None, n_classes)
         for name, shape in expected.items():
             check_stored(name, state.get(name), "f", shape)
             if sp.issparse(state[name]):
@@ -214,6 +212,8 @@ class GAMEModel(ClassifierMixin, Model):
             state[name] = _usable(state[name])
         n_rows = len(self.label_distributions_)
         check_stored("transduction_", state.get("transduction_"), "biufU", (n_rows,))
+        if "_beliefs_" in state:
+            check_stored("_beliefs_", state["_beliefs_"], "f", (n_rows, n_classes))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")

@@ -18,7 +18,7 @@ const TILE: usize = 288;
 /// Distances are tested against the current limit this many at a time.
 const RUN: usize = 16;
 /// f32 is trusted for squared distances above this share of the row's squared norm.
-const TRUSTED: f32 = 1e-4;
+const TRUSTED: f32 = 1e-3;
 const NOBODY: u32 = u32::MAX;
 
 /// The best `k` so far for a block of rows, each list in rising order.

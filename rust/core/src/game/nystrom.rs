@@ -72,12 +72,15 @@ pub fn nystrom<X: Real>(
         whiten(block, &center, whitening.view());
         let rows = block.chunks(size).zip(weights);
         Ok(dispatch(
-#[inline(always)]
-|| {
-let mut total = 0.0;
-for (row, weight) in rows { total += weight * dot(row, row).wide(); }
-total
-}))
+            #[inline(always)]
+            || {
+                let mut total = 0.0;
+                for (row, weight) in rows {
+                    total += weight * dot(row, row).wide();
+                }
+                total
+            },
+        ))
     })?;
     let mean_square = squares.iter().sum::<f64>() / total;
     // Equal rows leave only rounding errors, which must not be blown up into features.

@@ -188,7 +188,8 @@ impl<'a, W: Width> Coupling<'a, W> {
     ) -> [Lanes<W>; N] {
         let (own, (neighbors, links)) = (&values[row * groups + first..][..N], self.neighbors(row));
         let mut pull = [Lanes::zero(); N];
-        for (others, links) in neighbors.as_chunks::<RUN>().0.iter().zip(links.as_chunks::<RUN>().0) {
+        for (others, links) in neighbors.as_chunks::<RUN>().0.iter().zip(links.as_chunks::<RUN>().0)
+        {
             let mut terms = [[Lanes::zero(); RUN]; N];
             for at in 0..RUN {
                 let start = others[at] as usize * groups + first;

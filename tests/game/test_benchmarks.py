@@ -1,0 +1,54 @@
+"""Accuracy on public data, the baselines' sanity checks and the demo."""
+
+import io
+import re
+
+import numpy as np
+import pytest
+from rich.console import Console
+
+import game_baselines
+from game_data import OFFICIAL, REPORTED_SEEDS, lazy_trial, load, official_labels
+from scantly import GAMEClassifier, GAMEClassifierCV
+from scantly._demo import classes
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def official_error(estimator, name):
+    (X, truth), errors = load(name), []
+    for split in REPORTED_SEEDS:
+        y = official_labels(name, split)
+        errors.append(
+            np.mean((estimator(random_state=split).fit(X, y).transduction_ != truth)[y < 0])
+        )
+    return np.mean(errors)
+
+
+@pytest.mark.usefixtures("data_dir")
+@pytest.mark.parametrize(("name", "limit"), [("COIL2", 0.035), ("COIL", 0.13)])
+def test_the_defaults_on_the_official_splits(name, limit):
+    assert official_error(GAMEClassifier, name) <= limit
+
+
+@pytest.mark.usefixtures("data_dir")
+def test_the_self_tuning_classifier_on_the_official_splits():
+    assert np.mean([official_error(GAMEClassifierCV, name) for name in OFFICIAL]) <= 0.215
+
+
+def test_digits_under_the_lazy_labeller():
+    trials = [lazy_trial("digits", 0.5, seed) for seed in REPORTED_SEEDS]
+    scores = [GAMEClassifier(random_state=0).fit(t.X, t.y).score(t.X_test, t.truth) for t in trials]
+    assert 1 - np.mean(scores) <= 0.08
+
+
+@pytest.mark.parametrize("check", game_baselines.CHECKS)
+def test_baseline(check):
+    check()
+
+
+def test_the_demo_shows_game_ahead_of_logistic_regression():
+    output = io.StringIO()
+    classes.run(Console(file=output, width=120))
+    plain, game = map(float, re.findall(r"│ ([\d.]+)%", output.getvalue()))
+    assert game > plain + 10
