@@ -125,6 +125,14 @@ def test_binary_columns_among_measurements(read):
     assert read(scattered, tag_columns=[]).X.shape == (2, 4)
 
 
+def test_the_one_mostly_empty_column_holds_the_classes(read):
+    rows = "".join(
+        f"0,{n},{n % 2},{label}\n" for n, label in enumerate(["3", "3|4", "3", *[""] * 5])
+    )
+    data = read("p0,p1,p2,digit\n" + rows)
+    assert (data.X.shape, data.tags[:4]) == ((8, 3), [["3"], ["3", "4"], ["3"], []])
+
+
 @pytest.mark.parametrize("header", ["", "x,y,species\n", "x,y,species\ncm,(kg),\n"])
 def test_measurements_and_a_class(read, header):
     data = read(header + "1,2.5,cat\n3,4,\n5,6,cat\n")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from scantly.cli._predict import Sink, text_of
 from scantly.cli._records import Record
-from scantly.cli._terminal import counted, say
+from scantly.cli._terminal import brief, counted, say
 from scantly.cli._trained import Trained
 from scantly.io import Dataset
 from scantly.io._dataset import join
@@ -45,7 +45,8 @@ def explain(
             raised, lowered = ([(named(key), amount) for key, amount in side] for side in sides)
             start = {"tag": tag, "score": round(score_of[tag], 4)}
             if sink.is_table:
-                yield start | {"raised by": _listed(raised), "lowered by": _listed(lowered)}
+                shown = {"tag": brief(tag), "raised by": _listed(raised)}
+                yield start | shown | {"lowered by": _listed(lowered)}
                 continue
             for feature, amount in [*raised, *lowered]:
                 yield start | {"feature": str(feature), "contribution": round(float(amount), 6)}

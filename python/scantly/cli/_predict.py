@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from scantly.cli._records import Format, Record, check_destination, choose_format, write_records
-from scantly.cli._terminal import counted, preview, say
+from scantly.cli._terminal import brief, counted, preview, say
 from scantly.cli._trained import Trained
 from scantly.io import Dataset
 
@@ -43,7 +43,7 @@ def text_of(data: Dataset, row: int) -> Record:
 
 
 def _listed(pairs: list[tuple[str, float]]) -> str:
-    return ", ".join(f"{tag} ({score:.2f})" for tag, score in pairs)
+    return ", ".join(f"{brief(tag)} ({score:.2f})" for tag, score in pairs)
 
 
 def predict(

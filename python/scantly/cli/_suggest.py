@@ -10,6 +10,7 @@ from scantly import io
 from scantly.cli._predict import Sink, identify, text_of
 from scantly.cli._reading import Reading, report, source_of
 from scantly.cli._records import Record, as_spreadsheet_text
+from scantly.cli._terminal import brief
 from scantly.cli._trained import Trained
 from scantly.io._decode import blocks
 from scantly.io._source import open_source
@@ -27,9 +28,11 @@ def suggest(
 
     def records() -> Iterator[Record]:
         for row, tag, score in found:
-            present = ", ".join(data.tags[row]) if sink.is_table else data.tags[row]
-            suggestion = {"tag": str(tag), "score": round(float(score), 4)}
-            yield identify(data, int(row)) | suggestion | text_of(data, row) | {"has": present}
+            record = identify(data, int(row)) | {"tag": str(tag), "score": round(float(score), 4)}
+            record |= text_of(data, row) | {"has": data.tags[row]}
+            if sink.is_table:
+                record |= {"tag": brief(str(tag)), "has": ", ".join(map(brief, data.tags[row]))}
+            yield record
 
     sink.write(records(), ["row", "tag", "score"], "suggestion")
 

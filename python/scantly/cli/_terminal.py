@@ -42,7 +42,7 @@ def say(message: str, label: str = "", style: str = "") -> None:
 def cell(value: Any) -> Text:
     if isinstance(value, float):
         return Text(f"{value:.3f}")
-    return Text(f"{value:,}" if type(value) is int else visible(value))
+    return Text(visible(value))
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -63,6 +63,11 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
+
+
+def brief(tag: str) -> str:
+    """A tag for a narrow column. Of a web address, the end says the most."""
+    return re.sub(r"^https?://.+(?=[/#][^/#]+$)", "…", tag)
 
 
 def preview(text: str, length: int = 160) -> str:

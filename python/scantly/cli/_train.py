@@ -16,6 +16,7 @@ from scantly.cli._records import as_json, check_destination
 from scantly.cli._terminal import counted, say
 from scantly.cli._trained import refuse_gaps
 
+_FEW_ROWS = 200
 _LIKE_NO_LABEL = {"-1", "?", "-", "na", "n/a", "nan", "null", "unknown", "unlabeled", "unlabelled"}
 
 
@@ -29,6 +30,8 @@ def tag(path: Path, output: Path, reading: Reading, settings: dict[str, Any], js
         # Named columns may have missing values.
         X = dict(zip(data.feature_names, X.T, strict=True))
     _fit_and_save(model, X, data.tags, data.layout, output)
+    if held_out(model) and (n_tagged := sum(map(bool, data.tags))) < _FEW_ROWS:
+        say(f"With only {counted(n_tagged, 'tagged row')}, the figures are rough.")
     _print_quality(model, json)
 
 

@@ -12,6 +12,7 @@ from sklearn.base import is_classifier
 import scantly
 from scantly import io
 from scantly.cli._reading import Reading, show_notes, source_of
+from scantly.cli._terminal import say
 from scantly.io._options import listing
 from scantly.io._tags import as_seen
 
@@ -56,6 +57,8 @@ class Trained:
         n_notes = 0
         options = reading | {"like": self.layout | {"skip_tags": True}, "tag_separator": ""}
         for batch in io.read_batches(source_of(data), size, **options):
+            if not n_notes:
+                say(f"Reading {data or 'standard input'}.")
             show_notes(batch.notes[n_notes:])
             n_notes = len(batch.notes)
             yield batch

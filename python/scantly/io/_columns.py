@@ -189,6 +189,8 @@ def _tags_by_content(
         return marked[:1]
     has_text = any(_stem(name) in TEXT_NAMES for name in names)
     flags = [n for n in names if _is_flag(columns[n]) or _is_slipped(columns[n], has_text)]
+    if has_header and not options.like and (scant := _scant_classes(columns, names, flags)):
+        return scant
     others = [name for name in names if name not in flags]
     words = [name for name in others if not holds_numbers(_sample(columns[name]))]
     if sum(bool(_sample(columns[name])) for name in flags) > 1 and (others or has_features):
@@ -209,6 +211,21 @@ def _tags_by_content(
     if words in (names[:1], names[-1:]) and _repeats(columns[words[0]]):
         return [] if plain(words[0]) in TEXT_NAMES else words
     return []
+
+
+def _scant_classes(columns: Columns, names: list[str], flags: list[str]) -> list[str]:
+    """A first or last column that alone is mostly empty, and repeats words or whole numbers."""
+    gappy = [
+        name
+        for name in names
+        if 0 < 2 * sum(cell not in (None, "") for cell in columns[name]) < len(columns[name])
+    ]
+    if len(names) < 2 or gappy not in (names[:1], names[-1:]) or _stem(gappy[0]) in TEXT_NAMES:
+        return []
+    cells = columns[gappy[0]]
+    measured = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]", as_text(cell)) for cell in _sample(cells))
+    one_of_the_flags = gappy[0] in flags and len(flags) > 1
+    return gappy if _repeats(cells) and not (measured or one_of_the_flags) else []
 
 
 def _holds_marked_tags(cells: Sequence[Any]) -> bool:
