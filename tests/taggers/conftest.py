@@ -2,13 +2,15 @@ from functools import partial
 
 import pytest
 
-from scantly import MCF, RMCV, FastTag
+from scantly import MCF, RMCV, FastTag, Tagger
 
 MAKERS = {
     "rmcv": RMCV,
     "rmcv-dual": partial(RMCV, solver="dual"),
     "mcf-coordinate": partial(MCF, solver="coordinate"),
     "fasttag": FastTag,
+    "tagger": Tagger,
+    "tagger-tree": partial(Tagger, tree=True),
 }
 
 

@@ -6,20 +6,33 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from generated import topical_texts
-from scantly import MCF, RMCV, FastTag, metrics
+from scantly import MCF, RMCV, FastTag, Tagger, metrics
 
 TEXTS, TAGS = topical_texts(120)
 
 
 def inapplicable(estimator):
     one_class_a_row = "it wants one predicted class a row, and a tagger gives a list of tags"
-    return {
+    other_folds = "a repeated row changes the tag counts and the folds that tune the model"
+    ragged = "it puts the predicted lists in an array, and a threshold gives them unequal lengths"
+    checks = {
         "check_estimator_sparse_array": one_class_a_row,
         "check_estimator_sparse_matrix": one_class_a_row,
     }
+    if isinstance(estimator, Tagger):
+        checks["check_sample_weight_equivalence_on_dense_data"] = other_folds
+        checks["check_sample_weight_equivalence_on_sparse_data"] = other_folds
+        if estimator.threshold is not None:
+            checks["check_fit_idempotent"] = ragged
+            checks["check_methods_sample_order_invariance"] = ragged
+            checks["check_methods_subset_invariance"] = ragged
+    return checks
 
 
-@parametrize_with_checks([RMCV(), MCF(), FastTag()], expected_failed_checks=inapplicable)
+@parametrize_with_checks(
+    [RMCV(), MCF(), FastTag(), Tagger(), Tagger(top_k=2, threshold=None)],
+    expected_failed_checks=inapplicable,
+)
 def test_check_estimator(estimator, check):
     check(estimator)
 

@@ -8,13 +8,13 @@ from scantly._validation import Matrix
 
 OUTPUTS: int
 
-def balanced_groups(profiles: Matrix, n_groups: int, seed: int, job: Job) -> list[list[int]]: ...
+def balanced_groups(x: Matrix, y: Matrix, weights: NDArray, profile_size: int, seed: int, job: Job) -> list[list[int]]: ...
 def fit_chunks(
     x: Matrix,
     targets: tuple[Matrix, NDArray, NDArray, bool],
     tasks: Sequence[tuple[NDArray, int, int]],
     stopping: tuple[float, int, int],
-    shaping: tuple[float, float],
+    smallest: float,
     job: Job,
 ) -> list[tuple[NDArray, ...]]: ...
 def route(

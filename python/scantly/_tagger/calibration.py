@@ -23,9 +23,9 @@ _DEVIATING_TERMS = 4
 _TAIL_SAMPLES = 6
 
 
-def centred_log(counts: NDArray, all_counts: NDArray) -> NDArray:
-    centre = all_counts @ np.log(all_counts + 0.5) / all_counts.sum()
-    return np.log(counts + np.float32(0.5), dtype=np.float32) - np.float32(centre)
+def centred_log(counts: NDArray) -> NDArray:
+    logs = np.log(counts + 0.5)
+    return (logs - np.average(logs, weights=counts)).astype(np.float32)
 
 
 def score_terms(scores: NDArray, largest: NDArray, frequency: NDArray) -> list[NDArray]:
@@ -58,11 +58,9 @@ class Pairs:
         counts: NDArray,
         extra: Sequence[NDArray] = (),
     ) -> "Pairs":
-        # A held-out row must not count towards its own tag, and a tag that no other row has
-        # would not exist for a new one.
-        others = counts.astype(np.float32)[tags] - labels
-        terms = [*score_terms(scores, largest, centred_log(others, counts)), *extra]
-        weights = (weights * (others > 0)).astype(np.float32)
+        terms = [*score_terms(scores, largest, centred_log(counts)[tags]), *extra]
+        # A tag used once is never right on a held-out row, which says nothing about new rows.
+        weights = np.multiply(weights, counts[tags] > 1, dtype=np.float32)
         return cls(np.stack(terms, axis=-1), tags, labels, weights)
 
     def where(self, mask: NDArray) -> "Pairs":
@@ -70,7 +68,7 @@ class Pairs:
 
     def logits(self, coefficients: NDArray) -> NDArray:
         own = np.take(coefficients.astype(np.float32), self.tags, axis=0)
-        return np.where(self.weights > 0, np.einsum("...k,...k->...", self.terms, own), -np.inf)
+        return np.einsum("...k,...k->...", self.terms, own)
 
 
 def fit_logistic(
@@ -138,7 +136,7 @@ class Evidence:
     def row_ndcg(self, keys: NDArray) -> tuple[NDArray, NDArray]:
         """nDCG@5 of each tagged row, with its best tags ranked by `keys`, and those rows' weights."""
         order = tagger.top_k(np.ascontiguousarray(keys, dtype=np.float32), 5, Job(1))[0]
-        hits = np.take_along_axis(self.best.labels & (self.best.weights > 0), order, axis=1)
+        hits = np.take_along_axis(self.best.labels, order, axis=1)
         discounts, sizes = 1 / np.log2(np.arange(5) + 2), self.truth.getnnz(axis=1)
         gains = (hits * discounts[: hits.shape[1]]).sum(axis=1)[sizes > 0]
         return gains / np.cumsum(discounts)[np.minimum(sizes[sizes > 0], 5) - 1], self.row_weights[
@@ -180,10 +178,11 @@ class Calibrator:
     def state(self, counts: NDArray) -> dict[str, Any]:
         """The table that the scoring kernels apply."""
         linear, root, largest, constant, by_count, linear_count, root_count = self.coefficients.T
-        frequency = centred_log(counts, counts)
+        frequency = centred_log(counts)
         a = (linear + linear_count * frequency) / self.scale
         b = (root + root_count * frequency) / np.sqrt(self.scale)
-        limit = np.where(a < 0, np.maximum(b, 0) / np.maximum(-2 * a, 1e-9), 1e4).clip(max=1e4)
+        turn = np.where(b > 0, b / np.maximum(-2 * a, 1e-9), np.sqrt(abs(self.largest[1])))
+        limit = np.where(a < 0, turn, np.inf).clip(max=1e4)
         rows = [a, b, largest / self.scale, constant + by_count * frequency]
         rows += [np.full(len(a), 0.02 / self.scale), limit, self.ceiling * (counts > 0)]
         return {"table": np.array(rows, dtype=np.float32), "largest": list(self.largest)}

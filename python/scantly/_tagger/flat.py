@@ -132,11 +132,26 @@ class FlatLearner:
         members = sp.csr_matrix((problem.weights[: len(copies)], places), shape=shape)
         left_weights = np.bincount(copies, problem.weights[: len(copies)])[copies[rows]]
         left_tags = (members @ problem.Y).sorted_indices()[copies[rows]]
-        return tagger.leave_one_out(problem.X[rows], model, leverage, left_weights, left_tags, job)
+        left = (left_weights, left_tags)
+        scores = tagger.leave_one_out(problem.X[rows], model, leverage, *left, job)
+        others = (problem.weights.sum() - left_weights)[:, None].astype(np.float32)
+        scores += left_tags.astype(np.float32).toarray() / others
+        scores -= self._base_rates(None) * (left_weights[:, None] / others).astype(np.float32)
+        return scores
+
+    def _base_rates(self, fold: Fold | None) -> NDArray:
+        weights = self.problem.weights_in(fold)
+        return (self.problem.Y.T @ weights / weights.sum()).astype(np.float32)
+
+    def _ridge_at_full_rates(self, recipe: Recipe, fold: Fold, job: Job) -> _Linear:
+        weights, intercept = self._ridge(recipe, fold, job)
+        return weights, intercept + self._base_rates(None) - self._base_rates(fold)
 
     def held_out(
         self, recipe: Recipe, folds: list[Fold], width: int, *, by_folds: bool = False
     ) -> HeldOut:
+        """Scores keep the base rates of all the rows. Holding out a row lowers the rates of its
+        own tags, and where features say little, a calibrator would learn to read that."""
         rows = np.concatenate([fold.held for fold in folds])
         noise = (recipe.gaussian, recipe.blankout, recipe.per_feature_noise)
         exact = None
@@ -153,7 +168,7 @@ class FlatLearner:
                 return self._cached(what, fold, lambda: tagger.scores(X, model(), None, job))
 
             if exact is None:
-                scores = by(noise, lambda: self._ridge(recipe, fold, job))
+                scores = by(noise, lambda: self._ridge_at_full_rates(recipe, fold, job))
             else:
                 scores = exact[starts[index] : starts[index + 1]]
             if recipe.prototypes:

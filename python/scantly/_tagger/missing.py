@@ -104,7 +104,7 @@ def _score_candidates(
     """The (row, tag, chance that it applies) of each candidate that its row lacks."""
     tags, real, scores, extra = _describe(state, known, tags, scores, None, job)
     counts = state["counts"]
-    terms = [*score_terms(scores, scores[:, :1], centred_log(counts[tags], counts)), *extra]
+    terms = [*score_terms(scores, scores[:, :1], centred_log(counts)[tags]), *extra]
     logits = np.einsum("rck,rck->rc", np.stack(terms, axis=-1), state["weights"][tags])
     lacking = real & (look_up(known, tags) == 0) & (counts[tags] > 0)
     return np.nonzero(lacking)[0], tags[lacking], expit(logits[lacking].astype(np.float64))

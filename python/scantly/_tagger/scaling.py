@@ -84,7 +84,7 @@ def fit_scaling(X: Matrix, scaling: str, job: Job) -> tuple[dict[str, Any], Matr
             scales *= _inverse(float(max(X.data.max(), -X.data.min())))
     else:
         state["centre"], spreads = _centre_and_spreads(X, state["length_power"])
-        varying = spreads > 1e-7 * np.abs(state["centre"])
+        varying = spreads > 1e-12 * np.abs(state["centre"])
         scales = varying * _inverse(spreads if scaling == "standardised" else spreads.max())
     state["scales"] = scales.astype(np.float32)
     scaled = rescale(state, X, job)

@@ -131,9 +131,7 @@ def _tune(
         tuner.tune_features(sample, scalings)
     if many_tags or wants_tree():
         learner = TreeLearner(corpus.problem(tuner.recipe, job), job, options.fit_chunks)
-        tuner.recipe = replace(
-            tuner.recipe, gaussian=1.0, prototypes=min(tuner.recipe.prototypes, 0.1)
-        )
+        tuner.recipe = replace(tuner.recipe, gaussian=1.0, prototypes=0.0)
         tuner.begin(corpus, learner)
         tuner.tune_tree()
         return learner
@@ -164,10 +162,11 @@ def _judge(
     """The threshold with the best micro-F1, in which tags count by their gains; and the figures."""
     best, truth = evidence.best, evidence.truth
     gains = np.ones(truth.shape[1], np.float32) if gains is None else gains
+    pair_weights = np.broadcast_to(evidence.row_weights[:, None], chances.shape)
     keys = chances * gains[best.tags]
     likely = np.flatnonzero(keys >= min(0.01, keys.max()))
     order = likely[np.argsort(-keys.ravel()[likely], kind="stable")]
-    ranked, labels, weights = (a.ravel()[order] for a in (keys, best.labels, best.weights))
+    ranked, labels, weights = (a.ravel()[order] for a in (keys, best.labels, pair_weights))
 
     def f1_curve(worth: NDArray) -> NDArray:
         counted = weights * worth[best.tags.ravel()[order]].astype(np.float64)
@@ -177,9 +176,7 @@ def _judge(
     following = np.append(ranked[1:], 0)
     cut = int(np.argmax(f1_curve(gains) * (ranked > following)))
     ndcg, row_weights = evidence.row_ndcg(keys)
-    firsts = np.take_along_axis(
-        best.labels & (best.weights > 0), keys.argmax(axis=1)[:, None], axis=1
-    )
+    firsts = np.take_along_axis(best.labels, keys.argmax(axis=1)[:, None], axis=1)
     figures = {
         "n_rows": len(keys),
         "ndcg_at_5": float((ndcg * row_weights).sum() / (row_weights.sum() or 1.0)),

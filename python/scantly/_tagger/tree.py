@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._core import text, tree
+from scantly._core import tree
 from scantly._memory import require_memory
 from scantly._runtime import Job
 from scantly._tagger.learner import HeldOut, Problem
@@ -18,16 +18,19 @@ from scantly._tagger.splits import Fold
 from scantly._tags import ones_at
 from scantly._validation import Matrix
 
-BEAM = 8
+_BEAM = 16
+# How many of a tag's largest features describe it when tags are grouped.
+_PROFILE_SIZE = 1000
 # A row also trains, as a negative example, the groups that the root ranks this high for it.
-RIVALS = 3
-ROOT_NOISE = 1.0
-SMALLEST_WEIGHT = 0.005
-STOPPING = (0.1, 8)
+_RIVALS = 2
+_ROOT_NOISE = 3.0
+# Smaller weights are dropped. Stronger noise shrinks all weights, and this limit with them.
+_SMALLEST_WEIGHT = 0.015
+_TOLERANCE, _MOST_EPOCHS = 0.1, 12
 
 Task: TypeAlias = tuple[NDArray, int, int]
 ChunkFitter: TypeAlias = Callable[
-    [Matrix, tuple[Any, ...], Sequence[Task], tuple[float, int, int], tuple[float, float], Job],
+    [Matrix, tuple[Any, ...], Sequence[Task], tuple[float, int, int], float, Job],
     list[tuple[NDArray, ...]],
 ]
 """`tree.fit_chunks`, or something that runs it elsewhere."""
@@ -72,33 +75,26 @@ class TreeLearner:
         )
 
     def _chunks(
-        self, Y: Matrix, weights: NDArray, tasks: list[Task], noise: float, prototypes: float
+        self, Y: Matrix, weights: NDArray, tasks: list[Task], noise: float
     ) -> dict[str, NDArray]:
         targets = (Y, weights, np.full(self._X.shape[1], noise), True)
-        settings = (*STOPPING, self.problem.seed), (prototypes, SMALLEST_WEIGHT)
+        settings = (
+            (_TOLERANCE, _MOST_EPOCHS, self.problem.seed),
+            _SMALLEST_WEIGHT / max(noise, 1) ** 0.5,
+        )
         return _end_to_end(self._fit_chunks(self._X, targets, tasks, *settings, self._job))
 
-    def _groups(self, weights: NDArray) -> list[list[int]]:
-        """Tags with similar rows go together."""
-        members = sp.csr_matrix(self.problem.Y.T.multiply(weights), dtype=np.float32)
-        members.eliminate_zeros()
-        profiles = members @ self._X
-        profiles.sort_indices()
-        ones = np.ones(profiles.shape[1], np.float32)
-        profiles.data = text.reweigh(profiles, False, ones, 1.0, self._job)
-        n_groups = -(-profiles.shape[0] // tree.OUTPUTS)
-        return tree.balanced_groups(profiles, n_groups, self.problem.seed, self._job)
-
     def _skeleton(self, weights: NDArray) -> _Skeleton:
-        Y, groups = self.problem.Y, self._groups(weights)
+        Y, seed = self.problem.Y, self.problem.seed
+        groups = tree.balanced_groups(self._X, Y, weights, _PROFILE_SIZE, seed, self._job)
         tags, sizes = np.concatenate(groups).astype(np.uint32), list(map(len, groups))
         starts, places = np.cumsum([0, *sizes], dtype=np.uint32), np.argsort(tags)
         group_of = np.repeat(np.arange(len(groups)), sizes)[places]
         has_group = ones_at(Y.indptr, group_of[Y.indices], len(groups))
         rows = np.flatnonzero(weights).astype(np.uint32)
         spans = pairwise([*range(0, len(groups), tree.OUTPUTS), len(groups)])
-        root = self._chunks(has_group, weights, [(rows, *span) for span in spans], ROOT_NOISE, 0.0)
-        rivals = tree.route(self._X, root, len(groups), RIVALS, self._job)[0]
+        root = self._chunks(has_group, weights, [(rows, *span) for span in spans], _ROOT_NOISE)
+        rivals = tree.route(self._X, root, len(groups), _RIVALS, self._job)[0]
         ranked = ones_at(np.arange(len(rivals) + 1) * rivals.shape[1], rivals.ravel(), len(groups))
         visitors = (has_group + ranked)[rows].tocsc()
         tasks = [
@@ -110,10 +106,8 @@ class TreeLearner:
         return _Skeleton(tags, starts, root, ones_at(Y.indptr, places[Y.indices], len(tags)), tasks)
 
     def _grow(self, skeleton: _Skeleton, weights: NDArray, recipe: Recipe) -> dict[str, Any]:
-        leaves = self._chunks(
-            skeleton.Y, weights, skeleton.tasks, recipe.gaussian, recipe.prototypes
-        )
-        layout = {"tags": skeleton.tags, "group_starts": skeleton.group_starts, "beam": BEAM}
+        leaves = self._chunks(skeleton.Y, weights, skeleton.tasks, recipe.gaussian)
+        layout = {"tags": skeleton.tags, "group_starts": skeleton.group_starts, "beam": _BEAM}
         return {**layout, "root": skeleton.root, "leaves": leaves}
 
     def leaves_one_out(self, recipe: Recipe) -> bool:
@@ -130,7 +124,7 @@ class TreeLearner:
             key = (id(fold.trains), len(fold.held), recipe)
             if key not in self._trees:
                 model = self._grow(self._skeletons[id(fold.trains)], weights, recipe)
-                self._trees[key] = tree.top_k(self._X[fold.held], model, BEAM, 64, None, self._job)
+                self._trees[key] = tree.top_k(self._X[fold.held], model, _BEAM, 64, None, self._job)
             parts.append(self._trees[key])
         tags, scores = (np.concatenate([part[i][:, :width] for part in parts]) for i in (0, 1))
         return HeldOut(np.concatenate([fold.held for fold in folds]), tags, scores)

@@ -4,7 +4,7 @@ use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 use scantly_core::Matrix;
 use scantly_core::rmcv::coordinate::Stopping;
-use scantly_core::tree::chunk::{self, Chunks, Shaping};
+use scantly_core::tree::chunk::{self, Chunks};
 use scantly_core::tree::{beam, cluster};
 
 use crate::arrays::{SparseArg, Vector};
@@ -60,13 +60,23 @@ struct TreeArg<'py> {
 #[pyfunction]
 fn balanced_groups(
     py: Python<'_>,
-    profiles: SparseArg<'_, f32>,
-    n_groups: usize,
+    x: SparseArg<'_, f32>,
+    y: SparseArg<'_, f64>,
+    weights: PyReadonlyArray1<'_, f64>,
+    profile_size: usize,
     seed: u64,
     job: Job,
 ) -> PyResult<Vec<Vec<u32>>> {
-    let profiles = profiles.view()?;
-    job.run(py, |context| cluster::balanced_groups(profiles, n_groups, seed, context))
+    let (x, y, weights) = (x.view()?, y.view()?, weights.as_slice()?);
+    job.run(py, |context| {
+        let profiles = cluster::profiles(x, y, weights, profile_size, context)?;
+        cluster::balanced_groups(
+            profiles.view(),
+            y.n_cols().div_ceil(chunk::OUTPUTS),
+            seed,
+            context,
+        )
+    })
 }
 
 /// Each task is (rows, first output, one past the last output).
@@ -77,19 +87,18 @@ fn fit_chunks<'py>(
     targets: Targets<'py>,
     tasks: Vec<(Indices<'py>, usize, usize)>,
     stopping: (f64, usize, u64),
-    shaping: (f32, f32),
+    smallest: f32,
     job: Job,
 ) -> PyResult<Vec<Fitted<'py>>> {
     let problem = targets.problem(Matrix::Sparse(x.view()?))?;
     let (tol, max_epochs, seed) = stopping;
     let stopping = Stopping { tol, max_epochs, verify: false, seed };
-    let shaping = Shaping { prototype_weight: shaping.0, smallest: shaping.1 };
     let tasks = tasks.iter().map(|(rows, start, stop)| Ok((rows.as_slice()?, *start..*stop)));
     let tasks = tasks.collect::<PyResult<Vec<_>>>()?;
     let chunks = job.run(py, |context| {
         context.map(tasks.iter().enumerate(), |(index, (rows, outputs))| {
             context.report(index as f64 / tasks.len() as f64);
-            chunk::fit(problem, rows, outputs.clone(), stopping, shaping, context)
+            chunk::fit(problem, rows, outputs.clone(), stopping, smallest, context)
         })
     })?;
     let arrays = chunks.into_iter().map(|chunk| {

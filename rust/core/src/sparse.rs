@@ -140,6 +140,16 @@ impl<T: Copy> CsrBuf<T> {
         self.values.extend_from_slice(&other.values);
     }
 
+    /// The rows of all the `parts`, in order.
+    pub fn stack(n_cols: usize, parts: Vec<Self>) -> Self {
+        let (mut whole, nnz) =
+            (Self::new(n_cols), parts.iter().map(|part| part.values.len()).sum());
+        whole.indices.reserve_exact(nnz);
+        whole.values.reserve_exact(nnz);
+        parts.into_iter().for_each(|part| whole.append(&part));
+        whole
+    }
+
     pub fn view(&self) -> Csr<'_, T> {
         let Self { n_cols, offsets, indices, values } = self;
         Csr { n_cols: *n_cols, offsets, indices, values }

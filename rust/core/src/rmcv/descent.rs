@@ -81,11 +81,6 @@ impl<W: Real> Design<W> {
     pub fn n_rows(&self) -> usize {
         self.rows.len()
     }
-
-    /// How many features the rows use.
-    pub fn n_features(&self) -> usize {
-        self.shared.len() + self.lone.len()
-    }
 }
 
 /// The state of the descent for up to `N − 1` tags.

@@ -134,9 +134,7 @@ pub fn vectorise(
         }
         Ok(part)
     })?;
-    let mut whole = CsrBuf::new(keys.len());
-    parts.into_iter().for_each(|part| whole.append(&part));
-    Ok(whole)
+    Ok(CsrBuf::stack(keys.len(), parts))
 }
 
 #[cfg(test)]

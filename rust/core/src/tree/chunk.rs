@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::check_size;
-use crate::matrix::{Lanes, zeros};
+use crate::matrix::Lanes;
 use crate::rmcv::Problem;
 use crate::rmcv::coordinate::{Stopping, descend};
 use crate::rmcv::descent::{Block, Design};
@@ -18,7 +18,6 @@ pub type Scores = [f32; LANES];
 const ENTRIES_TO_UNPACK: f64 = 0.25;
 
 /// One model: for each of its rising `features`, `counts` (lane, value) pairs.
-#[derive(Default)]
 pub struct ChunkBuf {
     pub features: Vec<u32>,
     pub counts: Vec<u8>,
@@ -27,21 +26,13 @@ pub struct ChunkBuf {
     pub intercept: Vec<f32>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Shaping {
-    /// How much of each output's prototype to add to its weights.
-    pub prototype_weight: f32,
-    /// Weights below this size are dropped.
-    pub smallest: f32,
-}
-
-/// Fits the columns `outputs` of Y on the given `rows`.
+/// Fits the columns `outputs` of Y on the given `rows`, and drops weights below `smallest`.
 pub fn fit(
     problem: Problem<f32>,
     rows: &[u32],
     outputs: Range<usize>,
     stopping: Stopping,
-    shaping: Shaping,
+    smallest: f32,
     context: &Context,
 ) -> Result<ChunkBuf> {
     problem.check()?;
@@ -52,104 +43,45 @@ pub fn fit(
     let lane_of = |tag| outputs.contains(&tag).then(|| tag - outputs.start);
     let mut block = Block::<f32, LANES>::new(&design, &problem, lane_of)?;
     descend(&mut block, rows.len(), stopping, context)?;
-    let mut intercept = block.intercept();
-
-    let mut places: Vec<u32> = zeros("the feature places", problem.x.n_cols())?;
-    let mut table = Lanes::<f32, LANES>::zeros("a group's weights", design.n_features() + 1)?;
-    let (weights, mut used) = (table.rows_mut(), 0);
-    Ok(simd::dispatch(
+    let intercept = block.intercept();
+    // Features come in no fixed order, so their kept weights are gathered first and sorted after.
+    let (mut found, mut pairs) = (Vec::new(), Vec::new());
+    simd::dispatch(
         #[inline(always)]
         || {
             block.visit_weights(
                 &intercept,
                 #[inline(always)]
-                |feature, lanes| {
-                    used += 1;
-                    (places[feature], weights[used]) = (used as u32, *lanes);
+                |feature, weights| {
+                    let mut kept = 0_u64;
+                    for (lane, weight) in weights.iter().enumerate() {
+                        kept |= u64::from(weight.abs() >= smallest) << lane;
+                    }
+                    kept &= (1 << outputs.len()) - 1;
+                    if kept != 0 {
+                        found.push((feature as u32, kept.count_ones() as u8, pairs.len()));
+                    }
+                    while kept != 0 {
+                        let lane = kept.trailing_zeros() as usize;
+                        pairs.push((lane as u8, weights[lane]));
+                        kept &= kept - 1;
+                    }
                 },
             );
-            if shaping.prototype_weight > 0.0 {
-                let model = (&mut *weights, &mut intercept);
-                add_prototypes(&problem, rows, &outputs, &places, shaping.prototype_weight, model);
-            }
-            prune(&places, weights, &intercept, outputs.len(), shaping.smallest)
         },
-    ))
-}
-
-/// As [`crate::tagger::prototypes`], about the mean of the group's rows, and a lane at a time.
-#[inline(always)]
-fn add_prototypes(
-    problem: &Problem<f32>,
-    rows: &[u32],
-    outputs: &Range<usize>,
-    places: &[u32],
-    amount: f32,
-    (weights, intercept): (&mut [Scores], &mut Scores),
-) {
-    let (mut means, mut sums) = (vec![0.0; weights.len()], vec![0.0_f32; weights.len()]);
-    let mut members = vec![Vec::new(); outputs.len()];
-    let total: f64 = rows.iter().map(|&row| problem.weights[row as usize]).sum();
-    for row in rows.iter().map(|&row| row as usize) {
-        let share = (problem.weights[row] / total) as f32;
-        problem.x.visit_row(row, |feature, x| means[places[feature] as usize] += share * x);
-        let tags = problem.y.entries(row).filter(|(tag, _)| outputs.contains(tag));
-        tags.for_each(|(tag, _)| members[tag - outputs.start].push(row));
+    );
+    found.sort_by_key(|&(feature, ..)| feature);
+    let (features, counts) = found.iter().map(|&(feature, count, _)| (feature, count)).unzip();
+    let (mut lanes, mut values) =
+        (Vec::with_capacity(pairs.len()), Vec::with_capacity(pairs.len()));
+    for &(_, count, start) in &found {
+        let own = &pairs[start..][..count.into()];
+        lanes.extend(own.iter().map(|pair| pair.0));
+        values.extend(own.iter().map(|pair| pair.1));
     }
-    let (mean_square, mut pulls) = (simd::dot(&means, &means), [0.0; LANES]);
-    for (lane, members) in members.iter().enumerate() {
-        let (mut count, mut touched) = (0.0, Vec::new());
-        for &row in members {
-            count += problem.weights[row] as f32;
-            problem.x.visit_row(row, |feature, x| {
-                touched.push(places[feature] as usize);
-                sums[places[feature] as usize] += problem.weights[row] as f32 * x;
-            });
-        }
-        let own =
-            touched.into_iter().map(|place| (place, std::mem::take(&mut sums[place]) / count));
-        let own: Vec<(usize, f32)> = own.filter(|pair| pair.1 != 0.0).collect();
-        let along: f32 = own.iter().map(|&(place, x)| x * means[place]).sum();
-        let square = own.iter().map(|(_, x)| x * x).sum::<f32>() - 2.0 * along + mean_square;
-        if count > 0.0 && square > 1e-6 {
-            let scale = amount / square.sqrt();
-            own.iter().for_each(|&(place, x)| weights[place][lane] += scale * x);
-            intercept[lane] -= scale * (along - mean_square);
-            pulls[lane] = scale;
-        }
-    }
-    for (weights, &mean) in weights.iter_mut().zip(&means) {
-        *weights = simd::plus_scaled(*weights, -mean, &pulls);
-    }
-}
-
-#[inline(always)]
-fn prune(
-    places: &[u32],
-    weights: &[Scores],
-    intercept: &Scores,
-    n_outputs: usize,
-    smallest: f32,
-) -> ChunkBuf {
-    let mut chunk = ChunkBuf { intercept: intercept.to_vec(), ..Default::default() };
-    chunk.intercept[n_outputs..].fill(0.0);
-    for (feature, &place) in (0..).zip(places).filter(|&(_, &place)| place > 0) {
-        let (weights, mut kept) = (&weights[place as usize], 0_u64);
-        for (lane, weight) in weights.iter().enumerate() {
-            kept |= u64::from(weight.abs() >= smallest) << lane;
-        }
-        kept &= (1 << n_outputs) - 1;
-        if kept != 0 {
-            chunk.features.push(feature);
-            chunk.counts.push(kept.count_ones() as u8);
-        }
-        while kept != 0 {
-            chunk.lanes.push(kept.trailing_zeros() as u8);
-            chunk.values.push(weights[kept.trailing_zeros() as usize]);
-            kept &= kept - 1;
-        }
-    }
-    chunk
+    let mut intercept = intercept.to_vec();
+    intercept[outputs.len()..].fill(0.0);
+    Ok(ChunkBuf { features, counts, lanes, values, intercept })
 }
 
 /// Many chunks end to end. Checking all of it would cost more than scoring one row, so each

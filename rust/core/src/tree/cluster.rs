@@ -1,9 +1,56 @@
 //! Groups tags by repeated balanced spherical 2-means, at entries · log(groups) a round.
 
+use crate::context::ranges;
+use crate::error::check_size;
 use crate::matrix::zeros;
-use crate::{Context, Csr, Result};
+use crate::{Context, Csr, CsrBuf, Result};
 
 const MOST_ROUNDS: usize = 6;
+
+/// Describes each tag by the `most` largest entries of the sum of its rows, at unit length.
+pub fn profiles(
+    x: Csr<f32>,
+    y: Csr<f64>,
+    weights: &[f64],
+    most: usize,
+    context: &Context,
+) -> Result<CsrBuf<f32>> {
+    check_size("Y", y.n_rows(), x.n_rows())?;
+    check_size("sample_weight", weights.len(), x.n_rows())?;
+    let members = y.transpose()?;
+    let parts = context.map(ranges(y.n_cols(), y.n_cols().div_ceil(64)), |tags| {
+        let mut sums: Vec<f32> = zeros("a tag's profile", x.n_cols())?;
+        let (mut part, mut entries) = (CsrBuf::new(x.n_cols()), Vec::<(u32, f32)>::new());
+        for tag in tags {
+            let mut used = 0;
+            for (row, _) in members.view().entries(tag).filter(|&(row, _)| weights[row] > 0.0) {
+                entries.resize(used + x.row(row).0.len(), (0, 0.0));
+                for (feature, value) in x.entries(row) {
+                    entries[used].0 = feature as u32;
+                    used += usize::from(sums[feature] == 0.0);
+                    sums[feature] += weights[row] as f32 * value;
+                }
+            }
+            entries.truncate(used);
+            entries
+                .iter_mut()
+                .for_each(|entry| entry.1 = std::mem::take(&mut sums[entry.0 as usize]));
+            entries.retain(|entry| entry.1 != 0.0);
+            if entries.len() > most {
+                entries.select_nth_unstable_by_key(most, |entry| !entry.1.abs().to_bits());
+                entries.truncate(most);
+            }
+            entries.sort_unstable_by_key(|entry| entry.0);
+            let length = entries.iter().map(|entry| f64::from(entry.1).powi(2)).sum::<f64>().sqrt();
+            for (feature, value) in entries.drain(..) {
+                part.push(feature as usize, (f64::from(value) / length) as f32);
+            }
+            part.end_row();
+        }
+        Ok(part)
+    })?;
+    Ok(CsrBuf::stack(x.n_cols(), parts))
+}
 
 /// Splits the unit rows of `profiles` into `n_groups` of nearly equal size.
 pub fn balanced_groups(
@@ -93,7 +140,6 @@ fn bisect(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::CsrBuf;
 
     #[test]
     fn tags_that_share_a_feature_end_up_together() {

@@ -1,0 +1,150 @@
+"""Each of the tagger's kernels against scikit-learn, SciPy or plain NumPy."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
+from scipy.special import expit
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import normalize
+
+from generated import counts_and_tags, topical_texts
+from scantly._core import tagger, tree
+from scantly._runtime import Job
+from scantly._tagger.flat import FlatLearner
+from scantly._tagger.learner import Problem
+from scantly._tagger.recipe import Recipe
+from scantly._tagger.splits import make_splits
+from scantly._tagger.tree import TreeLearner
+from scantly._text import TextFeatures
+
+JOB = Job(2)
+
+
+def problem_of(X, Y, weights=None):
+    X = X.astype(np.float32)
+    splits = make_splits(None, None, tagger.row_hashes(X, JOB), 0)
+    weights = np.ones(len(Y)) if weights is None else weights
+    return Problem(X, sp.csr_matrix(Y, dtype=float), weights, splits, 0)
+
+
+@pytest.mark.parametrize("n_features", [8, 70], ids=["primal", "dual"])
+@pytest.mark.parametrize("container", [np.asarray, sp.csr_matrix])
+def test_leave_one_out_equals_refitting_without_the_row_and_its_copies(n_features, container):
+    X, Y = counts_and_tags(40, n_features, 4)
+    X[[5, 9]] = X[2]
+    weights = np.linspace(0.5, 1.5, 40)
+    problem = problem_of(container(X), Y, weights)
+    held = FlatLearner(problem, JOB).held_out(Recipe(prototypes=0), problem.splits.folds, 2)
+    alpha = 3 * np.average(np.square(X).sum(axis=1), weights=weights)
+    for row, scores in zip(held.rows, held.every_score, strict=True):
+        others = (X[row] != X).any(axis=1)
+        refit = Ridge(alpha).fit(X[others], Y[others], weights[others])
+        shift = np.average(Y, 0, weights) - np.average(Y[others], 0, weights[others])
+        assert_allclose(scores, refit.predict(X[[row]])[0] + shift, atol=1e-4)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sp.csr_matrix])
+def test_prototypes_point_from_the_mean_to_each_tags_mean(container):
+    X, Y = counts_and_tags()
+    problem = problem_of(container(X), Y)
+    model = tagger.prototypes(problem.X, problem.Y, problem.weights, JOB)
+    centred = X - X.mean(axis=0)
+    expected = centred @ normalize(Y.T @ centred).T
+    assert_allclose(tagger.scores(problem.X, model, None, JOB), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("ceiling", [1.0, 0.6])
+def test_the_calibrator_reaches_the_optimum_that_scipy_finds(ceiling):
+    random = np.random.default_rng(0)
+    terms = np.column_stack([random.normal(size=(900, 2)), np.ones(900)]).astype(np.float32)
+    tags, weights = random.integers(4, size=900, dtype=np.uint32), random.uniform(0.5, 2, 900)
+    labels = random.random(900) < ceiling * expit(terms @ [2, 0.5, -1] + 0.3 * tags)
+
+    def loss(flat):
+        shared, deviations = flat[:3], flat[3:].reshape(4, 3)
+        chances = ceiling * expit((terms * (shared + deviations[tags])).sum(axis=1))
+        data = -weights @ np.log(np.where(labels, chances, 1 - chances))
+        return data + 0.5 * (0.3 * shared @ shared + (deviations**2 * [2, 5, 1]).sum())
+
+    best = minimize(loss, np.zeros(15), tol=1e-8).x
+    prior = ([0, 0, 0], 0.3, [2, 5, 1], [ceiling])
+    found, _ = tagger.fit_logistic(terms, tags, labels, weights.astype("f4"), 4, prior, JOB)
+    assert_allclose(found, best[:3] + best[3:].reshape(4, 3), atol=0.03)
+
+
+@pytest.mark.parametrize("grams", [False, True])
+def test_text_features_equal_scikit_learns(grams):
+    texts = [text.title() + " Ünï ünï" for text in topical_texts(200)[0]]
+    settings = {"analyzer": "char_wb", "ngram_range": (4, 4), "min_df": 2} if grams else {}
+    peer = TfidfVectorizer(sublinear_tf=True, **settings).fit(texts)
+    features, X = TextFeatures.fit(texts, JOB, grams=grams)
+    assert sorted(features.terms()) == peer.get_feature_names_out().tolist()
+    columns = [peer.vocabulary_[term] for term in features.terms()]
+    assert_allclose(X.toarray(), peer.transform(texts).toarray()[:, columns], atol=1e-6)
+
+
+def test_a_groups_model_is_ridge_on_its_rows():
+    X, Y = counts_and_tags(80, 200, 6, density=0.03)
+    problem, rows = problem_of(sp.csr_matrix(X), Y), np.arange(0, 80, 2, dtype=np.uint32)
+    targets = (problem.Y, problem.weights, np.full(200, 9.0), True)
+    [chunk] = tree.fit_chunks(problem.X, targets, [(rows, 2, 5)], (1e-6, 500, 0), 0.01, JOB)
+    features, counts, lanes, values, intercept = chunk
+    weights, peer = np.zeros((3, 200)), Ridge(9.0).fit(X[rows], Y[rows, 2:5])
+    weights[lanes, features.repeat(counts)] = values
+    assert_allclose(weights, np.where(abs(peer.coef_) >= 0.01, peer.coef_, 0), atol=1e-5)
+    assert_allclose(intercept[:3], peer.intercept_, atol=1e-5)
+
+
+def dense_scores(chunks, X):
+    """(rows, chunks, lanes)."""
+    slots = np.repeat(np.arange(len(chunks["features"])), np.diff(chunks["offsets"]))
+    owners = np.searchsorted(chunks["starts"], slots, side="right") - 1
+    weights = np.zeros((X.shape[1], len(chunks["starts"]) - 1, 64))
+    weights[chunks["features"][slots], owners, chunks["lanes"]] = chunks["values"]
+    return np.tensordot(X, weights, 1) + chunks["intercepts"].reshape(-1, 64)
+
+
+def test_the_beam_equals_a_dense_twin():
+    X, Y = counts_and_tags(300, 50, 250)
+    problem = problem_of(
+        sp.csr_matrix(X / 8), Y & (np.random.default_rng(0).random(Y.shape) < 0.03)
+    )
+    model = TreeLearner(problem, JOB).final(Recipe(gaussian=1.0))
+    root, leaves = (
+        dense_scores(model["root"], X / 8)[:, 0, :4],
+        dense_scores(model["leaves"], X / 8),
+    )
+    expected = np.full(Y.shape, -np.inf)
+    for row, groups in enumerate(np.argsort(-root)[:, :2]):
+        for group in groups:
+            tags = model["tags"][slice(*model["group_starts"][group : group + 2])]
+            expected[row, tags] = (
+                leaves[row, group, : len(tags)] * root[row, group].clip(1e-3, 1) ** 0.5
+            )
+    tags, scores = tree.top_k(problem.X, model, 2, 7, None, JOB)
+    assert_allclose(scores, -np.sort(-expected)[:, :7], atol=1e-5)
+    assert_allclose(scores, np.take_along_axis(expected, tags, axis=1), atol=1e-5)
+    few_entries = problem.X[:1].multiply(np.arange(50) < 9).tocsr().astype(np.float32)
+    few_entries.eliminate_zeros()
+    batch = sp.vstack([few_entries, problem.X], format="csr")
+    alone, together = (tree.top_k(rows, model, 2, 7, None, JOB)[1] for rows in (few_entries, batch))
+    assert_array_equal(alone[0], together[0])
+
+
+def test_a_known_tag_is_described_as_it_would_be_if_hidden():
+    _, Y = counts_and_tags(50, 5, 6)
+    row = int(np.argmax(Y.sum(axis=1)))
+    tag = np.flatnonzero(Y[row])[:1].astype(np.uint32)[None]
+
+    def describe(tables_from, known, own):
+        together = sp.csr_matrix(tables_from.T @ tables_from, dtype=np.float32)
+        tables = (together, together, together * 0, tables_from.sum(axis=0).astype("f4"), 1e9)
+        known = sp.csr_matrix(known, dtype=float)
+        return tagger.describe_candidates(tables, known, tag, np.ones((1, 1), "f4"), own, 0, JOB)[1]
+
+    hidden = Y[[row]] * (np.arange(6) != tag)
+    as_trained = describe(Y, Y[[row]], np.zeros((1, 1), "f4"))
+    assert_allclose(as_trained, describe(np.delete(Y, row, axis=0), hidden, None), atol=1e-5)
