@@ -12,7 +12,6 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.metrics import euclidean_distances
-from sklearn.utils import check_random_state
 
 from scantly import _validation
 from scantly._game.graph import nearest_neighbors
@@ -37,7 +36,7 @@ def random(
         The number of rows to label, or their share. Every class gets at least one.
     unlabeled : int, str or None, default=-1
         The value for the other rows.
-    random_state : int, RandomState or None, default=None
+    random_state : int, Generator, RandomState or None, default=None
 
     Returns
     -------
@@ -51,7 +50,7 @@ def random(
     [-1, -1, 0, 1]
     """
     classes, codes = read_true_classes(y, X.shape[0] if hasattr(X, "shape") else len(X), "y")
-    order = check_random_state(random_state).permutation(len(codes))
+    order = _shuffled(len(codes), random_state)
     return _reveal(classes, codes, order, labeled, unlabeled)
 
 
@@ -64,7 +63,7 @@ def unhelpful(
     n_neighbors: int = 10,
     unlabeled: Any = -1,
     n_jobs: int | None = None,
-    random_state: Any = None,
+    random_state: Any = 0,
 ) -> NDArray:
     """Label the outliers first.
 
@@ -83,7 +82,7 @@ def unhelpful(
         The value for the other rows.
     n_jobs : int, optional
         The number of threads. None means every usable core.
-    random_state : int, RandomState or None, default=None
+    random_state : int, Generator, RandomState or None, default=0
         Breaks ties, of which "disagree" has many.
 
     Returns
@@ -98,7 +97,7 @@ def unhelpful(
         raise ValueError("X has only one row, so it has no outliers.")
     neighbors, distances = nearest_neighbors(X, n_neighbors, Job(thread_count(n_jobs)))
     strangeness = np.sqrt(distances) if outliers == "far" else codes[neighbors] != codes[:, None]
-    ties = check_random_state(random_state).permutation(len(codes))
+    ties = _shuffled(len(codes), random_state)
     return _reveal(
         classes, codes, np.lexsort([ties, -strangeness.mean(axis=1)]), labeled, unlabeled
     )
@@ -145,6 +144,10 @@ def lazy(X: Any, y: Any, labeled: int | float = 0.5) -> NDArray:
     for row in order[_count(labeled, len(rows)) :]:
         labels[row] = {names[codes[row]], names[rivals[row]]}
     return labels
+
+
+def _shuffled(n_rows: int, random_state: Any) -> NDArray:
+    return np.random.default_rng(_validation.draw_seed(random_state)).permutation(n_rows)
 
 
 def _count(labeled: int | float, n_rows: int) -> int:

@@ -65,7 +65,7 @@ def test_every_storage_gives_the_same_model_and_is_left_unchanged(blobs, convert
 )
 def test_bad_values_are_refused_and_leave_the_old_model_whole(blobs, estimator, value, message):
     X, _, y = blobs
-    model = estimator(random_state=0).fit(X, y)
+    model = estimator().fit(X, y)
     before, bad = pickle.dumps(model), np.column_stack([X, np.full(len(X), value)])
     with pytest.raises(ValueError, match=message):
         model.fit(bad, y)
@@ -108,7 +108,7 @@ def test_a_component_with_no_label_warns(blobs):
     X, _, y = blobs
     X, y = np.vstack([X, X[:20] + 50]), np.append(y, [-1] * 20)
     with pytest.warns(UserWarning, match="20 of 140 rows lie in components") as caught:
-        model = GAMEClassifier(random_state=0).fit(X, y)
+        model = GAMEClassifier().fit(X, y)
     assert caught[0].filename == __file__
     assert_probabilities(model, X)
 

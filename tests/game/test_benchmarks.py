@@ -38,7 +38,7 @@ def test_the_self_tuning_classifier_on_the_official_splits():
 
 def test_digits_under_the_lazy_labeller():
     trials = [lazy_trial("digits", 0.5, seed) for seed in REPORTED_SEEDS]
-    scores = [GAMEClassifier(random_state=0).fit(t.X, t.y).score(t.X_test, t.truth) for t in trials]
+    scores = [GAMEClassifier().fit(t.X, t.y).score(t.X_test, t.truth) for t in trials]
     assert 1 - np.mean(scores) <= 0.08
 
 

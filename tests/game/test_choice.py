@@ -19,7 +19,7 @@ from scantly._runtime import Job
 def test_it_trusts_a_good_graph():
     X, truth = make_moons(400, noise=0.07, random_state=0)
     y = labelers.random(X, truth, 20, random_state=0)
-    model = GAMEClassifierCV(random_state=0).fit(X, y)
+    model = GAMEClassifierCV().fit(X, y)
     report = json.loads(json.dumps(model.report_, allow_nan=False))
     assert report == model.report_
     assert (report["chosen"], report["labels_look_random"]) == ("graph", True)
@@ -27,9 +27,7 @@ def test_it_trusts_a_good_graph():
     assert set(report["tried"]) == {"graph", "refined", "pessimistic", "supervised"}
     assert report["rows"] == {"labeled": 20, "ambiguous": 0, "unlabeled": 380}
     assert "20 held-out labels" in report["reason"]
-    assert_allclose(
-        model.predict_proba(X), GAMEClassifier(random_state=0).fit(X, y).predict_proba(X)
-    )
+    assert_allclose(model.predict_proba(X), GAMEClassifier().fit(X, y).predict_proba(X))
 
 
 def test_it_drops_a_graph_that_says_nothing_of_the_classes(blobs):
@@ -49,7 +47,7 @@ def test_labels_from_one_corner_are_noticed_and_met_with_pessimism():
     X, truth = make_moons(400, noise=0.1, random_state=0)
     y = np.where(np.abs(X[:, 0] - 0.5) > 1.25, truth, -1)
     with pytest.warns(UserWarning, match="do not look randomly chosen"):
-        report = GAMEClassifierCV(random_state=0).fit(X, y).report_
+        report = GAMEClassifierCV().fit(X, y).report_
     assert (report["chosen"], report["labels_look_random"]) == ("pessimistic", False)
     assert "cluster" in report["reason"]
 
@@ -61,7 +59,7 @@ def test_equal_numbers_of_labels_for_unequal_classes_are_not_a_bias():
         y[np.flatnonzero(truth == label)[:15]] = label
     graph, random = neighbor_graph(X, 10, Job(1)), np.random.default_rng(0)
     assert clustering_score(graph, y >= 0, np.zeros(len(X)), random) > 3
-    assert GAMEClassifierCV(random_state=0).fit(X, y).report_["labels_look_random"]
+    assert GAMEClassifierCV().fit(X, y).report_["labels_look_random"]
 
 
 def test_the_clustering_score_is_standard_under_random_labels():
@@ -77,7 +75,7 @@ def test_the_clustering_score_is_standard_under_random_labels():
 
 def test_one_label_a_class(blobs):
     X, truth, _ = blobs
-    model = GAMEClassifierCV(random_state=0).fit(X, labelers.random(X, truth, 3, random_state=0))
+    model = GAMEClassifierCV().fit(X, labelers.random(X, truth, 3, random_state=0))
     assert (model.report_["chosen"], model.report_["held_out_accuracy"]) == ("graph", None)
     assert "too few" in model.report_["reason"]
     assert model.score(X, truth) > 0.8
@@ -86,18 +84,15 @@ def test_one_label_a_class(blobs):
 def test_a_class_with_one_label_is_never_held_out(blobs):
     X, _, y = blobs
     y[np.flatnonzero(y == 2)[1:]] = -1
-    assert (
-        GAMEClassifierCV(random_state=0).fit(X, y).report_["held_out_rows"]
-        == np.isin(y, [0, 1]).sum()
-    )
+    assert GAMEClassifierCV().fit(X, y).report_["held_out_rows"] == np.isin(y, [0, 1]).sum()
 
 
 def test_full_labels_and_candidate_sets(blobs):
     X, truth, _ = blobs
-    full = GAMEClassifierCV(random_state=0).fit(X, truth).report_
+    full = GAMEClassifierCV().fit(X, truth).report_
     assert (full["chosen"], full["labels_look_random"]) == ("supervised", None)
     assert 0.9 < full["held_out_accuracy"] < 1
-    model = GAMEClassifierCV(random_state=0).fit(X, labelers.lazy(X, truth))
+    model = GAMEClassifierCV().fit(X, labelers.lazy(X, truth))
     assert model.report_["rows"] == {"labeled": 60, "ambiguous": 60, "unlabeled": 0}
     assert model.score(X, truth) > 0.9
 

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from scantly import GAMEClassifier, GAMEClassifierCV, labelers
+from scantly import GAMEClassifier, GAMEClassifierCV, labelers, load
 from scantly._game import bound, classifier, classifier_cv
 
 TOO_EXACT = (
@@ -75,6 +75,18 @@ def test_the_state_check_notices_any_cut_or_missing_array(blobs, estimator, kern
             with pytest.raises(ValueError, match=r"shape|not an array"):
                 model._check_state()
         setattr(model, name, value)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, sp.csr_matrix])
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_a_saved_model_predicts_the_same(blobs, estimator, kernel, convert, tmp_path):
+    X, _, y = blobs
+    names = [None if label < 0 else "abc"[label] for label in y]
+    model = estimator(kernel=kernel).fit(convert(X), names)
+    model.save(tmp_path / "model")
+    loaded = load(tmp_path / "model")
+    assert (loaded.predict_proba(X) == model.predict_proba(X)).all()
+    assert (loaded.predict(X) == model.predict(X)).all()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -152,8 +152,8 @@ def test_a_weight_is_a_number_of_copies(blobs, kernel, convert):
 def test_rows_of_weight_zero_are_as_good_as_absent(blobs, estimator):
     X, _, y = blobs
     y[-1], kept = 7, np.arange(len(X)) < 100
-    weighted = estimator(random_state=0).fit(X, y, kept)
-    dropped = estimator(random_state=0).fit(X[kept], y[kept])
+    weighted = estimator().fit(X, y, kept)
+    dropped = estimator().fit(X[kept], y[kept])
     assert_allclose(weighted.predict_proba(X), dropped.predict_proba(X), atol=1e-12)
     assert weighted.transduction_[-1] == weighted.predict(X)[-1]
     assert_allclose(weighted.label_distributions_.sum(axis=1), np.ones(len(X)))
@@ -191,7 +191,7 @@ def test_known_proportions_in_bags_are_enough_without_any_label(blobs):
     bags = np.eye(3)[np.where(np.arange(len(X)) % 4, truth, (truth + 1) % 3)]
     targets = np.eye(3)[truth].T @ bags / len(X)
     model = GAMEClassifier(expectation_targets=targets, expectation_weight=1e4, graph_weight=10)
-    model.set_params(random_state=0).fit(X, np.ones((len(X), 3), bool), expectation_features=bags)
+    model.set_params().fit(X, np.ones((len(X), 3), bool), expectation_features=bags)
     assert model.score(X, truth) > 0.9
 
 

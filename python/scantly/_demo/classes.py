@@ -39,7 +39,7 @@ def run(console: Console) -> None:
     )
 
     table = Table("model", "learns from", f"accuracy on {len(X_test)} new images", "seconds")
-    game, labelled = GAMEClassifierCV(random_state=0), exact != -1
+    game, labelled = GAMEClassifierCV(), exact != -1
     for name, source, model, data in [
         (
             "logistic regression",

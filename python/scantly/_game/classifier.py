@@ -66,7 +66,7 @@ class GAMEClassifier(GAMEModel):
         The number of threads. None means every usable core. Results do not depend on it.
     verbose : bool, default=False
         Whether to show a progress bar.
-    random_state : int, RandomState or None, default=None
+    random_state : int, Generator, RandomState or None, default=0
         Seeds the landmarks and the order of the rows.
 
     Attributes
@@ -132,7 +132,7 @@ class GAMEClassifier(GAMEModel):
         unlabeled: Any = -1,
         n_jobs: int | None = None,
         verbose: bool = False,
-        random_state: Any = None,
+        random_state: Any = 0,
     ) -> None:
         self.C = C
         self.graph_weight = graph_weight

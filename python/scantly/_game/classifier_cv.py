@@ -66,7 +66,7 @@ class GAMEClassifierCV(GAMEModel):
         The number of threads. None means every usable core. Results do not depend on it.
     verbose : bool, default=False
         Whether to show a progress bar.
-    random_state : int, RandomState or None, default=None
+    random_state : int, Generator, RandomState or None, default=0
         Seeds the landmarks, the folds, the test and the order of the rows.
 
     Attributes
@@ -110,7 +110,7 @@ class GAMEClassifierCV(GAMEModel):
     >>> from scantly import GAMEClassifierCV, labelers
     >>> X, truth = make_moons(300, noise=0.05, random_state=0)
     >>> y = labelers.random(X, truth, 12, random_state=0)
-    >>> model = GAMEClassifierCV(random_state=0).fit(X, y)
+    >>> model = GAMEClassifierCV().fit(X, y)
     >>> model.report_["chosen"], model.score(X, truth) > 0.95
     ('graph', True)
     """
@@ -134,7 +134,7 @@ class GAMEClassifierCV(GAMEModel):
         unlabeled: Any = -1,
         n_jobs: int | None = None,
         verbose: bool = False,
-        random_state: Any = None,
+        random_state: Any = 0,
     ) -> None:
         self.cv = cv
         self.C = C
@@ -181,7 +181,9 @@ class GAMEClassifierCV(GAMEModel):
         """
         given = (X, y, sample_weight, graph, expectation_features)
         with running(self.n_jobs, self.verbose, "Choosing a GAME fit") as job:
-            problem = prepare(self, given, GRAPH_WEIGHTS["graph"], job.part(0.0, 0.15))
+            problem = prepare(
+                self, given, GRAPH_WEIGHTS["graph"], job.part(0.0, 0.15), idle_graph=False
+            )
             candidates = problem.labels.candidates
             random = np.random.default_rng(problem.solver.seed)
             folds = held_out_folds(self.cv, problem, random)

@@ -19,7 +19,7 @@ from scantly._game.problem import Problem
 from scantly._game.regularizer import Regularizer, softmax_over
 from scantly._game.solving import Solution
 from scantly._runtime import Job, thread_count
-from scantly._validation import Matrix, as_csr, check_features, check_weights
+from scantly._validation import Matrix, check_features, check_weights
 
 _KERNEL_STATE = ("_landmarks_", "_kernel_coef_", "bandwidth_")
 # From a helper of `fit`, through `all_or_nothing`, to the caller.
@@ -197,19 +197,15 @@ class GAMEModel(ClassifierMixin, Model):
         if "coef_" in state:
             expected["coef_"] = (n_classes, n_features)
         else:
-            check_stored("_landmarks_", state.get("_landmarks_"), "f", (None, n_features))
+            check_stored("_landmarks_", state.get("_landmarks_"), np.float64, (None, n_features))
             expected["_kernel_coef_"] = (self._landmarks_.shape[0], n_classes)
             bandwidth = state.get("bandwidth_")
             if not (isinstance(bandwidth, float) and 0 < bandwidth < np.inf):
                 raise ValueError("bandwidth_ is not a positive number")
-            landmarks = self._landmarks_.astype(np.float64, copy=False)
-            sparse = sp.issparse(landmarks)
-            self._landmarks_ = as_csr(landmarks, "_landmarks_") if sparse else _usable(landmarks)
         for name, shape in expected.items():
-            check_stored(name, state.get(name), "f", shape)
+            check_stored(name, state.get(name), np.float64, shape)
             if sp.issparse(state[name]):
                 raise ValueError(f"{name} is not a dense array")
-            state[name] = _usable(state[name])
         n_rows = len(self.label_distributions_)
         check_stored("transduction_", state.get("transduction_"), "biufU", (n_rows,))
         if "_beliefs_" in state:
@@ -222,7 +218,3 @@ class GAMEModel(ClassifierMixin, Model):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-
-def _usable(array: NDArray) -> NDArray:
-    return np.require(array, np.float64, ["C", "A"])

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from sklearn.utils import check_random_state
 
 from scantly._game.features import KernelMap, kernel_features
 from scantly._game.graph import check_graph, neighbor_graph, no_graph
@@ -23,6 +22,7 @@ from scantly._validation import (
     check_flag,
     check_number,
     check_weights,
+    draw_seed,
 )
 
 
@@ -49,10 +49,15 @@ def prepare(
     given: tuple[Any, Any, Any, Any, Any],
     graph_weight: float,
     job: Job,
+    *,
+    idle_graph: bool = True,
 ) -> Problem:
-    """Check the model's settings and the `given` arguments of fit; build the graph and features."""
+    """Check the model's settings and the `given` arguments of fit; build the graph and features.
+
+    When every label is exact, the graph only shifts the objective. `idle_graph` keeps it even so.
+    """
     original, y, sample_weight, graph, expectation_features = given
-    random = np.random.default_rng(check_random_state(model.random_state).randint(2**31 - 1))
+    random = np.random.default_rng(draw_seed(model.random_state))
     solver = Solver(
         C=check_number("C", model.C, above=0, at_most=LARGEST_VALUE),
         fit_intercept=check_flag("fit_intercept", model.fit_intercept),
@@ -85,7 +90,7 @@ def prepare(
     if graph is not None:
         graph = check_graph(graph(original) if callable(graph) else graph, n_rows)
         graph = graph if whole else graph[kept][:, kept]
-    if not graph_weight:
+    if not graph_weight or (not idle_graph and labels.candidates.sum() == len(kept)):
         graph = no_graph(len(kept))
     elif graph is None:
         graph = neighbor_graph(rows, n_neighbors, job.part(0.0, 0.8))
