@@ -188,6 +188,18 @@ def test_like_matches_columns_by_name(read):
         read("a,c\n1,2\n", like=train)
 
 
+def test_like_repeats_what_had_to_be_said_for_the_training_data(read):
+    said = {"header": False, "text_columns": "1", "tag_columns": "3", "tag_separator": ""}
+    train = read("tea;x;Doe, Jane\njam;y;Roe, Jo\n", **said)
+    data = read("pie;z;Poe\nale;w;Doe, Jane\n", like=train)
+    assert (data.X, data.tags) == (["pie", "ale"], [["Poe"], ["Doe, Jane"]])
+
+
+def test_y_is_the_class_unless_it_is_a_coordinate(read):
+    assert read("x1,x2,y\n1,2,0\n3,4,2\n").tags == [["0"], ["2"]]
+    assert read("x,y\n1,2\n3,4\n").X.shape == read("a,y\n1,2.5\n3,4\n").X.shape == (2, 2)
+
+
 def test_a_text_model_reads_text_with_no_column_names(read):
     train = read("title,abstract,tags\na,b,x\n")
     assert read("one\ntwo\n", "a.txt", like=train).X == ["one", "two"]

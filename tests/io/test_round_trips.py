@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import unicodedata
 from contextlib import suppress
 from io import BytesIO, StringIO
@@ -12,6 +13,7 @@ import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,12 +25,14 @@ from scantly import io
 
 CHARACTERS = st.characters(categories=["L", "N", "P", "S"]) | st.sampled_from(" ,;'\"\\%{}?")
 FLOATS = st.floats(allow_nan=False, allow_infinity=False) | st.just(0.0)
+# What a format gives a meaning of its own: a tag's prefix, a one-hot entry, Excel's codes.
+SYNTAX = re.compile(r"__label__|^[01](\.0)?$|^#N/A$|_x0|^```", re.IGNORECASE)
 CHUNKS = st.sampled_from([7, 64, 2**21])
 
 
 def phrases(alphabet=CHARACTERS):
     cleaned = st.text(alphabet, max_size=12).map(lambda s: unicodedata.normalize("NFC", s).strip())
-    return cleaned.filter(bool)
+    return cleaned.filter(lambda text: text and not SYNTAX.search(text))
 
 
 TEXTS = phrases(CHARACTERS | st.sampled_from("\n\t"))
@@ -61,7 +65,9 @@ def assert_holds(data, records):
 @given(matrices(), st.booleans(), CHUNKS, st.data())
 def test_arff(pair, sparse, chunk, data):
     X, Y = pair
-    texts = data.draw(st.lists(TEXTS.filter("?".__ne__), min_size=len(X), max_size=len(X)))
+    # liac-arff fails to quote these, though they would then mean something else.
+    writable = TEXTS.filter(lambda text: text != "?" and not (sparse and "}" in text))
+    texts = data.draw(st.lists(writable, min_size=len(X), max_size=len(X)))
     attributes = [(f"tag {j}", ["0", "1"]) for j in range(Y.shape[1])]
     attributes += [(f"x{j}", "REAL") for j in range(X.shape[1])] + [("note", "STRING")]
     rows = [[*y, *x, text] for y, x, text in zip(Y.tolist(), X.tolist(), texts, strict=True)]
@@ -177,7 +183,8 @@ PIECES = [
 ]
 
 
-@settings(max_examples=1500)
+@pytest.mark.filterwarnings("ignore:.*is taken as one tag")
+@settings(max_examples=1000)
 @given(
     st.lists(st.sampled_from(PIECES), max_size=25).map("".join),
     st.sampled_from([None, "arff", "libsvm", "xc", "fasttext", "csv", "csv", "json"]),

@@ -131,12 +131,13 @@ class Trained:
 
 
 def _is_sound(layout: Any) -> bool:
-    lists = ("text_columns", "number_columns", "tag_columns", "tag_separators", "unlabeled")
+    lists = ["columns", "text_columns", "number_columns", "tag_columns"]
+    lists += ["tag_separators", "unlabeled"]
     return (
         isinstance(layout, dict)
         and all(isinstance(layout.get(key, []), list) for key in lists)
         and all(isinstance(name, str) for key in lists for name in layout.get(key, []))
-        and isinstance(layout.get("id_column"), str | None)
+        and all(isinstance(layout.get(key), str | None) for key in ("id_column", "tag_separator"))
         and layout.get("index_base") in (None, 0, 1)
         and isinstance(width := layout.get("n_features", 1), int)
         and 0 < width < 2**31

@@ -73,7 +73,7 @@ def choose_columns(
     elif features and options.like.get("skip_tags"):
         tags = []
     else:
-        tags = tags_by_name(source, options, free) or _tags_by_content(
+        tags = tags_by_name(source, options, free, names) or _tags_by_content(
             source, options, free, has_header, has_features=features is not None
         )
     rest = {name: cells for name, cells in free.items() if name not in tags}
@@ -138,6 +138,11 @@ def _id_column(source: Source, options: Options, columns: Columns) -> list[str]:
     return found[:1]
 
 
+def _names_bind(like: Mapping[str, Any], names: list[str]) -> bool:
+    """Numbered columns mean the same only in a table of the same shape."""
+    return bool(like.get("header", True) or like.get("columns") == names)
+
+
 def _named_features(
     source: Source, options: Options, names: list[str], has_header: bool
 ) -> tuple[list[str], list[str]] | None:
@@ -145,8 +150,9 @@ def _named_features(
     if text is None and numbers is None:
         like = options.like
         text, numbers = like.get("text_columns"), like.get("number_columns")
-        # Names bind only where both files have them.
-        if not (text or numbers) or not like.get("header", True) or not (has_header or numbers):
+        # Text with no header serves a model that was trained on named columns of text.
+        bare_text = like.get("header", True) and not (has_header or numbers)
+        if bare_text or not (text or numbers) or not _names_bind(like, names):
             return None
     return (
         require_columns(source, "text_columns", text or [], names),
@@ -154,18 +160,18 @@ def _named_features(
     )
 
 
-def tags_by_name(source: Source, options: Options, columns: Columns) -> list[str]:
+def tags_by_name(
+    source: Source, options: Options, columns: Columns, all_names: list[str]
+) -> list[str]:
     names = list(columns)
-    as_before = options.like.get("tag_columns", []) if options.like.get("header", True) else []
+    as_before = options.like.get("tag_columns", []) if _names_bind(options.like, all_names) else []
     if found := match_columns(as_before, names)[0]:
         return found
     plain_names = {name: plain(name) for name in names}
     stems = {n: m[1] if (m := _NUMBERED.fullmatch(p)) else p for n, p in plain_names.items()}
     for group in _TAG_NAMES:
         found = [name for name in names if stems[name] in group]
-        # A column "y" of measurements is a coordinate.
-        if "x" in stems.values():
-            found = [name for name in found if stems[name] != "y" or _is_flag(columns[name])]
+        found = [name for name in found if stems[name] != "y" or _is_target(columns, name)]
         if len({stems[name] for name in found}) > 1:
             raise source.error(
                 f"any of the columns {listing(found)} could hold the tags. "
@@ -223,9 +229,18 @@ def _scant_classes(columns: Columns, names: list[str], flags: list[str]) -> list
     if len(names) < 2 or gappy not in (names[:1], names[-1:]) or _stem(gappy[0]) in TEXT_NAMES:
         return []
     cells = columns[gappy[0]]
-    measured = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]", as_text(cell)) for cell in _sample(cells))
     one_of_the_flags = gappy[0] in flags and len(flags) > 1
-    return gappy if _repeats(cells) and not (measured or one_of_the_flags) else []
+    return gappy if _repeats(cells) and not (_has_fractions(cells) or one_of_the_flags) else []
+
+
+def _has_fractions(cells: Sequence[Any]) -> bool:
+    return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]", as_text(cell)) for cell in _sample(cells))
+
+
+def _is_target(columns: Columns, name: str) -> bool:
+    """Whether a column "y" holds classes, rather than a coordinate."""
+    beside_x = any(plain(other) == "x" for other in columns)
+    return _is_flag(columns[name]) or not (beside_x or _has_fractions(columns[name]))
 
 
 def _holds_marked_tags(cells: Sequence[Any]) -> bool:

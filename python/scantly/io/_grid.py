@@ -74,6 +74,11 @@ def _find_header(source: Source, options: Options, top: list[Row]) -> int | None
     if named := named_header(top, options):
         return named[0]
     usual = Counter(_width(cells) for _, cells in top).most_common(1)[0][0]
+    as_before = not options.like.get("header", True) and usual == len(
+        options.like.get("columns", ())
+    )
+    if as_before and options.header is None:
+        return None
     full = (p for p, (_, cells) in enumerate(top) if 2 * _n_filled(cells) > min(usual, 4))
     position = next(full, 0)
     if not (options.header or _looks_like_header([cells for _, cells in top[position:]])):

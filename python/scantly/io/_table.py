@@ -77,7 +77,8 @@ class TableReader:
         known = set(self._layout["columns"])
         new = {name: column for name, column in cells.columns.items() if name not in known}
         if new and not self._layout["tag_columns"] and self._options.tag_columns is None:
-            self._layout["tag_columns"] = tags_by_name(self._source, self._options, new)[:1]
+            found = tags_by_name(self._source, self._options, new, list(cells.columns))
+            self._layout["tag_columns"] = found[:1]
         for name in new:
             self._layout["columns"].append(name)
             if name in self._layout["tag_columns"]:

@@ -78,9 +78,13 @@ class TagSplitter:
 
     def __init__(self, source: Source, options: Options, layout: dict[str, Any]) -> None:
         self._source, self._layout = source, layout
-        self._fixed = options.tag_separator is not None
+        named = options.tag_separator
+        named = layout["tag_separator"] = (
+            options.like.get("tag_separator") if named is None else named
+        )
+        self._fixed = named is not None
         self._usual: list[str] = options.like.get("tag_separators", [])
-        self._use([options.tag_separator] if options.tag_separator else [])
+        self._use([named] if named else [])
         self._spaces_settled = False
 
     def split(self, columns: Sequence[Sequence[Any]]) -> list[list[str]]:

@@ -97,7 +97,7 @@ impl Reader {
     fn dense_cells<'a>(&self, tokens: &mut Tokens<'a>, cells: &mut Cells<'a>) -> Parsed<()> {
         let declared = self.columns.len();
         while !matches!((tokens.peek(), cells.len() < declared), (None, _) | (Some(b'{'), false)) {
-            cells.push((cells.len(), tokens.value()?));
+            cells.push((cells.len(), tokens.dense_value()?));
             tokens.eat(b',');
         }
         if cells.len() == declared {

@@ -65,11 +65,23 @@ impl<'a> Tokens<'a> {
         if self.peek().is_none() { Ok("".into()) } else { self.token("a name", |_| false) }
     }
 
-    /// A value, which may hold unquoted spaces, because people write them.
+    /// A value within braces.
     #[inline]
     pub fn value(&mut self) -> Parsed<Value<'a>> {
+        self.value_before(b'}')
+    }
+
+    /// A value of a dense row, where liac-arff leaves braces unquoted.
+    #[inline]
+    pub fn dense_value(&mut self) -> Parsed<Value<'a>> {
+        self.value_before(b',')
+    }
+
+    /// Unquoted spaces belong to the value, because people write them.
+    #[inline]
+    fn value_before(&mut self, end: u8) -> Parsed<Value<'a>> {
         let bare_mark = self.peek() == Some(b'?');
-        let text = self.token("a value", |byte| matches!(byte, b',' | b'}' | b'\t'))?;
+        let text = self.token("a value", |byte| byte == end || matches!(byte, b',' | b'\t'))?;
         Ok((!(bare_mark && text == "?")).then_some(text))
     }
 
