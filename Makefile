@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust/core rust/bindings -name '*.rs' -o -name Cargo.toml)
+
+.PHONY: demo test lint bench-tools
+
+demo: .venv/installed-demo
+	$(BIN)/scantly demo
+
+test: .venv/installed-test
+	$(BIN)/python -m pytest
+	cargo test --release --locked --package scantly-core
+
+lint: .venv/installed-test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	cargo fmt --all --check
+	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --workspace --all-targets -- -D warnings
+
+# The peers. PECOS needs old libraries, so it gets an environment of its own.
+bench-tools: .venv/installed-bench
+	$(BIN)/pip install --quiet --no-deps libmultilabel
+	$(BIN)/pip install --quiet liblinear-multicore sparsekmeans tqdm
+	$(PYTHON) -m venv .venv-pecos
+	.venv-pecos/bin/pip install --quiet 'numpy<2' 'scipy<1.14' 'scikit-learn<1.6'
+	.venv-pecos/bin/pip install --quiet --no-deps libpecos
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# An editable install, whose extension is a release build.
+.venv/installed-%: $(SOURCES) | $(BIN)/python
+	$(BIN)/pip install --quiet 'maturin>=1.14,<2'
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --editable '.$(EXTRAS)'
+	touch $@
+
+.venv/installed-test: EXTRAS := [test,lint]
+.venv/installed-bench: EXTRAS := [bench]

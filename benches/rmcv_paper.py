@@ -1,0 +1,225 @@
+"""Table 3 and Figures 1 and 2 of Li, Yang, Xu and Zhang (2016).
+
+    python benches/rmcv_paper.py [--sets NAME ...] [--parts PART ...]
+
+Every setting is chosen by the paper's F1, cross-validated on the training rows. Bookmarks runs if
+SCANTLY_DATA has bookmarks/bookmarks.arff and its XML file.
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from sklearn.model_selection import KFold
+
+import tagging_data as sets
+from common import print_table, result_path
+from scantly import MCF, RMCV, FastTag, Moments, metrics
+from scantly._core import rmcv
+from scantly._runtime import Job
+from tagging_data import Split
+
+RATES = [0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9]
+BLANKOUT = [{"noise_level": rate} for rate in RATES]
+# Each method's model and its choices of noise.
+METHODS: dict[str, tuple[type, list[dict[str, Any]]]] = {
+    "Least squares": (MCF, [{"noise": None}]),
+    "MCF (blankout)": (MCF, BLANKOUT),
+    "MCF (Poisson)": (MCF, [{"noise": "poisson"}]),
+    "FastTag": (FastTag, [{"alpha": alpha} for alpha in (10, 30, 100, 300)]),
+    "RMCV (Poisson)": (RMCV, [{"noise": "poisson"}]),
+    "RMCV (blankout)": (RMCV, BLANKOUT),
+}
+PAPER_F1 = {
+    "Bibtex": (0.3326, 0.3671, 0.3512, 0.3762, 0.3898, 0.4125),
+    "Enron": (0.2263, 0.2301, 0.2313, 0.2342, 0.2389, 0.2524),
+    "Bookmarks": (0.1931, 0.2098, 0.2080, 0.2492, 0.2624, 0.2693),
+}
+DENOISING = list(product((0.1, 1.0, 10.0), (0.01, 0.1, 0.3)))
+MOST_LAYERS = 6
+
+
+@dataclass(frozen=True)
+class Trial:
+    f1: float
+    arguments: dict[str, Any]
+
+
+class Validation:
+    """Three folds of the training rows. One solve serves every setting of the enrichment."""
+
+    def __init__(self, data: Split) -> None:
+        self.data = data
+        self.folds = list(KFold(3, shuffle=True, random_state=0).split(data.X))
+        self.truth = data.Y[np.concatenate([held for _, held in self.folds])]
+        self.moments = {
+            rare: [self._moments(train, rare) for train, _ in self.folds] for rare in (False, True)
+        }
+        self._tried: dict[str, list[Trial]] = {}
+        self._solved: dict[str, list[tuple[np.ndarray, ...]]] = {}
+
+    def _moments(self, rows: np.ndarray, rare: bool) -> Moments:
+        Y = self.data.Y[rows]
+        return Moments().update(self.data.X[rows], Y, rmcv.rare_tag_weights(Y) if rare else None)
+
+    def _plain(self, noise: dict[str, Any], rare: bool) -> list[tuple[np.ndarray, ...]]:
+        """Each fold's held-out scores, S and M."""
+        if (key := f"{noise} {rare}") not in self._solved:
+            self._solved[key] = []
+            for moments, (_, held) in zip(self.moments[rare], self.folds, strict=True):
+                model = MCF(**({"noise": None} if "alpha" in noise else {}) | noise).fit_moments(
+                    moments
+                )
+                weights = model.coef_.T, model.intercept_
+                explained = rmcv.explained_by_moments(moments._sums(), *weights, Job(1))
+                scores = self.data.X[held] @ weights[0] + weights[1]
+                self._solved[key].append((scores, moments._cooccurrence, explained))
+        return self._solved[key]
+
+    def _f1(self, scores: list[np.ndarray]) -> float:
+        return metrics.tag_prf_at_k(self.truth, np.concatenate(scores)).f1
+
+    def _trials(self, enriching: bool, noise: dict[str, Any], rare: bool) -> Iterator[Trial]:
+        folds, base = self._plain(noise, rare), noise | {"rare_tag_weighting": rare}
+        if not enriching:
+            yield Trial(self._f1([fold[0] for fold in folds]), base)
+            return
+        for weight, dropout in DENOISING:
+            last = -1.0
+            for depth in range(1, MOST_LAYERS + 1):
+                settings = (weight, dropout, depth, Job(1))
+                f1 = self._f1([z @ rmcv.enrichment(S, M, *settings).T for z, S, M in folds])
+                if f1 <= last:
+                    break
+                last = f1
+                names = ("denoising_weight", "tag_dropout", "n_layers")
+                yield Trial(f1, base | dict(zip(names, settings[:3], strict=True)))
+
+    def best(self, model: type, noises: list[dict[str, Any]]) -> Trial:
+        trials = []
+        for noise, rare in product(noises, (False, True)):
+            if (key := f"{model} {noise} {rare}") not in self._tried:
+                self._tried[key] = list(self._trials(model is not MCF, noise, rare))
+            trials += self._tried[key]
+        return max(trials, key=lambda trial: trial.f1)
+
+
+def on_test_rows(model: type, arguments: dict[str, Any], data: Split) -> metrics.TagPRF:
+    return metrics.tag_prf_at_k(
+        data.Y_test, model(**arguments).fit(data.X, data.Y).predict_top_k(data.X_test)
+    )
+
+
+def table(name: str, validation: Validation) -> None:
+    rows = []
+    for (method, (model, noises)), paper in zip(METHODS.items(), PAPER_F1[name], strict=True):
+        chosen = validation.best(model, noises).arguments
+        found = on_test_rows(model, chosen, validation.data)
+        settings = ", ".join(f"{key}={value}" for key, value in chosen.items())
+        rows.append([method, *(f"{value:.4f}" for value in (*found, paper)), settings])
+    print_table(
+        f"Table 3, {name}", ["method", "precision", "recall", "F1", "paper's F1", "chosen"], rows
+    )
+
+
+def refit(name: str, validation: Validation) -> None:
+    """FastTag's last step: train the badly recalled tags again, on the rows that have one of them.
+
+    It is judged on held-out training rows, with other held-out rows to pick the tags.
+    """
+    outer = validation.data.validation()
+    inner, arguments = outer.validation(), validation.best(*METHODS["RMCV (blankout)"]).arguments
+    best = RMCV(**arguments).fit(inner.X, inner.Y).predict_top_k(inner.X_test)[0]
+    hits = np.take_along_axis(inner.Y_test.toarray(), best, axis=1)
+    recall = np.bincount(best.ravel(), hits.ravel(), len(outer.names)) / inner.Y_test.getnnz(
+        axis=0
+    ).clip(1)
+    plain, rows = RMCV(**arguments).fit(outer.X, outer.Y).decision_function(outer.X_test), []
+    for share in (0, 0.1, 0.25, 0.5):
+        scores, worst = plain.copy(), np.argsort(recall)[: int(share * len(recall))]
+        if share:
+            have = outer.Y[:, worst].getnnz(axis=1) > 0
+            again = RMCV(**arguments).fit(outer.X[have], outer.Y[have])
+            scores[:, worst] = again.decision_function(outer.X_test)[:, worst]
+        measures = (
+            metrics.tag_prf_at_k(outer.Y_test, scores).f1,
+            metrics.ndcg_at_k(outer.Y_test, scores),
+        )
+        rows.append([f"{share:.0%}", *(f"{value:.4f}" for value in measures)])
+    print_table(f"Refitting badly recalled tags, {name}", ["tags refitted", "F1", "nDCG@5"], rows)
+
+
+def draw(
+    file: str, title: str, label: str, places: list[Any], curves: dict[str, list[float]]
+) -> None:
+    figure, axes = plt.subplots(figsize=(6.4, 3.8), layout="constrained")
+    for method, values in curves.items():
+        flat = len(values) == 1
+        axes.plot(
+            places, values * len(places) if flat else values, "--" if flat else "o-", label=method
+        )
+    axes.set(title=title, xlabel=label, ylabel="F1 on the test rows", xticks=places)
+    figure.legend(frameon=False, loc="outside right center")
+    figure.savefig(result_path(file), dpi=90)
+    print_table(
+        title,
+        ["method", *map(str, places)],
+        [[m, *(f"{v:.3f}" for v in c)] for m, c in curves.items()],
+    )
+
+
+def figure_1(name: str, validation: Validation) -> None:
+    curves = {}
+    for method, (model, noises) in list(METHODS.items())[1:]:
+        choices = [[noise] for noise in noises] if noises is BLANKOUT else [noises]
+        chosen = [validation.best(model, choice).arguments for choice in choices]
+        curves[method] = [
+            on_test_rows(model, arguments, validation.data).f1 for arguments in chosen
+        ]
+    draw(f"rmcv-noise-{name.lower()}.png", f"Figure 1, {name}", "Blankout rate q", RATES, curves)
+
+
+def with_at_most(data: Split, n_tags: int) -> Split:
+    """Nested random subsets of each training row's tags."""
+    Y = data.Y.copy()
+    rows = np.repeat(np.arange(Y.shape[0]), Y.getnnz(axis=1))
+    order = np.lexsort((np.random.default_rng(0).random(Y.nnz), rows))
+    Y.data[order] = np.arange(Y.nnz) - Y.indptr[rows] < n_tags
+    Y.eliminate_zeros()
+    return replace(data, Y=Y)
+
+
+def figure_2(name: str, validation: Validation) -> None:
+    if name != "Bibtex":
+        return
+    limits, curves = [1, 2, 3, 4, 5], {method: [] for method in list(METHODS)[1:]}
+    for limit in limits:
+        sparser = Validation(with_at_most(validation.data, limit))
+        for method, curve in curves.items():
+            model, noises = METHODS[method]
+            chosen = sparser.best(model, noises[2::2] if noises is BLANKOUT else noises).arguments
+            curve.append(on_test_rows(model, chosen, sparser.data).f1)
+    draw(
+        "rmcv-sparsity.png", "Figure 2, Bibtex", "Most tags given to a training row", limits, curves
+    )
+
+
+PARTS = {"table": table, "refit": refit, "figure-1": figure_1, "figure-2": figure_2}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", nargs="+", choices=PAPER_F1, default=list(PAPER_F1))
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    options = parser.parse_args()
+    for chosen_set in options.sets:
+        loaded = sets.bookmarks() if chosen_set == "Bookmarks" else sets.mulan(chosen_set.lower())
+        if loaded is None:
+            print("\nBookmarks is left out: its file was not supplied.")
+            continue
+        folds = Validation(loaded)
+        for part in options.parts:
+            PARTS[part](chosen_set, folds)

@@ -1,0 +1,243 @@
+"""Training and prediction on a Dask cluster. This needs the `dask` extra.
+
+Rows come as a Dask array or DataFrame, or as a list of partitions: batches, or delayed objects or
+futures that yield them. X and Y must be partitioned alike. Without a `client`, a function uses the
+current one, or else runs its own `LocalCluster` for the length of the call.
+"""
+
+import copy
+import pickle
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from scantly._core import tree
+from scantly._rmcv import Moments
+from scantly._rmcv.linear import LinearTagger
+from scantly._runtime import Job, import_extra
+from scantly._tagger import Tagger
+from scantly._tagger.tree import Task
+from scantly._validation import Matrix, check_choice, check_count
+
+__all__ = ["fit", "moments", "predict", "predict_top_k"]
+
+# Sums are large, so a task adds few of them, and a worker holds few at once.
+_FAN_IN = 4
+_GROUPS_PER_TASK = 4
+
+
+class _Parcel:
+    """Travels as one pickle. Dask would send its arrays apart, and they may arrive unaligned."""
+
+    def __init__(self, contents: Any) -> None:
+        self.contents = contents
+
+    def __getstate__(self) -> bytes:
+        return pickle.dumps(self.contents)
+
+    def __setstate__(self, state: bytes) -> None:
+        self.contents = pickle.loads(state)
+
+
+def _dask() -> Any:
+    import_extra("distributed", "dask")
+    return import_extra("dask", "dask")
+
+
+@contextmanager
+def _connected(client: Any) -> Iterator[Any]:
+    distributed = import_extra("distributed", "dask")
+    if client is None:
+        try:
+            client = distributed.default_client()
+        except ValueError:
+            cluster = distributed.LocalCluster(
+                host="127.0.0.1", threads_per_worker=1, dashboard_address="127.0.0.1:0"
+            )
+            with cluster, distributed.Client(cluster, set_as_default=False) as own:
+                yield own
+            return
+    yield client
+
+
+def _partitions(rows: Any, name: str) -> list[Any]:
+    """Delayed batches. Literal data stays in the graph, so that a lost worker loses none of it."""
+    dask = _dask()
+    if hasattr(rows, "to_delayed"):
+        if getattr(rows, "numblocks", (1,))[1:] > (1,):
+            rows = rows.rechunk({1: -1})
+        parts = rows.to_delayed()
+        return parts.ravel().tolist() if isinstance(parts, np.ndarray) else list(parts)
+    if not isinstance(rows, list | tuple) or not rows or isinstance(rows[0], str):
+        raise TypeError(
+            f"{name} must be a Dask array or DataFrame, or a list of partitions. For rows that "
+            "are all in memory, pass [rows] or use the model's own method."
+        )
+    return [
+        part if dask.is_dask_collection(part) else dask.delayed(part, traverse=False)
+        for part in rows
+    ]
+
+
+def _aligned(**columns: Any) -> list[tuple[Any, ...]]:
+    given = {name: _partitions(rows, name) for name, rows in columns.items() if rows is not None}
+    sizes = {name: len(parts) for name, parts in given.items()}
+    if len(set(sizes.values())) > 1:
+        raise ValueError(
+            f"The inputs must be partitioned alike, but their partitions number {sizes}."
+        )
+    return list(zip(*given.values(), strict=True))
+
+
+def _is_empty(X: Any) -> bool:
+    return (X.shape[0] if hasattr(X, "shape") else len(X)) == 0
+
+
+def _moments_of(X: Any, Y: Any, sample_weight: Any = None) -> Moments:
+    return Moments() if _is_empty(X) else Moments(n_jobs=1).update(X, Y, sample_weight)
+
+
+def _total(*parts: Moments) -> Moments:
+    return sum(parts[1:], parts[0])
+
+
+def moments(X: Any, Y: Any, sample_weight: Any = None, *, client: Any = None) -> Moments:
+    """Sum each partition's `Moments` where it lies, and add those up in a tree.
+
+    Parameters
+    ----------
+    X, Y : Dask arrays or DataFrames, or lists of partitions
+        Each partition is what `Moments.update` takes, and may have its own tags.
+    sample_weight : partitioned like X, optional
+    client : distributed.Client, optional
+    """
+    if Y is None:
+        raise ValueError("Y must hold the tags of each partition, but it is None.")
+    delayed = _dask().delayed
+    sums = [
+        delayed(_moments_of)(*batch) for batch in _aligned(X=X, Y=Y, sample_weight=sample_weight)
+    ]
+    while len(sums) > 1:
+        sums = [
+            delayed(_total)(*sums[start : start + _FAN_IN])
+            for start in range(0, len(sums), _FAN_IN)
+        ]
+    with _connected(client) as connection:
+        total = connection.compute(sums[0]).result()
+    total.n_jobs = None
+    return total
+
+
+def _fit_some(shared: _Parcel, tasks: _Parcel, *settings: Any) -> list[tuple[NDArray, ...]]:
+    return tree.fit_chunks(*shared.contents, tasks.contents, *settings, Job(1))
+
+
+def _fit_chunks_on(
+    client: Any,
+    X: Matrix,
+    targets: tuple[Any, ...],
+    tasks: Sequence[Task],
+    stopping: tuple[float, int, int],
+    smallest: float,
+    job: Job,
+) -> list[tuple[NDArray, ...]]:
+    """`tree.fit_chunks` as tasks. Every worker gets a copy of X, so any but one may be lost."""
+    [shared] = client.scatter([_Parcel((X, targets))], broadcast=True, hash=False)
+    futures = [
+        client.submit(
+            _fit_some,
+            shared,
+            _Parcel(tasks[start : start + _GROUPS_PER_TASK]),
+            stopping,
+            smallest,
+            pure=False,
+        )
+        for start in range(0, len(tasks), _GROUPS_PER_TASK)
+    ]
+    return [chunk for part in client.gather(futures) for chunk in part]
+
+
+def fit(
+    model: Any, X: Any, Y: Any, sample_weight: Any = None, *, groups: Any = None, client: Any = None
+) -> Any:
+    """Train `model` on the cluster, and return it. The result equals that of `model.fit`.
+
+    Parameters
+    ----------
+    model : RMCV, MCF, FastTag or Tagger
+        The first three are for tall data: they train from `moments`, so the rows never meet.
+        A `Tagger` is for wide data with many tags: its rows are in memory here, and the groups of
+        its tag tree become tasks. A `Tagger` that builds no tree trains here.
+    X, Y, sample_weight
+        As for `moments`; for a `Tagger`, as for its own `fit`.
+    groups : array-like, optional
+        For a `Tagger` only.
+    client : distributed.Client, optional
+    """
+    if isinstance(model, LinearTagger):
+        if groups is not None:
+            raise ValueError(f"groups is for a Tagger; a {type(model).__name__} holds out no rows.")
+        # Refuse bad arguments before the long pass over the rows.
+        model._settings()
+        model._check_streamable()
+        return model.fit_moments(moments(X, Y, sample_weight, client=client))
+    if not isinstance(model, Tagger):
+        raise TypeError(
+            f"model must be an RMCV, MCF, FastTag or Tagger, not a {type(model).__name__}."
+        )
+    with _connected(client) as connection:
+        lazy = _dask().is_dask_collection
+        X, Y, sample_weight = (
+            connection.compute(a).result() if lazy(a) else a for a in (X, Y, sample_weight)
+        )
+        return model._fit(X, Y, sample_weight, groups, partial(_fit_chunks_on, connection))
+
+
+def _call(model: _Parcel, method: str, X: Any, *arguments: Any) -> Any:
+    return None if _is_empty(X) else getattr(model.contents, method)(X, *arguments)
+
+
+def _map(model: Any, method: str, X: Any, client: Any, *arguments: Any) -> list[Any]:
+    check_is_fitted(model)
+    if not hasattr(model, method):
+        raise TypeError(f"A {type(model).__name__} has no method {method}.")
+    # Each worker runs a task on each of its threads, so a task takes one.
+    light = copy.copy(model).set_params(n_jobs=1)
+    if isinstance(light, LinearTagger):
+        light._moments_ = None
+    delayed = _dask().delayed
+    shared = delayed(_Parcel(light), traverse=False)
+    results = [delayed(_call)(shared, method, part, *arguments) for part in _partitions(X, "X")]
+    with _connected(client) as connection:
+        return connection.gather(connection.compute(results))
+
+
+def predict(model: Any, X: Any, *, method: str = "predict", client: Any = None) -> list[Any]:
+    """Apply any fitted scantly model to each partition of X.
+
+    Parameters
+    ----------
+    method : {"predict", "predict_proba", "decision_function"}, default="predict"
+
+    Returns
+    -------
+    list
+        What the method returns for each partition, in order; None for an empty one.
+    """
+    check_choice("method", method, ("predict", "predict_proba", "decision_function"))
+    return _map(model, method, X, client)
+
+
+def predict_top_k(model: Any, X: Any, k: int = 5, *, client: Any = None) -> tuple[NDArray, NDArray]:
+    """A tagger's `predict_top_k` over all the partitions of X: (tags, scores), each (n_rows, k)."""
+    parts = [part for part in _map(model, "predict_top_k", X, client, check_count("k", k)) if part]
+    if not parts:
+        raise ValueError("X has no rows in any partition.")
+    return np.concatenate([tags for tags, _ in parts]), np.concatenate(
+        [scores for _, scores in parts]
+    )

@@ -1,0 +1,104 @@
+"""On a real cluster of two worker processes on loopback."""
+
+import os
+import signal
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from distributed import Client, LocalCluster, WorkerPlugin
+from numpy.testing import assert_allclose, assert_array_equal
+
+from generated import as_lists, counts_and_tags, topical_texts
+from scantly import MCF, RMCV, Tagger, distributed
+
+X, Y = counts_and_tags(600, 20, 7)
+WEIGHTS = np.linspace(0.5, 2, 600)
+BATCHES = [slice(start, start + 50) for start in range(0, 650, 50)]
+TEXTS, TAGS = topical_texts(2500, 800, words_per_tag=2)
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=2, **settings) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_a_dask_array_gives_the_in_memory_fit(client):
+    lazy = [
+        da.from_array(X, chunks=(70, 8)),
+        da.from_array(Y, chunks=(70, 7)),
+        da.from_array(WEIGHTS, 70),
+    ]
+    model, whole = distributed.fit(RMCV(), *lazy, client=client), RMCV().fit(X, Y, WEIGHTS)
+    assert_allclose(model.coef_, whole.coef_, atol=1e-9)
+    tags, scores = distributed.predict_top_k(model, lazy[0], 3, client=client)
+    assert_array_equal(tags, whole.predict_top_k(X, 3)[0])
+    assert_allclose(scores, whole.predict_top_k(X, 3)[1], atol=1e-9)
+    assert_array_equal(
+        np.vstack(distributed.predict(model, lazy[0], client=client)), whole.predict(X)
+    )
+
+
+def test_partitions_may_be_delayed_futures_or_empty_and_bring_their_own_tags(client):
+    tags = [*as_lists(Y[:599]), ["a late tag"]]
+    features = [dask.delayed(sp.csr_matrix)(X[rows]) for rows in BATCHES]
+    features[0] = client.submit(sp.csr_matrix, X[BATCHES[0]])
+    model = distributed.fit(MCF(), features, [tags[rows] for rows in BATCHES], client=client)
+    assert_allclose(model.decision_function(X), MCF().fit(X, tags).decision_function(X), atol=1e-9)
+
+
+def test_mistakes_are_named(client):
+    with pytest.raises(ValueError, match="partitioned alike"):
+        distributed.moments([X, X], [Y], client=client)
+    with pytest.raises(TypeError, match="list of partitions"):
+        distributed.moments(X, Y, client=client)
+    with pytest.raises(ValueError, match="X contains NaN"):
+        distributed.moments([X, X * np.nan], [Y, Y], client=client)
+
+
+def test_without_a_client_it_runs_its_own_cluster():
+    assert distributed.moments([X], [Y]).n_samples_seen_ == 600
+
+
+def stop_one_worker(client, task_name, marker):
+    """The first worker to finish two such tasks is killed as it starts a third."""
+
+    class Stopper(WorkerPlugin):
+        started = 0
+
+        def transition(self, key, start, finish, **_):
+            self.started += finish == "executing" and task_name in str(key)
+            if self.started == 3 and not marker.exists():
+                marker.touch(exist_ok=False)
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    client.wait_for_workers(2, timeout=120)
+    client.register_plugin(Stopper(), name="stopper")
+
+
+def test_moments_survive_the_loss_of_a_worker(client, tmp_path):
+    stop_one_worker(client, "moments_of", tmp_path / "stopped")
+    model = distributed.fit(
+        RMCV(), *([data[rows] for rows in BATCHES] for data in (X, Y)), client=client
+    )
+    assert (tmp_path / "stopped").exists()
+    assert_allclose(model.coef_, RMCV().fit(X, Y).coef_, atol=1e-9)
+
+
+@pytest.mark.parametrize("lose_a_worker", [False, True])
+def test_a_tag_tree_ranks_as_one_trained_in_memory(client, tmp_path, lose_a_worker):
+    if lose_a_worker:
+        stop_one_worker(client, "fit_some", tmp_path / "stopped")
+    model = distributed.fit(Tagger(tree=True, cv=2), TEXTS, TAGS, client=client)
+    assert (tmp_path / "stopped").exists() == lose_a_worker
+    expected = Tagger(tree=True, cv=2).fit(TEXTS, TAGS).predict_top_k(TEXTS)
+    found = distributed.predict_top_k(model, [TEXTS[:1000], TEXTS[1000:]], client=client)
+    assert_array_equal(found[0], expected[0])
+    assert_array_equal(found[1], expected[1])
