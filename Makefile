@@ -31,8 +31,7 @@ $(BIN)/python:
 
 # An editable install, whose extension is a release build.
 .venv/installed-%: $(SOURCES) | $(BIN)/python
-	$(BIN)/pip install --quiet 'maturin>=1.14,<2'
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pip install --quiet --no-build-isolation --editable '.$(EXTRAS)'
+	$(BIN)/pip install --quiet --editable '.$(EXTRAS)'
 	touch $@
 
 .venv/installed-test: EXTRAS := [test,lint]

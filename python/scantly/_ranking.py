@@ -108,7 +108,7 @@ def _from_scores(
     if names is None and hasattr(ranking, "columns"):
         names = name_array(ranking.columns)
     try:
-        scores = np.require(ranking, np.float64, "CA")
+        scores = np.require(ranking, np.float64, ["C", "A"])
     except (TypeError, ValueError):
         scores = np.empty(0)
     if scores.ndim != 2 or np.isnan(scores).any():

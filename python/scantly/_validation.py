@@ -52,7 +52,7 @@ def _is_canonical(matrix: Any, n_lines: int, width: int) -> bool:
     if parts[0].shape != (n_lines + 1,) or parts[1].shape != matrix.data.shape:
         raise ValueError("the sparse matrix is damaged: its arrays do not match its shape")
     native = all(part.dtype in (np.int32, np.int64) for part in parts)
-    indptr, indices = (np.require(part, None if native else np.int64, "CA") for part in parts)
+    indptr, indices = (np.require(part, None if native else np.int64, ["C", "A"]) for part in parts)
     return _core.check_compressed(width, indptr, indices) and native and indptr[-1] == len(indices)
 
 
@@ -74,7 +74,7 @@ def as_matrix(X: Any, name: str = "X", dtype: Any = None) -> Matrix:
     _check_range(values, name)
     dtype = dtype or (np.float32 if X.dtype == np.float32 else np.float64)
     if not sp.issparse(X):
-        return np.require(X, dtype, "CA")
+        return np.require(X, dtype, ["C", "A"])
     if X.dtype == dtype:
         return X
     return sp.csr_matrix((X.data.astype(dtype), X.indices, X.indptr), shape=X.shape)

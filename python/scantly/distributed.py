@@ -133,8 +133,11 @@ def moments(X: Any, Y: Any, sample_weight: Any = None, *, client: Any = None) ->
     return total
 
 
-def _fit_some(shared: _Parcel, tasks: _Parcel, *settings: Any) -> list[tuple[NDArray, ...]]:
-    return tree.fit_chunks(*shared.contents, tasks.contents, *settings, Job(1))
+def _fit_some(
+    shared: _Parcel, tasks: _Parcel, stopping: tuple[float, int, int], smallest: float
+) -> list[tuple[NDArray, ...]]:
+    X, targets = shared.contents
+    return tree.fit_chunks(X, targets, tasks.contents, stopping, smallest, Job(1))
 
 
 def _fit_chunks_on(

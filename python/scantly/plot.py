@@ -151,7 +151,7 @@ def _strengths(model: Any) -> tuple[NDArray, NDArray, NDArray, NDArray, str]:
 
 
 def implications(model: Any, *, limit: int = 15, ax: Any = None) -> Any:
-    """The `limit` pairs in which one tag most implies another, for `Tagger`, `RMCV` or `FastTag`."""
+    """The `limit` pairs in which one tag most implies another, for any tagger but `MCF`."""
     known, implied, strengths, keys, name = _strengths(model)
     pairs = np.flatnonzero((known != implied) & (keys > 0))
     best = pairs[np.argsort(-keys[pairs], kind="stable")[: check_count("limit", limit)]]

@@ -148,3 +148,11 @@ def test_a_known_tag_is_described_as_it_would_be_if_hidden():
     hidden = Y[[row]] * (np.arange(6) != tag)
     as_trained = describe(Y, Y[[row]], np.zeros((1, 1), "f4"))
     assert_allclose(as_trained, describe(np.delete(Y, row, axis=0), hidden, None), atol=1e-5)
+
+
+def test_a_known_tag_does_not_nominate_itself():
+    together = sp.csr_matrix(np.float32([[5, 1, 0], [1, 5, 3], [0, 3, 5]]))
+    tables = (together, together, together, together.diagonal(), 20.0)
+    known, none = sp.csr_matrix([[1.0, 1.0, 0.0]]), np.zeros((1, 0), "f4")
+    tags, _ = tagger.describe_candidates(tables, known, none.astype("u4"), none, none, 2, JOB)
+    assert tags.tolist() == [[2, 2**32 - 1]]

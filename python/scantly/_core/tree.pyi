@@ -8,7 +8,9 @@ from scantly._validation import Matrix
 
 OUTPUTS: int
 
-def balanced_groups(x: Matrix, y: Matrix, weights: NDArray, profile_size: int, seed: int, job: Job) -> list[list[int]]: ...
+def balanced_groups(
+    x: Matrix, y: Matrix, weights: NDArray, profile_size: int, seed: int, job: Job
+) -> list[list[int]]: ...
 def fit_chunks(
     x: Matrix,
     targets: tuple[Matrix, NDArray, NDArray, bool],

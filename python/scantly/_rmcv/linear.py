@@ -136,7 +136,7 @@ class LinearTagger(TaggingModel):
 
     @all_or_nothing
     def fit_moments(self, moments: Moments) -> Self:
-        """Train from `Moments`, as if `fit` had seen their rows. `partial_fit` can go on from it."""
+        """Train from `Moments`, as if `fit` had seen their rows. `partial_fit` can go on."""
         settings = self._settings()
         self._check_streamable()
         if not isinstance(moments, Moments):
@@ -166,8 +166,8 @@ class LinearTagger(TaggingModel):
         return self
 
     def _model(self) -> tuple[NDArray, NDArray, NDArray]:
-        weights = np.require(self.coef_.T, np.float64, "CA")
-        return weights, np.require(self.intercept_, np.float64, "CA"), self._unseen_
+        weights = np.require(self.coef_.T, np.float64, ["C", "A"])
+        return weights, np.require(self.intercept_, np.float64, ["C", "A"]), self._unseen_
 
     def decision_function(self, X: Any) -> NDArray:
         """Scores of shape (n_rows, n_tags), with columns in the order of `classes_`.

@@ -91,7 +91,7 @@ def solve_rows(X: Matrix, Y: Matrix, weights: NDArray, settings: Settings, job: 
         settings.solver,
         replace(Shape.of(X, n_tags), n_features=n_features if kept is None else len(kept)),
         variance[used] > 0,
-        expected_epochs(squares, variance, np.count_nonzero(weights), settings.tol),
+        expected_epochs(squares, variance, int(np.count_nonzero(weights)), settings.tol),
         settings.max_iter,
         job.threads,
     )

@@ -15,7 +15,7 @@ from scantly._tagger.learner import HeldOut
 from scantly._validation import Matrix
 
 CEILINGS = (1.0, 0.85, 0.7, 0.58, 0.48, 0.38, 0.3, 0.22, 0.15)
-DEVIATION_PENALTY = 5.0
+_DEVIATION_PENALTY = 5.0
 # The weights of `score_terms` before any evidence, and how firmly they are held.
 _START = (0.0, 5.0, 0.0, -5.0, 0.3, 0.0, 0.0)
 _START_PENALTY = 0.3
@@ -76,14 +76,12 @@ def fit_logistic(
     n_tags: int,
     ceilings: Sequence[float],
     job: Job,
-    penalty: float | None = None,
+    penalty: float = _DEVIATION_PENALTY,
 ) -> tuple[NDArray, float]:
     """Each tag's weights, and the chance that a tag which surely applies is given."""
     n_terms = parts[0].terms.shape[-1]
     start = [*_START, *[0.0] * (n_terms - len(_START))]
-    penalties = [penalty or DEVIATION_PENALTY] * _DEVIATING_TERMS + [np.inf] * (
-        n_terms - _DEVIATING_TERMS
-    )
+    penalties = [penalty] * _DEVIATING_TERMS + [np.inf] * (n_terms - _DEVIATING_TERMS)
     flat = [
         (p.terms.reshape(-1, n_terms), p.tags.ravel(), p.labels.ravel(), p.weights.ravel())
         for p in parts
@@ -134,7 +132,7 @@ class Evidence:
         return rows, Pairs.of(tags, *scaled, labels, weights, self.counts)
 
     def row_ndcg(self, keys: NDArray) -> tuple[NDArray, NDArray]:
-        """nDCG@5 of each tagged row, with its best tags ranked by `keys`, and those rows' weights."""
+        """nDCG@5 of each tagged row, with its best tags ranked by `keys`, and its weight."""
         order = tagger.top_k(np.ascontiguousarray(keys, dtype=np.float32), 5, Job(1))[0]
         hits = np.take_along_axis(self.best.labels, order, axis=1)
         discounts, sizes = 1 / np.log2(np.arange(5) + 2), self.truth.getnnz(axis=1)
@@ -159,7 +157,7 @@ class Calibrator:
     def fit(
         cls, evidence: Evidence, halves: NDArray, seed: int, job: Job
     ) -> tuple["Calibrator", NDArray]:
-        """The calibrator, and chances for `evidence.best` from ones that saw only the other half."""
+        """The calibrator, and chances for `evidence.best` from ones fitted on the other half."""
         tail, n_tags = evidence.tail(seed), len(evidence.counts)
         parts = [evidence.best] if tail is None else [evidence.best, tail[1]]
         coefficients, ceiling = fit_logistic(parts, n_tags, CEILINGS, job)

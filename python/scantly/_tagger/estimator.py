@@ -173,7 +173,7 @@ class Tagger(TaggingModel):
         return self._matrix(X, gains=False)
 
     def decision_function(self, X: Any) -> NDArray:
-        """What tags are ranked by: `predict_proba`, times inverse propensity if rare tags are favoured."""
+        """What ranks the tags: `predict_proba`, times inverse propensity to favour rare ones."""
         return self._matrix(X, gains=True)
 
     def _rank(self, X: Any, k: int) -> tuple[NDArray, NDArray]:

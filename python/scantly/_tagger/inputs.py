@@ -68,7 +68,7 @@ def _numbers(table: dict[str, Any], names: list[str]) -> NDArray:
     columns = []
     for name in names:
         cells = table[name]
-        if getattr(np.asarray(cells[:1]), "dtype", None) == object or isinstance(cells, list):
+        if isinstance(cells, list) or np.asarray(cells[:1]).dtype.kind == "O":
             cells = [np.nan if is_missing(cell) else cell for cell in _values(cells)]
         try:
             if np.asarray(cells).dtype.kind in "mMc" or np.ndim(cells) != 1:
@@ -114,6 +114,9 @@ def read_rows(estimator: Any, X: Any, *, reset: bool) -> Rows:
         return Rows([_texts(column, "X", numbers_too=False)], None)
     if table is None and len(expected["text"]) == 1 and not expected["numbers"] and _has_text(X):
         table = {expected["text"][0]: X}
+    if table is None and not expected["text"] and np.shape(X)[1:] == (len(expected["numbers"]),):
+        columns = (X.toarray() if sp.issparse(X) else np.asarray(X)).T
+        table = dict(zip(expected["numbers"], columns, strict=True))
     if reset and table is not None:
         estimator.feature_names_in_ = np.array(list(table), dtype=object)
         estimator.n_features_in_ = len(table)

@@ -20,7 +20,8 @@ _NO_TAG = np.iinfo(np.uint32).max
 _IMPLIED = 6
 # (candidate, known tag) pairs to learn from, which is what the time grows with.
 _MOST_PAIRS = 1_500_000
-PENALTY = 0.5
+# Each tag may differ much from the rest here, as only the surest guesses matter.
+_DEVIATION_PENALTY = 0.1
 # The weights for a model with no held-out rows: the features and the likeliest companion.
 _UNINFORMED = (0.0, 5.0, 0.0, -5.0, 0.3, 0.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0)
 _BATCH_PAIRS = 2**20
@@ -71,7 +72,7 @@ def fit_finder(
     }
     if evidence is None or chances is None:
         empty = sp.csr_matrix((n_tags, n_tags), dtype=np.float32)
-        weights = np.tile(np.float32(_UNINFORMED), (n_tags, 1))
+        weights = np.tile(np.array(_UNINFORMED, np.float32), (n_tags, 1))
         return state | {"observed": empty, "expected": empty, "scale": 0.7, "weights": weights}
     held, truth = evidence.held, evidence.truth
     places = held.tags.ravel(), np.arange(len(held.tags) + 1) * held.tags.shape[1]
@@ -94,7 +95,9 @@ def fit_finder(
     weights, labels = evidence.row_weights[rows, None] * real, (look_up(known, tags) > 0) & real
     pairs = Pairs.of(tags, scores, scores[:, :1], labels, weights, counts, extra)
     return state | {
-        "weights": fit_logistic([pairs], n_tags, [ceiling], job, PENALTY)[0].astype(np.float32)
+        "weights": fit_logistic([pairs], n_tags, [ceiling], job, _DEVIATION_PENALTY)[0].astype(
+            np.float32
+        )
     }
 
 
@@ -127,7 +130,8 @@ def find_missing(
     for start in range(0, n_rows, step):
         batch = slice(start, start + step)
         found = _score_candidates(state, known[batch], *scorer.top_k(X[batch], width), job)
-        rows, tags, chances = map(np.append, (rows, tags, chances), (start + found[0], *found[1:]))
+        rows, tags = np.append(rows, start + found[0]), np.append(tags, found[1])
+        chances = np.append(chances, found[2])
         floor = np.partition(chances, -limit)[-limit] if 0 < limit < len(chances) else 0
         likely = np.flatnonzero(chances >= floor)
         best = likely[np.lexsort((tags[likely], rows[likely], -chances[likely]))[:limit]]

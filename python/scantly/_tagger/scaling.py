@@ -43,11 +43,11 @@ def _row_lengths(X: Matrix) -> NDArray:
 
 def scalings_for(X: Matrix) -> list[str]:
     """The scalings worth trying, the likeliest first."""
-    sparse = is_sparse(X)
-    lengths = _row_lengths(X[:: max(1, X.shape[0] // 2000)])
+    sparse, sample = is_sparse(X), X[:: max(1, X.shape[0] // 2000)]
+    lengths = _row_lengths(sample)
     lengths = lengths[lengths > 0]
     if len(lengths) > 1 and np.ptp(lengths) < 1e-3 * lengths.mean():
-        counts = sparse and ((X.data if sp.issparse(X) else X) % 1 == 0).all()
+        counts = sparse and ((sample.data if sp.issparse(X) else sample) % 1 == 0).all()
         if not counts:
             return ["as given"] if sparse else ["as given", "standardised"]
     if not sparse:

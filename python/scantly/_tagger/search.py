@@ -15,7 +15,7 @@ from scantly._tagger.splits import Fold
 
 _CANDIDATES = 16
 # A change must gain this many standard errors, or few rows would chase noise.
-MARGIN = 0.3
+_MARGIN = 0.3
 
 _Scores = tuple[NDArray, NDArray]
 
@@ -69,7 +69,7 @@ class Search:
         shares = weights / (weights.sum() or 1.0)
         gain = (shares * (after - before)).sum()
         error = np.sqrt(np.square(shares * (after - before - gain)).sum())
-        kept = bool(gain > MARGIN * error + 1e-9)
+        kept = bool(gain > _MARGIN * error + 1e-9)
         self.trials.append(
             {
                 "setting": setting,

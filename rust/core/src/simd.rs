@@ -56,6 +56,19 @@ pub fn prefetch<T>(values: &[T]) {
     let _ = values;
 }
 
+/// [`prefetch`] for the first `N` lines, with no branch on the length to mispredict.
+#[inline(always)]
+pub fn prefetch_lines<const N: usize, T>(values: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in 0..N {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch reads nothing that the program sees, and cannot fault.
+        unsafe { _mm_prefetch(values.as_ptr().cast::<i8>().wrapping_add(64 * line), _MM_HINT_T0) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = values;
+}
+
 /// `sums + scale * source`, by value so that the sums stay in registers.
 #[inline(always)]
 pub fn plus_scaled<T: Real, const N: usize>(mut sums: [T; N], scale: T, source: &[T; N]) -> [T; N] {

@@ -176,10 +176,7 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
         simd::prefetch(&self.design.rows[far..=far]);
         simd::prefetch(&self.duals.rows()[near]);
         simd::prefetch(&self.targets[near]);
-        let entries = &self.design.entries[self.design.rows[near].span.start..];
-        if let Some(first) = entries.first_chunk::<16>() {
-            simd::prefetch(first);
-        }
+        simd::prefetch_lines::<2, _>(&self.design.entries[self.design.rows[near].span.start..]);
     }
 
     pub fn intercept(&self) -> [W; N] {

@@ -114,7 +114,8 @@ impl Companions<'_> {
         implied.clear();
         for &known in has {
             let share = (self.counts[known as usize] + CONDITIONAL_PRIOR).recip();
-            for (tag, count) in self.together.entries(known as usize) {
+            let others = self.together.entries(known as usize).filter(|e| e.0 != known as usize);
+            for (tag, count) in others {
                 if support[tag] == 0.0 {
                     implied.push((tag as u32, 0.0));
                 }

@@ -7,6 +7,7 @@
 
 use ndarray::{Array2, ArrayView2};
 
+use super::arrow::{Arrow, newton_step};
 use super::series::{exp_of_negative, logarithm};
 use crate::context::ranges;
 use crate::error::check_size;
@@ -41,13 +42,6 @@ pub struct Fitted {
     /// s + d_tag, a row for each tag.
     pub weights: Array2<f64>,
     pub ceiling: f64,
-}
-
-/// One tag's loss, gradient and Hessian.
-struct Local {
-    loss: f64,
-    gradient: Vec<f64>,
-    hessian: Vec<f64>,
 }
 
 impl Pairs {
@@ -89,8 +83,16 @@ impl Pairs {
         self.starts.len() - 1
     }
 
+    /// One tag's loss. Its Hessian goes in `system`, with the gradient as a last column.
     #[inline(always)]
-    fn local(&self, tag: usize, coefficients: &[f32], ceiling: f32, sums: &mut [Lane]) -> Local {
+    fn local(
+        &self,
+        tag: usize,
+        coefficients: &[f32],
+        ceiling: f32,
+        sums: &mut [Lane],
+        system: &mut [f64],
+    ) -> f64 {
         let (n, mut loss) = (self.n_terms, [0.0_f64; LANES]);
         sums.fill([0.0; LANES]);
         for run in self.vectors[self.starts[tag]..self.starts[tag + 1]].chunks_exact(n + 2) {
@@ -120,15 +122,14 @@ impl Pairs {
                 }
             }
         }
-        let total = |i: usize, j: usize| sums[i * (n + 1) + j].iter().map(|&v| f64::from(v)).sum();
-        let mut hessian = vec![0.0; n * n];
         for i in 0..n {
+            system[i * (n + 1) + n] = total(&sums[i * (n + 1) + n]);
             for j in 0..=i {
-                hessian[i * n + j] = total(i, j);
-                hessian[j * n + i] = hessian[i * n + j];
+                let entry = total(&sums[i * (n + 1) + j]);
+                (system[i * (n + 1) + j], system[j * (n + 1) + i]) = (entry, entry);
             }
         }
-        Local { loss: loss.iter().sum(), gradient: (0..n).map(|i| total(i, n)).collect(), hessian }
+        loss.iter().sum()
     }
 
     /// `point` has a row of deviations for each tag, and the shared weights last.
@@ -138,28 +139,28 @@ impl Pairs {
         ceiling: f64,
         prior: &Prior,
         context: &Context,
-    ) -> Result<(f64, Vec<Local>)> {
-        let shared = row_of(point.view(), self.n_tags());
+    ) -> Result<(f64, Vec<Arrow>)> {
+        let (n, shared) = (self.n_terms, row_of(point.view(), self.n_tags()));
         let parts = context.map(ranges(self.n_tags(), self.n_tags().div_ceil(32)), |tags| {
-            let mut sums = vec![[0.0; LANES]; self.n_terms * (self.n_terms + 1)];
-            let of_tag = |tag| {
-                let own = point.row(tag);
-                let whole: Vec<f32> = own.iter().zip(shared).map(|(d, s)| (d + s) as f32).collect();
-                let mut local = simd::dispatch(
-                    #[inline(always)]
-                    || self.local(tag, &whole, ceiling as f32, &mut sums),
-                );
-                let penalties = own.iter().zip(prior.penalties);
-                local.loss += penalties.map(|(d, p)| 0.5 * capped(*p) * d * d).sum::<f64>();
-                local
-            };
-            Ok(tags.map(of_tag).collect::<Vec<_>>())
+            let (mut sums, mut system) = (vec![[0.0; LANES]; n * (n + 1)], vec![0.0; n * (n + 1)]);
+            let (mut loss, mut arrow, mut whole) = (0.0, Arrow::new(prior.penalties), vec![0.0; n]);
+            simd::dispatch(
+                #[inline(always)]
+                || {
+                    for tag in tags {
+                        let own = row_of(point.view(), tag);
+                        (0..n).for_each(|i| whole[i] = (own[i] + shared[i]) as f32);
+                        loss += self.local(tag, &whole, ceiling as f32, &mut sums, &mut system);
+                        loss += arrow.eliminate(&system, own);
+                    }
+                },
+            );
+            Ok((loss, arrow))
         })?;
-        let locals: Vec<Local> = parts.into_iter().flatten().collect();
+        let (losses, arrows): (Vec<f64>, _) = parts.into_iter().unzip();
         let pull: f64 =
             shared.iter().zip(prior.shared_start).map(|(s, start)| (s - start).powi(2)).sum();
-        let loss = locals.iter().map(|local| local.loss).sum::<f64>();
-        Ok((loss + 0.5 * prior.shared_penalty * pull, locals))
+        Ok((losses.iter().sum::<f64>() + 0.5 * prior.shared_penalty * pull, arrows))
     }
 
     /// Tries the `ceilings` in turn, each from the last one's weights, while the loss falls.
@@ -187,17 +188,19 @@ impl Pairs {
         prior: &Prior,
         context: &Context,
     ) -> Result<(Array2<f64>, f64)> {
-        let (mut loss, mut locals) = self.evaluate(&point, ceiling, prior, context)?;
+        let (mut loss, mut arrows) = self.evaluate(&point, ceiling, prior, context)?;
         'steps: for _ in 0..MOST_STEPS {
-            let (step, gain) = newton_step(&point, &locals, prior);
+            let shared = point.row(self.n_tags()).into_iter().zip(prior.shared_start);
+            let pull: Vec<f64> = shared.map(|(s, start)| s - start).collect();
+            let (step, gain) = newton_step(&arrows, &pull, prior.shared_penalty);
             if gain <= SMALLEST_GAIN * loss + 1e-9 {
                 break;
             }
             for halvings in 0..20 {
                 let trial = &point + &(&step * 0.5_f64.powi(halvings));
-                let (trial_loss, trial_locals) = self.evaluate(&trial, ceiling, prior, context)?;
+                let (trial_loss, trial_arrows) = self.evaluate(&trial, ceiling, prior, context)?;
                 if trial_loss < loss {
-                    (point, loss, locals) = (trial, trial_loss, trial_locals);
+                    (point, loss, arrows) = (trial, trial_loss, trial_arrows);
                     continue 'steps;
                 }
             }
@@ -207,69 +210,13 @@ impl Pairs {
     }
 }
 
-fn capped(penalty: f64) -> f64 {
-    penalty.min(1e12)
-}
-
-/// The step, by eliminating each tag's block, and the fall in loss that it predicts.
-fn newton_step(point: &Array2<f64>, locals: &[Local], prior: &Prior) -> (Array2<f64>, f64) {
-    let (n, last) = (point.ncols(), locals.len());
-    let pull = |i: usize| prior.shared_penalty * (point[[last, i]] - prior.shared_start[i]);
-    let mut shared_gradient: Vec<f64> = (0..n).map(pull).collect();
-    let (mut reduced, mut reduced_gradient) = (vec![0.0; n * n], shared_gradient.clone());
-    let mut eliminated = Vec::with_capacity(last);
-    for (local, own) in locals.iter().zip(point.rows()) {
-        let (mut block, mut solved) = (local.hessian.clone(), vec![0.0; n * (n + 1)]);
-        let gradient: Vec<f64> =
-            (0..n).map(|i| local.gradient[i] + capped(prior.penalties[i]) * own[i]).collect();
-        for i in 0..n {
-            block[i * n + i] += capped(prior.penalties[i]);
-            solved[i * (n + 1)..][..n].copy_from_slice(&local.hessian[i * n..][..n]);
-            solved[i * (n + 1) + n] = gradient[i];
-        }
-        solve_small(&mut block, &mut solved, n);
-        for i in 0..n {
-            // H − H (H + P)⁻¹ H equals P (H + P)⁻¹ H, which has no cancellation.
-            let penalty = capped(prior.penalties[i]);
-            simd::add_scaled(&mut reduced[i * n..][..n], penalty, &solved[i * (n + 1)..]);
-            reduced_gradient[i] += penalty * (solved[i * (n + 1) + n] - own[i]);
-            shared_gradient[i] += local.gradient[i];
-        }
-        eliminated.push((solved, gradient));
+#[inline(always)]
+fn total(lanes: &Lane) -> f64 {
+    let mut wide = lanes.map(f64::from);
+    for half in [8, 4, 2, 1] {
+        (0..half).for_each(|lane| wide[lane] += wide[lane + half]);
     }
-    (0..n).for_each(|i| reduced[i * n + i] += prior.shared_penalty);
-    solve_small(&mut reduced, &mut reduced_gradient, n);
-    let shared_step: Vec<f64> = reduced_gradient.iter().map(|value| -value).collect();
-    let mut step = Array2::zeros(point.dim());
-    let mut gain = -simd::dot(&shared_step, &shared_gradient);
-    for ((solved, gradient), mut row) in eliminated.iter().zip(step.rows_mut()) {
-        for (i, solved) in solved.chunks(n + 1).enumerate() {
-            row[i] = -solved[n] - simd::dot(&solved[..n], &shared_step);
-            gain -= row[i] * gradient[i];
-        }
-    }
-    step.row_mut(last).assign(&ndarray::aview1(&shared_step));
-    (step, 0.5 * gain)
-}
-
-/// Overwrites `b` (n rows) with a⁻¹ b. The damping covers the rounding of sums made in f32.
-fn solve_small(a: &mut [f64], b: &mut [f64], n: usize) {
-    let width = b.len() / n;
-    (0..n).for_each(|i| a[i * n + i] *= 1.0 + 1e-6);
-    for pivot in 0..n {
-        let inverse = a[pivot * n + pivot].max(1e-12).recip();
-        for (matrix, width) in [(&mut *b, width), (&mut *a, n)] {
-            matrix[pivot * width..][..width].iter_mut().for_each(|value| *value *= inverse);
-        }
-        for row in (0..n).filter(|&row| row != pivot) {
-            let factor = -a[row * n + pivot];
-            for (matrix, width) in [(&mut *b, width), (&mut *a, n)] {
-                let spans = [row, pivot].map(|row| row * width..(row + 1) * width);
-                let [target, source] = matrix.get_disjoint_mut(spans).expect("two rows");
-                simd::add_scaled(target, factor, source);
-            }
-        }
-    }
+    wide[0]
 }
 
 #[inline(always)]

@@ -3,7 +3,7 @@
 use crate::context::ranges;
 use crate::error::check_size;
 use crate::matrix::zeros;
-use crate::{Context, Csr, CsrBuf, Result};
+use crate::{Context, Csr, CsrBuf, Result, simd};
 
 const MOST_ROUNDS: usize = 6;
 
@@ -62,12 +62,14 @@ pub fn balanced_groups(
     let n_groups = n_groups.clamp(1, profiles.n_rows().max(1));
     let mut nodes = vec![((0..profiles.n_rows() as u32).collect::<Vec<_>>(), n_groups)];
     while nodes.len() < n_groups {
+        // Near the root there are too few nodes to share out, so each takes every thread.
+        let (serial, few) = (context.serial(), nodes.len() < context.threads());
         let children = context.map(nodes, |(mut tags, parts)| {
             if parts == 1 {
                 return Ok(vec![(tags, 1)]);
             }
             let cut = tags.len() * (parts / 2) / parts;
-            bisect(profiles, &mut tags, cut, seed, context)?;
+            bisect(profiles, &mut tags, cut, seed, if few { context } else { &serial })?;
             let second = tags.split_off(cut);
             Ok(vec![(tags, parts / 2), (second, parts - parts / 2)])
         })?;
@@ -109,14 +111,13 @@ fn bisect(
         scales = shift(&mut sums, member.0, side, 1.0);
     }
     for _ in 0..MOST_ROUNDS {
-        context.check()?;
-        for (tag, _, leaning) in &mut members {
-            let mut dots = [0.0; 2];
-            for (feature, value) in profiles.entries(*tag as usize) {
-                dots = crate::simd::plus_scaled(dots, value, &sums[feature]);
+        context.for_each(members.chunks_mut(256), |part| {
+            for (tag, _, leaning) in part {
+                let dots = dots_with(profiles.row(*tag as usize), &sums);
+                *leaning = dots[0] * scales[0] - dots[1] * scales[1];
             }
-            *leaning = dots[0] * scales[0] - dots[1] * scales[1];
-        }
+            Ok(())
+        })?;
         members.sort_by(|a, b| b.2.total_cmp(&a.2));
         let mut moved = 0;
         for (place, (tag, side, _)) in members.iter_mut().enumerate() {
@@ -135,6 +136,20 @@ fn bisect(
     }
     tags.iter_mut().zip(members).for_each(|(tag, member)| *tag = member.0);
     Ok(())
+}
+
+/// One profile's product with both centroids. Four partial sums hide the latency of adding.
+fn dots_with((features, values): (&[u32], &[f32]), sums: &[[f32; 2]]) -> [f32; 2] {
+    let mut parts = [[0.0; 2]; 4];
+    let mut add = |features: &[u32], values: &[f32]| {
+        for ((part, &feature), &value) in parts.iter_mut().zip(features).zip(values) {
+            *part = simd::plus_scaled(*part, value, &sums[feature as usize]);
+        }
+    };
+    let (features, values) = (features.as_chunks::<4>(), values.as_chunks::<4>());
+    features.0.iter().zip(values.0).for_each(|(features, values)| add(features, values));
+    add(features.1, values.1);
+    [0, 1].map(|side| parts.iter().map(|part| part[side]).sum())
 }
 
 #[cfg(test)]
