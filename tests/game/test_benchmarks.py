@@ -36,9 +36,9 @@ def test_the_self_tuning_classifier_on_the_official_splits():
     assert np.mean([official_error(GAMEClassifierCV, name) for name in OFFICIAL]) <= 0.215
 
 
-def test_digits_under_the_lazy_labeller():
+def test_digits_under_the_lazy_labeller(estimator):
     trials = [lazy_trial("digits", 0.5, seed) for seed in REPORTED_SEEDS]
-    scores = [GAMEClassifier().fit(t.X, t.y).score(t.X_test, t.truth) for t in trials]
+    scores = [estimator().fit(t.X, t.y).score(t.X_test, t.truth) for t in trials]
     assert 1 - np.mean(scores) <= 0.08
 
 

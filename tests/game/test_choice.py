@@ -110,20 +110,22 @@ def test_given_splits(blobs):
 
 
 @pytest.mark.parametrize(
-    ("right", "clustering", "n_classes", "expected"),
+    ("right", "clustering", "n_classes", "ambiguous", "expected"),
     [
-        ((80, 80, 80), 0.0, 2, "graph"),
-        ((80, 81, 70), 0.0, 2, "supervised"),
-        ((80, 70, 82), 0.0, 2, "graph"),
-        ((80, 70, 90), 0.0, 2, "pessimistic"),
-        ((82, 70, 80), 5.0, 2, "pessimistic"),
-        ((70, 90, 70), 5.0, 2, "supervised"),
-        ((80, 82, 82), 5.0, 3, "graph"),
+        ((80, 80, 80), 0.0, 2, False, "graph"),
+        ((80, 81, 70), 0.0, 2, False, "supervised"),
+        ((80, 70, 82), 0.0, 2, False, "graph"),
+        ((80, 70, 90), 0.0, 2, False, "pessimistic"),
+        ((82, 70, 80), 5.0, 2, False, "pessimistic"),
+        ((70, 90, 70), 5.0, 2, False, "supervised"),
+        ((80, 82, 82), 5.0, 3, False, "graph"),
+        ((80, 81, 70), None, 3, True, "graph"),
+        ((80, 83, 70), None, 3, True, "supervised"),
     ],
 )
-def test_the_rule(right, clustering, n_classes, expected):
+def test_the_rule(right, clustering, n_classes, ambiguous, expected):
     names = ("graph", "supervised", "pessimistic")
     hits = {name: np.arange(100) < count for name, count in zip(names, right, strict=True)}
-    chosen, reason = choose(hits, clustering, n_classes)
+    chosen, reason = choose(hits, clustering, n_classes, ambiguous)
     assert chosen == expected
     assert f"{expected} fit" in reason

@@ -6,46 +6,43 @@ from numpy.typing import NDArray
 
 BIASED = 3.0
 """The clustering score beyond which the labelled rows do not look randomly chosen."""
-_CLEAR_LEAD = 2.0
 
 
-def choose(hits: dict[str, NDArray], clustering: float | None, n_classes: int) -> tuple[str, str]:
+def choose(
+    hits: dict[str, NDArray], clustering: float | None, n_classes: int, ambiguous: bool
+) -> tuple[str, str]:
     """The fit and the reason. `hits` says which held-out rows each fit got right, if any were."""
-    clustered = clustering is not None and clustering > BIASED
-    # A weak graph penalty helps against biased labels only with two classes; with more, the
-    # adversary has so many classes to hide in that the model learns little.
-    default = "pessimistic" if clustered and n_classes == 2 else "graph"
     if not hits:
-        return (
-            default,
-            f"There are too few labelled rows to hold any out, so the {default} fit was taken.",
-        )
-    best = max(hits, key=lambda name: hits[name].sum())
-    if clustered:
-        opening = (
-            "The labelled rows cluster more than a random choice would, so held-out accuracy is "
-            "too hopeful; "
-        )
-        if _leads(hits[best], hits[default]):
-            return (
-                best,
-                opening + f"even so, the {best} fit was clearly ahead of the {default} fit.",
-            )
-        return default, opening + (
-            f"the {default} fit is the safer one for {n_classes} classes, and none clearly beat it."
-        )
-    aside = ""
-    if best == "pessimistic":
-        rival = max((name for name in hits if name != best), key=lambda name: hits[name].sum())
-        if not _leads(hits[best], hits[rival]):
-            best, aside = rival, " The pessimistic fit scored higher, but within chance."
-    others = ", ".join(f"{name} {hits[name].mean():.1%}" for name in hits if name != best)
-    return best, (
-        f"The {best} fit got {hits[best].mean():.1%} of {len(hits[best]):,} held-out labels right "
-        f"({others}).{aside}"
+        return "graph", "There are too few labelled rows to hold any out, so the graph fit is used."
+    if clustering is not None and clustering > BIASED:
+        return _choose_warily(hits, n_classes)
+    ranked = sorted(hits, key=lambda name: -hits[name].sum())
+    chosen = ranked[0]
+    # Under random labels, a narrow win for the pessimistic fit is nearly always luck.
+    if chosen == "pessimistic" and _lead(hits, chosen, ranked[1]) <= 2:
+        chosen = ranked[1]
+    # A wrong candidate counts as a hit, so with candidate sets a narrow lead says little.
+    if ambiguous and _lead(hits, chosen, "graph") <= 1:
+        chosen = "graph"
+    others = ", ".join(f"{name} {hits[name].mean():.1%}" for name in ranked if name != chosen)
+    return chosen, (
+        f"The {chosen} fit got {hits[chosen].mean():.1%} of {len(hits[chosen]):,} held-out labels "
+        f"right ({others}){'' if chosen == ranked[0] else ', and no other was clearly better'}."
     )
 
 
-def _leads(hits: NDArray, rival: NDArray) -> bool:
-    """McNemar's test on the rows where the two fits differ."""
-    return bool(hits.sum() - rival.sum() > _CLEAR_LEAD * math.sqrt((hits != rival).sum()))
+def _choose_warily(hits: dict[str, NDArray], n_classes: int) -> tuple[str, str]:
+    # A weak graph penalty helps against biased labels only with two classes. With more, the
+    # adversary has so many classes to hide in that the model learns little.
+    safer = "pessimistic" if n_classes == 2 else "graph"
+    best = max(hits, key=lambda name: hits[name].sum())
+    warning = "The labelled rows cluster, so held-out accuracy is too hopeful"
+    if _lead(hits, best, safer) > 2:
+        return best, f"{warning}; even so, the {best} fit clearly beat the {safer} fit."
+    return safer, f"{warning}; the {safer} fit is then safer, and no other clearly beat it."
+
+
+def _lead(hits: dict[str, NDArray], name: str, rival: str) -> float:
+    """McNemar's statistic: the lead in standard errors, from the rows where the two fits differ."""
+    lead = hits[name].sum() - hits[rival].sum()
+    return float(lead / math.sqrt(max(1, (hits[name] != hits[rival]).sum())))

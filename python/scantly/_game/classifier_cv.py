@@ -27,6 +27,9 @@ class GAMEClassifierCV(GAMEModel):
     - **pessimistic**: ``graph_weight=10``, for labels that were unhelpfully chosen;
     - **supervised**: logistic regression on the labelled rows alone, with EM for candidate sets.
 
+    The best held-out accuracy wins, but the pessimistic fit needs a clear lead, and so does any
+    rival to the graph fit when there are candidate sets.
+
     It also tests whether the labelled rows look randomly chosen. If they cluster, held-out accuracy
     is too hopeful. It then warns, and takes the pessimistic fit for two classes or the graph fit
     for more, unless another is clearly ahead. With one label a class it takes the graph fit.
@@ -196,7 +199,8 @@ class GAMEClassifierCV(GAMEModel):
                 (fit,) = run_fits(problem, candidates, ["graph"], job.part(0.15, 0.25))
                 clustering = _clustering(problem, fit, random)
                 hits = held_out_hits(problem, folds, FITS, job.part(0.25, 0.9))
-                chosen, reason = choose(hits, clustering, candidates.shape[1])
+                ambiguous = candidates[informative(candidates)].sum(axis=1).max(initial=0) > 1
+                chosen, reason = choose(hits, clustering, candidates.shape[1], ambiguous)
             if fit is None or fit.name != chosen:
                 (fit,) = run_fits(problem, candidates, [chosen], job.part(0.9, 1.0))
         self._store(problem, fit.solution, problem.kept[fit.rows])
