@@ -39,7 +39,7 @@ def test_leave_one_out_equals_refitting_without_the_row_and_its_copies(n_feature
     problem = problem_of(container(X), Y, weights)
     held = FlatLearner(problem, JOB).held_out(Recipe(prototypes=0), problem.splits.folds, 2)
     alpha = 3 * np.average(np.square(X).sum(axis=1), weights=weights)
-    for row, scores in zip(held.rows, held.every_score, strict=True):
+    for row, scores in zip(held.rows, np.concatenate(held.every_score), strict=True):
         others = (X[row] != X).any(axis=1)
         refit = Ridge(alpha).fit(X[others], Y[others], weights[others])
         shift = np.average(Y, 0, weights) - np.average(Y[others], 0, weights[others])

@@ -114,9 +114,9 @@ class Evidence:
 
     def tail(self, seed: int) -> tuple[NDArray, Pairs] | None:
         """The true tags below each row's best, and a weighted sample of the false ones there."""
-        every = self.held.every_score
-        if every is None or every.shape[1] == self.held.tags.shape[1]:
+        if not self.held.every_score or len(self.counts) == self.held.tags.shape[1]:
             return None
+        every = np.concatenate(self.held.every_score)
         (n_rows, n_tags), true = every.shape, self.truth.tocoo()
         drawn = np.random.default_rng(seed).integers(n_tags, size=(n_rows, _TAIL_SAMPLES))
         false = look_up(self.truth, drawn) == 0

@@ -160,7 +160,7 @@ class FlatLearner:
             exact = self._cached(key, None, lambda: self._leave_one_out(recipe, rows))
         starts = np.cumsum([0, *(len(fold.held) for fold in folds)])
 
-        def score(index: int, job: Job) -> NDArray:
+        def score(index: int, job: Job) -> tuple[NDArray, NDArray, NDArray]:
             fold = folds[index]
             X = self._cached("rows", fold, lambda: self.problem.X[fold.held])
 
@@ -173,13 +173,14 @@ class FlatLearner:
                 scores = exact[starts[index] : starts[index + 1]]
             if recipe.prototypes:
                 likeness = by("prototypes", lambda: self._prototypes(fold, job))
-                scores = scores + np.float32(recipe.prototypes) * likeness
-            return (
-                self._enrich(scores, recipe.enrichment, fold, job) if recipe.enrichment else scores
-            )
+                blend = np.float32(recipe.prototypes) * likeness
+                scores = np.add(blend, scores, out=blend)
+            if recipe.enrichment:
+                scores = self._enrich(scores, recipe.enrichment, fold, job)
+            return *tagger.top_k(scores, width, job), scores
 
-        scores = np.concatenate(side_by_side(score, range(len(folds)), self._job))
-        return HeldOut(rows, *tagger.top_k(scores, width, self._job), scores)
+        tags, best, every = zip(*side_by_side(score, range(len(folds)), self._job), strict=True)
+        return HeldOut(rows, np.concatenate(tags), np.concatenate(best), every)
 
     def final(self, recipe: Recipe) -> dict[str, Any]:
         self._cache = {key: value for key, value in self._cache.items() if key[1] is None}

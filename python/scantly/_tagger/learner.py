@@ -1,5 +1,6 @@
 """What the flat and the tree learner have in common."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -42,7 +43,8 @@ class HeldOut:
     rows: NDArray
     tags: NDArray
     scores: NDArray
-    every_score: NDArray | None = None
+    every_score: Sequence[NDArray] = ()
+    """Each fold's whole matrix of scores, if the model gives one."""
 
 
 class Learner(Protocol):

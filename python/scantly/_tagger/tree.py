@@ -82,7 +82,10 @@ class TreeLearner:
             (_TOLERANCE, _MOST_EPOCHS, self.problem.seed),
             _SMALLEST_WEIGHT / max(noise, 1) ** 0.5,
         )
-        return _end_to_end(self._fit_chunks(self._X, targets, tasks, *settings, self._job))
+        # The longest tasks start first, so that no thread is left with one at the end.
+        order = np.argsort([-len(rows) for rows, _, _ in tasks], kind="stable")
+        fitted = self._fit_chunks(self._X, targets, [tasks[i] for i in order], *settings, self._job)
+        return _end_to_end([fitted[place] for place in np.argsort(order)])
 
     def _skeleton(self, weights: NDArray) -> _Skeleton:
         Y, seed = self.problem.Y, self.problem.seed
