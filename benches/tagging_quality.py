@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
@@ -18,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 import contenders
 import tagging_data as sets
 from common import print_table, result_path
-from scantly import Tagger, metrics
+from scantly import Tagger, metrics, plot
 from tagging_data import Split
 from tuned_peers import PEERS, Prediction, tuned
 
@@ -43,13 +44,17 @@ STAGES = {
 }
 
 
+def named(data: Split, Y: Any) -> list[list[str]]:
+    return [[data.names[tag] for tag in row.indices] for row in Y]
+
+
 def fit(
     data: Split, threads: int, without: tuple[str, ...] = (), **arguments: Any
 ) -> tuple[Tagger, np.ndarray]:
     """The model, and the column of the data set that each of its tags has."""
     model = Tagger(n_jobs=threads, **arguments)
     model._without = without
-    model.fit(data.X, [[data.names[tag] for tag in row.indices] for row in data.Y])
+    model.fit(data.X, named(data, data.Y))
     columns = {name: column for column, name in enumerate(data.names)}
     return model, np.array([columns[name] for name in model.classes_])
 
@@ -243,12 +248,25 @@ def time_part(options: argparse.Namespace) -> None:
     )
 
 
+def plots_part(options: argparse.Namespace) -> None:
+    data = SETS["Cooking"]()
+    model, _ = fit(data, options.threads)
+    held = data.X_test, named(data, data.Y_test)
+    figure, axes = plt.subplots(2, 2, figsize=(12, 8.5), layout="constrained")
+    plot.tuning_curve(model, ax=axes[0, 0])
+    plot.reliability(model, *held, ax=axes[0, 1])
+    plot.implications(model, ax=axes[1, 0])
+    plot.quality_by_frequency(model, *held, ax=axes[1, 1])
+    figure.savefig(result_path("tagger-plots.png"), dpi=80)
+
+
 PARTS = {
     "ranking": ranking_part,
     "missing": missing_part,
     "calibration": calibration_part,
     "ablation": ablation_part,
     "time": time_part,
+    "plots": plots_part,
 }
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from scantly._core import __version__
 
 if TYPE_CHECKING:
-    from scantly import distributed, io, labelers, metrics, plot
+    from scantly import datasets, distributed, io, labelers, metrics, plot
     from scantly._game import GAMEClassifier, GAMEClassifierCV, game_bound
     from scantly._modelfile import load
     from scantly._rmcv import MCF, RMCV, FastTag, Moments
@@ -21,6 +21,7 @@ __all__ = [
     "Moments",
     "Tagger",
     "__version__",
+    "datasets",
     "distributed",
     "game_bound",
     "io",

@@ -7,7 +7,7 @@ from rich.text import Text
 from sklearn.model_selection import train_test_split
 
 from scantly import Tagger, metrics
-from scantly._demo.corpus import function_summaries
+from scantly.datasets import function_summaries
 
 _HIDDEN_SHARE = 0.3
 _SUGGESTIONS = 100

@@ -5,6 +5,8 @@ import warnings
 from collections import defaultdict
 from importlib import import_module
 
+__all__ = ["function_summaries"]
+
 _PACKAGES = {
     "numpy": "fft linalg ma random testing",
     "scipy": "cluster.hierarchy fft integrate interpolate io linalg ndimage optimize signal sparse "
@@ -23,7 +25,15 @@ def _summary(function: object) -> str:
 
 
 def function_summaries() -> tuple[list[str], list[list[str]]]:
-    """Each summary, tagged with every part of the names of the packages that export it."""
+    """About 1,900 texts and their tags, which vary with the installed versions.
+
+    Returns
+    -------
+    texts : list of str
+        The first paragraph of each function's documentation, sorted.
+    tags : list of lists of str
+        Every part of the names of the packages that export it, such as "scipy" and "signal".
+    """
     names = ["numpy"]
     names += [f"{library}.{part}" for library, parts in _PACKAGES.items() for part in parts.split()]
     tags: dict[str, set[str]] = defaultdict(set)
