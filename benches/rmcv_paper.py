@@ -10,6 +10,7 @@ import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
+from operator import attrgetter
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -30,7 +31,7 @@ METHODS: dict[str, tuple[type, list[dict[str, Any]]]] = {
     "Least squares": (MCF, [{"noise": None}]),
     "MCF (blankout)": (MCF, BLANKOUT),
     "MCF (Poisson)": (MCF, [{"noise": "poisson"}]),
-    "FastTag": (FastTag, [{"alpha": alpha} for alpha in (10, 30, 100, 300)]),
+    "FastTag": (FastTag, [{"alpha": alpha} for alpha in (10, 30, 100, 300, 1000)]),
     "RMCV (Poisson)": (RMCV, [{"noise": "poisson"}]),
     "RMCV (blankout)": (RMCV, BLANKOUT),
 }
@@ -126,30 +127,37 @@ def table(name: str, validation: Validation) -> None:
     )
 
 
-def refit(name: str, validation: Validation) -> None:
-    """FastTag's last step: train the badly recalled tags again, on the rows that have one of them.
-
-    It is judged on held-out training rows, with other held-out rows to pick the tags.
-    """
-    outer = validation.data.validation()
-    inner, arguments = outer.validation(), validation.best(*METHODS["RMCV (blankout)"]).arguments
+def refitted(data: Split, arguments: dict[str, Any], shares: list[float]) -> list[np.ndarray]:
+    """FastTag's last step: train the badly recalled tags again, on the rows that have one."""
+    inner = data.validation()
     best = RMCV(**arguments).fit(inner.X, inner.Y).predict_top_k(inner.X_test)[0]
     hits = np.take_along_axis(inner.Y_test.toarray(), best, axis=1)
-    recall = np.bincount(best.ravel(), hits.ravel(), len(outer.names)) / inner.Y_test.getnnz(
-        axis=0
-    ).clip(1)
-    plain, rows = RMCV(**arguments).fit(outer.X, outer.Y).decision_function(outer.X_test), []
-    for share in (0, 0.1, 0.25, 0.5):
-        scores, worst = plain.copy(), np.argsort(recall)[: int(share * len(recall))]
-        if share:
-            have = outer.Y[:, worst].getnnz(axis=1) > 0
-            again = RMCV(**arguments).fit(outer.X[have], outer.Y[have])
-            scores[:, worst] = again.decision_function(outer.X_test)[:, worst]
-        measures = (
-            metrics.tag_prf_at_k(outer.Y_test, scores).f1,
-            metrics.ndcg_at_k(outer.Y_test, scores),
-        )
-        rows.append([f"{share:.0%}", *(f"{value:.4f}" for value in measures)])
+    found = np.bincount(best.ravel(), hits.ravel(), len(data.names))
+    order = np.argsort(found / inner.Y_test.getnnz(axis=0).clip(1), kind="stable")
+    results = [RMCV(**arguments).fit(data.X, data.Y).decision_function(data.X_test)]
+    for share in shares:
+        scores, worst = results[0].copy(), order[: int(share * len(order))]
+        have = data.Y[:, worst].getnnz(axis=1) > 0
+        if have.any():
+            again = RMCV(**arguments).fit(data.X[have], data.Y[have])
+            scores[:, worst] = again.decision_function(data.X_test)[:, worst]
+        results.append(scores)
+    return results
+
+
+def refit(name: str, validation: Validation) -> None:
+    """Judged on the folds of the training rows."""
+    (X, Y, names), shares = attrgetter("X", "Y", "names")(validation.data), [0.1, 0.25, 0.5, 0.75]
+    arguments = validation.best(*METHODS["RMCV (blankout)"]).arguments
+    folds = [
+        refitted(Split(X[train], Y[train], X[held], Y[held], names), arguments, shares)
+        for train, held in validation.folds
+    ]
+    rows = []
+    for share, scores in zip([0, *shares], np.concatenate(folds, axis=1), strict=True):
+        f1 = metrics.tag_prf_at_k(validation.truth, scores).f1
+        ndcg = metrics.ndcg_at_k(validation.truth, scores)
+        rows.append([f"{share:.0%}", f"{f1:.3f}", f"{ndcg:.3f}"])
     print_table(f"Refitting badly recalled tags, {name}", ["tags refitted", "F1", "nDCG@5"], rows)
 
 
@@ -157,19 +165,15 @@ def draw(
     file: str, title: str, label: str, places: list[Any], curves: dict[str, list[float]]
 ) -> None:
     figure, axes = plt.subplots(figsize=(6.4, 3.8), layout="constrained")
+    rows = []
     for method, values in curves.items():
-        flat = len(values) == 1
-        axes.plot(
-            places, values * len(places) if flat else values, "--" if flat else "o-", label=method
-        )
+        line = np.broadcast_to(values, len(places))
+        axes.plot(places, line, "--" if len(values) == 1 else "o-", label=method)
+        rows.append([method, *(f"{value:.3f}" for value in line)])
     axes.set(title=title, xlabel=label, ylabel="F1 on the test rows", xticks=places)
     figure.legend(frameon=False, loc="outside right center")
     figure.savefig(result_path(file), dpi=90)
-    print_table(
-        title,
-        ["method", *map(str, places)],
-        [[m, *(f"{v:.3f}" for v in c)] for m, c in curves.items()],
-    )
+    print_table(title, ["method", *map(str, places)], rows)
 
 
 def figure_1(name: str, validation: Validation) -> None:

@@ -39,7 +39,6 @@ STAGES = {
     "tag names": ["tag_names"],
     "noise search": ["gaussian", "blankout"],
     "noise for each feature": ["per_feature_noise"],
-    "prototypes": ["prototypes"],
     "enrichment": ["enrichment"],
 }
 
@@ -206,7 +205,7 @@ def ablation_part(options: argparse.Namespace) -> None:
         lesser = []
         for settings in STAGES.values():
             kept = any(t["kept"] and t["setting"] in settings for t in model.report_["trials"])
-            if kept or (settings == ["prototypes"] and model.report_["chosen"]["prototypes"]):
+            if kept:
                 without = fit(data, options.threads, tuple(settings))
                 lesser.append(row_ndcg(data, ranked(*without, data.X_test)[0]).mean())
             else:

@@ -64,7 +64,7 @@ def tuning_curve(model: Any, *, ax: Any = None) -> Any:
         ax.plot(after, rows, "o", color=colour, label=name)
     _label_rows(ax, [f"{trial['setting'].replace('_', ' ')}: {trial['to']}" for trial in trials])
     ax.set(xlabel="Held-out nDCG@5 (%)", title="Settings tried")
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, loc="lower left")
     return ax
 
 
@@ -125,7 +125,7 @@ def quality_by_frequency(model: Any, X: Any, Y: Any, *, k: int = 5, ax: Any = No
             color=colour,
             label=name,
         )
-    spans = [f"{edges[band]:,}–{edges[band + 1] - 1:,}" if band else "0" for band in used]
+    spans = [f"{edges[band]:,}+" if band else "0" for band in used]
     ax.set_xticks(
         places, [f"{span}\n({n_tags[band]:,})" for span, band in zip(spans, used, strict=True)]
     )

@@ -8,11 +8,11 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
-from sklearn.preprocessing import normalize
 
 from generated import counts_and_tags, topical_texts
 from scantly._core import tagger, tree
 from scantly._runtime import Job
+from scantly._tagger import calibration, evidence
 from scantly._tagger.flat import FlatLearner
 from scantly._tagger.learner import Problem
 from scantly._tagger.recipe import Recipe
@@ -37,7 +37,7 @@ def test_leave_one_out_equals_refitting_without_the_row_and_its_copies(n_feature
     X[[5, 9]] = X[2]
     weights = np.linspace(0.5, 1.5, 40)
     problem = problem_of(container(X), Y, weights)
-    held = FlatLearner(problem, JOB).held_out(Recipe(prototypes=0), problem.splits.folds, 2)
+    held = FlatLearner(problem, JOB).held_out(Recipe(), problem.splits.folds, 2)
     alpha = 3 * np.average(np.square(X).sum(axis=1), weights=weights)
     for row, scores in zip(held.rows, np.concatenate(held.every_score), strict=True):
         others = (X[row] != X).any(axis=1)
@@ -46,14 +46,22 @@ def test_leave_one_out_equals_refitting_without_the_row_and_its_copies(n_feature
         assert_allclose(scores, refit.predict(X[[row]])[0] + shift, atol=1e-4)
 
 
-@pytest.mark.parametrize("container", [np.asarray, sp.csr_matrix])
-def test_prototypes_point_from_the_mean_to_each_tags_mean(container):
-    X, Y = counts_and_tags()
-    problem = problem_of(container(X), Y)
-    model = tagger.prototypes(problem.X, problem.Y, problem.weights, JOB)
-    centred = X - X.mean(axis=0)
-    expected = centred @ normalize(Y.T @ centred).T
-    assert_allclose(tagger.scores(problem.X, model, None, JOB), expected, atol=1e-4)
+def test_the_link_recovers_a_bent_curve_and_the_kernel_applies_it():
+    random, bend = np.random.default_rng(0), lambda logits: np.minimum(logits, 0.3 * logits) - 0.5
+    logits = random.uniform(-6, 8, 200_000).astype(np.float32)
+    labels, weights = random.random(len(logits)) < expit(bend(logits)), np.ones_like(logits)
+    link = calibration._fit_link(calibration._link_terms(logits), labels, weights, 1.0)
+    identity = np.ones((1, 1), "f4"), np.zeros(1, "f4")
+    table, new = np.float32([[0], [0], [0], [0], [1], [1], [1]]), logits[:500, None]
+    found = tagger.scores(new, identity, (table, np.float32(link), 0.0, 1.0), JOB)
+    assert_allclose(found, expit(bend(new)), atol=0.01)
+
+
+def test_the_sample_of_each_tags_scores_stands_for_all_of_them():
+    scores = np.random.default_rng(0).random((3000, 40), np.float32)
+    rows, tags, shares = evidence._sample_each_tag(scores, 0, JOB)
+    assert_allclose(np.bincount(tags, shares), 3000, rtol=0.02)
+    assert_allclose(np.bincount(tags, shares * scores[rows, tags]), scores.sum(axis=0), rtol=0.1)
 
 
 @pytest.mark.parametrize("ceiling", [1.0, 0.6])

@@ -98,7 +98,7 @@ def test_chances_are_calibrated_and_top_out_where_tags_are_omitted():
     model = Tagger().fit(texts[:3000], given[:3000])
     chances = model.predict_proba(texts[3000:])
     truth = np.array([[tag in row for tag in model.classes_] for row in given[3000:]])
-    assert 0.4 < model.report_["ceiling"] < 0.6
+    assert 0.4 < np.quantile(chances.max(axis=1), 0.9) < 0.65
     assert truth[chances > 0.3].mean() == pytest.approx(chances[chances > 0.3].mean(), abs=0.04)
     assert truth.sum() == pytest.approx(chances.sum(), rel=0.08)
 

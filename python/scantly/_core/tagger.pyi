@@ -7,7 +7,9 @@ from scantly._runtime import Job
 from scantly._validation import Matrix
 
 _Flat: TypeAlias = tuple[NDArray, NDArray]
-_Calibration: TypeAlias = tuple[NDArray, float, float]
+_Calibration: TypeAlias = tuple[NDArray, NDArray, float, float]
+
+KNOTS: list[float]
 
 def scores(x: Matrix, model: _Flat, calibration: _Calibration | None, job: Job) -> NDArray: ...
 def score_top_k(
@@ -18,7 +20,6 @@ def leave_one_out(
     x: Matrix, model: _Flat, leverage: NDArray, left_weights: NDArray, left_tags: Matrix, job: Job
 ) -> NDArray: ...
 def row_hashes(x: Matrix, job: Job) -> NDArray: ...
-def prototypes(x: Matrix, y: Matrix, weights: NDArray, job: Job) -> _Flat: ...
 def fit_logistic(
     terms: NDArray,
     tags: NDArray,

@@ -57,7 +57,8 @@ class FlatLearner:
         squares = self._cached(
             "squares", fold, lambda: rmcv.column_sums(self.problem.X, weights, job)[1]
         )
-        level = recipe.gaussian * (squares.sum() / weights.sum() or 1.0)
+        # A fold's noise shrinks with its rows, so that its scores are on the final model's scale.
+        level = recipe.gaussian * (squares.sum() / self.problem.weights.sum() or 1.0)
         return level + recipe.blankout * squares, squares
 
     def _moments(self, fold: Fold | None, job: Job) -> tuple[Any, ...]:
@@ -107,9 +108,6 @@ class FlatLearner:
         )
         typical = lengths.sum() / max(np.count_nonzero(squares), 1) or 1.0
         return self._solve(1.5 * variance / (lengths / typical + 0.05), squares, fold, job)
-
-    def _prototypes(self, fold: Fold | None, job: Job) -> _Linear:
-        return tagger.prototypes(self.problem.X, self.problem.Y, self.problem.weights_in(fold), job)
 
     def _enrich(self, scores: NDArray, dropout: float, fold: Fold | None, job: Job) -> NDArray:
         """Rows times Bᵀ, for a γ so large that the tags alone decide B."""
@@ -164,17 +162,13 @@ class FlatLearner:
             fold = folds[index]
             X = self._cached("rows", fold, lambda: self.problem.X[fold.held])
 
-            def by(what: object, model: Callable[[], _Linear]) -> NDArray:
-                return self._cached(what, fold, lambda: tagger.scores(X, model(), None, job))
+            def by_ridge() -> NDArray:
+                return tagger.scores(X, self._ridge_at_full_rates(recipe, fold, job), None, job)
 
             if exact is None:
-                scores = by(noise, lambda: self._ridge_at_full_rates(recipe, fold, job))
+                scores = self._cached(noise, fold, by_ridge)
             else:
                 scores = exact[starts[index] : starts[index + 1]]
-            if recipe.prototypes:
-                likeness = by("prototypes", lambda: self._prototypes(fold, job))
-                blend = np.float32(recipe.prototypes) * likeness
-                scores = np.add(blend, scores, out=blend)
             if recipe.enrichment:
                 scores = self._enrich(scores, recipe.enrichment, fold, job)
             return *tagger.top_k(scores, width, job), scores
@@ -185,12 +179,6 @@ class FlatLearner:
     def final(self, recipe: Recipe) -> dict[str, Any]:
         self._cache = {key: value for key, value in self._cache.items() if key[1] is None}
         weights, intercept = self._ridge(recipe, None, self._job)
-        if recipe.prototypes:
-            for total, part in zip(
-                (weights, intercept), self._prototypes(None, self._job), strict=True
-            ):
-                part *= np.float32(recipe.prototypes)
-                total += part
         if recipe.enrichment:
             both = self._enrich(np.vstack([weights, intercept]), recipe.enrichment, None, self._job)
             weights, intercept = both[:-1], both[-1].copy()

@@ -11,7 +11,8 @@ from scantly._base import check_stored
 from scantly._core import tagger
 from scantly._ranking import look_up
 from scantly._runtime import Job
-from scantly._tagger.calibration import Evidence, Pairs, centred_log, fit_logistic, score_terms
+from scantly._tagger.evidence import Evidence
+from scantly._tagger.pairs import Pairs, centred_log, fit_logistic, score_terms
 from scantly._tagger.scoring import Scorer
 from scantly._validation import Matrix
 
@@ -22,6 +23,8 @@ _IMPLIED = 6
 _MOST_PAIRS = 1_500_000
 # Each tag may differ much from the rest here, as only the surest guesses matter.
 _DEVIATION_PENALTY = 0.1
+# Under the calibrator's own ceiling, those guesses would all look alike.
+_HEADROOM = 1.3
 # The weights for a model with no held-out rows: the features and the likeliest companion.
 _UNINFORMED = (0.0, 5.0, 0.0, -5.0, 0.3, 0.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0)
 _BATCH_PAIRS = 2**20
@@ -94,11 +97,9 @@ def fit_finder(
     )
     weights, labels = evidence.row_weights[rows, None] * real, (look_up(known, tags) > 0) & real
     pairs = Pairs.of(tags, scores, scores[:, :1], labels, weights, counts, extra)
-    return state | {
-        "weights": fit_logistic([pairs], n_tags, [ceiling], job, _DEVIATION_PENALTY)[0].astype(
-            np.float32
-        )
-    }
+    ceilings = [min(1.0, _HEADROOM * ceiling)]
+    fitted, _ = fit_logistic([pairs], n_tags, ceilings, job, _DEVIATION_PENALTY)
+    return state | {"weights": fitted.astype(np.float32)}
 
 
 def _score_candidates(

@@ -20,8 +20,6 @@ class Recipe:
     blankout: float = 0.0
     """q / (1 − q), for a blankout rate q."""
     per_feature_noise: bool = False
-    prototypes: float = 0.3
-    """How much of each tag's prototype is added to its weights."""
     enrichment: float = 0.0
     """The tag dropout p of the enrichment; 0 means none."""
 

@@ -36,7 +36,7 @@ class Scorer:
             if gains is not None:
                 table, self._featureless = table.copy(), self._featureless * gains
                 table[-1] *= gains[model["tags"]] if self._is_tree else gains
-            self._kernel_calibration = (table, *calibration["largest"])
+            self._kernel_calibration = (table, calibration["link"], *calibration["largest"])
             self._floor = _UNREACHED * calibration["featureless"]
 
     def _flat(self) -> tuple[NDArray, NDArray]:
@@ -128,6 +128,7 @@ def check_model(
     model: dict[str, Any], calibration: dict[str, Any], n_features: int, n_tags: int
 ) -> None:
     check_stored("the calibration", calibration["table"], np.float32, (7, n_tags))
+    check_stored("the link", calibration["link"], np.float32, (len(tagger.KNOTS),))
     check_stored("the tag frequencies", calibration["featureless"], np.float32, (n_tags,))
     check_stored("the range of scores", np.array(calibration["largest"]), "f", (2,))
     if "root" not in model:

@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._runtime import Job
-from scantly._tagger.calibration import CEILINGS, Evidence, fit_logistic
+from scantly._tagger.evidence import Evidence
 from scantly._tagger.learner import Learner
+from scantly._tagger.pairs import CEILINGS, fit_logistic
 from scantly._tagger.recipe import Recipe
 from scantly._tagger.splits import Fold
 
 _CANDIDATES = 16
+# Firm, because the calibrator is judged here on the rows that it was fitted to.
+_DEVIATION_PENALTY = 30.0
 # A change must gain this many standard errors, or few rows would chase noise.
 _MARGIN = 0.3
 
@@ -48,7 +51,7 @@ class Search:
             held = learner.held_out(recipe, self._folds, _CANDIDATES, by_folds=by_folds)
             evidence = Evidence.of(held, learner.problem.Y, learner.problem.weights, self._counts)
             fitted, ceiling = fit_logistic(
-                [evidence.best], len(self._counts), self._ceilings, self._job
+                [evidence.best], len(self._counts), self._ceilings, self._job, _DEVIATION_PENALTY
             )
             self._ceilings = [ceiling]
             self._judged[recipe, by_folds] = evidence.row_ndcg(evidence.best.logits(fitted))

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from scantly._core import tagger
 from scantly._runtime import Job
 from scantly._tagger import tuning
-from scantly._tagger.calibration import Calibrator, Evidence
+from scantly._tagger.calibration import Calibrator
+from scantly._tagger.evidence import Evidence
 from scantly._tagger.features import Block, FeatureBuilder
 from scantly._tagger.flat import FlatLearner
 from scantly._tagger.inputs import Rows
@@ -88,7 +89,6 @@ def train(
         "n_features": learner.problem.X.shape[1],
         "model": "tree" if is_tree else "flat",
         "chosen": asdict(recipe),
-        "ceiling": calibrator.ceiling,
         "held_out": held_out,
         "trials": tuner.trials,
     }
@@ -103,7 +103,7 @@ def _prepare(
     used, Y = np.flatnonzero(weights), tags.matrix
     dropped = len(used) < len(weights)
     builder = FeatureBuilder(rows.take(used) if dropped else rows, job)
-    recipe, scalings = tuning.first_recipe(builder.rows, options.without)
+    recipe, scalings = tuning.first_recipe(builder.rows)
     hashes = np.zeros(len(weights), np.uint64)
     hashes[used] = tagger.row_hashes(builder.build(recipe)[1], job)
     splits = make_splits(options.cv, groups, hashes, options.seed).take(used, Y.getnnz(axis=1) > 0)
@@ -131,7 +131,7 @@ def _tune(
         tuner.tune_features(sample, scalings)
     if many_tags or wants_tree():
         learner = TreeLearner(corpus.problem(tuner.recipe, job), job, options.fit_chunks)
-        tuner.recipe = replace(tuner.recipe, gaussian=1.0, prototypes=0.0)
+        tuner.recipe = replace(tuner.recipe, gaussian=1.0)
         tuner.begin(corpus, learner)
         tuner.tune_tree()
         return learner

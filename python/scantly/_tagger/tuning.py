@@ -1,7 +1,7 @@
 """Which settings the tagger tries, in what order, and on how many rows."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,6 @@ from scantly._tagger.splits import Splits
 from scantly._validation import Matrix
 
 _NOISE_LADDER = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 8.0, 20.0, 60.0, 200.0)
-_PROTOTYPE_LADDER = (0.0, 0.1, 0.3, 1.0, 3.0)
 _MOST_TAGS_TO_ENRICH = 1500
 
 # Held-out rows that tell settings apart, and the most that are scored.
@@ -73,13 +72,12 @@ class Corpus:
         return problem if names is None else problem.with_rows(*names)
 
 
-def first_recipe(rows: Rows, without: Collection[str]) -> tuple[Recipe, list[str]]:
+def first_recipe(rows: Rows) -> tuple[Recipe, list[str]]:
     """Where the search starts, and the scalings to try."""
     scalings = [] if rows.numbers is None else scalings_for(rows.numbers)
     if rows.texts and scalings:
         scalings = ["standardised", "as given"]
-    recipe = Recipe(next(iter(scalings), None), 0.2 if rows.texts and scalings else 0.0)
-    return replace(recipe, prototypes=0.0) if "prototypes" in without else recipe, scalings
+    return Recipe(next(iter(scalings), None), 0.2 if rows.texts and scalings else 0.0), scalings
 
 
 def needs_tree(X: Matrix, n_tags: int) -> bool:
@@ -153,11 +151,9 @@ class Tuner:
                 self._try("tag_names", [True])
 
     def tune_flat(self, n_tags: int) -> None:
-        self._try("prototypes", _PROTOTYPE_LADDER, ladder=True)
-        moved = self._try("gaussian", _NOISE_LADDER, ladder=True)
+        self._try("gaussian", _NOISE_LADDER, ladder=True)
         self._try("blankout", (0.0, 0.25, 1.0), ladder=True)
-        if self._try("per_feature_noise", [True]) or moved:
-            self._try("prototypes", _PROTOTYPE_LADDER, ladder=True)
+        self._try("per_feature_noise", [True])
         if 1 < n_tags <= _MOST_TAGS_TO_ENRICH:
             self._try("enrichment", (0.0, 0.2, 0.5), ladder=True)
 

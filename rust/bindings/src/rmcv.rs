@@ -16,7 +16,7 @@ use crate::run::{Job, to_python};
 
 pub type Doubles<'py> = PyReadonlyArray1<'py, f64>;
 type Table<'py> = PyReadonlyArray2<'py, f64>;
-pub type Model<'py, W> = (Grid<'py, W>, Vector<'py, W>);
+type Model<'py, W> = (Grid<'py, W>, Vector<'py, W>);
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     crate::add_functions!(
@@ -38,7 +38,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     )
 }
 
-pub fn into_model<W: numpy::Element>(py: Python<'_>, model: Linear<W>) -> Model<'_, W> {
+fn into_model<W: numpy::Element>(py: Python<'_>, model: Linear<W>) -> Model<'_, W> {
     (model.weights.into_pyarray(py), model.intercept.into_pyarray(py))
 }
 
@@ -101,9 +101,7 @@ fn cross<'py>(
 ) -> PyResult<Grid<'py, f64>> {
     let (py, y, weights) = (weights.py(), y.view()?, weights.as_slice()?);
     let cross = with_features!(x, |x| {
-        job.run_sized(py, 16 * x.size(), |context| {
-            moments::cross::<_, f64>(x, y, weights, context)
-        })?
+        job.run_sized(py, 16 * x.size(), |context| moments::cross(x, y, weights, context))?
     });
     Ok(cross.into_pyarray(py))
 }

@@ -4,14 +4,14 @@ use numpy::{IntoPyArray, PyArray3, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use scantly_core::product::Product;
 use scantly_core::rank;
-use scantly_core::tagger::calibration::Calibration;
+use scantly_core::tagger::calibration::{Calibration, KNOTS};
 use scantly_core::tagger::companions::{Candidates, Companions};
+use scantly_core::tagger::held_out;
 use scantly_core::tagger::logistic::{Pairs, Prior};
-use scantly_core::tagger::{self, held_out};
 
 use crate::arrays::{Grid, MatrixArg, SparseArg, Vector, row_major};
 use crate::rank::{Ranked, into_ranked};
-use crate::rmcv::{Doubles, Model, into_model};
+use crate::rmcv::Doubles;
 use crate::run::{Job, to_python};
 
 type Table<'py> = PyReadonlyArray2<'py, f32>;
@@ -19,6 +19,7 @@ type Flat<'py> = (Table<'py>, PyReadonlyArray1<'py, f32>);
 type Sparse<'py> = SparseArg<'py, f32>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("KNOTS", KNOTS)?;
     crate::add_functions!(
         module,
         scores,
@@ -26,22 +27,23 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         top_k,
         leave_one_out,
         row_hashes,
-        prototypes,
         fit_logistic,
         describe_candidates
     )
 }
 
-/// (table, the least and the greatest of the rows' largest scores).
+/// (table, link, the least and the greatest of the rows' largest scores).
 #[derive(FromPyObject)]
-pub struct CalibrationArg<'py>(Table<'py>, f32, f32);
+pub struct CalibrationArg<'py>(Table<'py>, PyReadonlyArray1<'py, f32>, f32, f32);
 
 pub fn calibration_of<'a>(
     argument: &'a Option<CalibrationArg<'_>>,
     n_tags: usize,
 ) -> PyResult<Option<Calibration<'a>>> {
-    let Some(CalibrationArg(table, least, greatest)) = argument else { return Ok(None) };
-    Calibration::new(row_major(table)?, (*least, *greatest), n_tags).map(Some).map_err(to_python)
+    let Some(CalibrationArg(table, link, least, greatest)) = argument else { return Ok(None) };
+    Calibration::new(row_major(table)?, link.as_slice()?, (*least, *greatest), n_tags)
+        .map(Some)
+        .map_err(to_python)
 }
 
 #[inline(always)]
@@ -132,17 +134,6 @@ fn row_hashes<'py>(
 ) -> PyResult<Vector<'py, u64>> {
     let x = x.view()?;
     Ok(job.run_sized(py, x.size(), |context| held_out::row_hashes(x, context))?.into_pyarray(py))
-}
-
-#[pyfunction]
-fn prototypes<'py>(
-    x: MatrixArg<'py, f32>,
-    y: SparseArg<'py, f64>,
-    weights: Doubles<'py>,
-    job: Job,
-) -> PyResult<Model<'py, f32>> {
-    let (py, x, y, weights) = (weights.py(), x.view()?, y.view()?, weights.as_slice()?);
-    Ok(into_model(py, job.run(py, |context| tagger::prototypes::fit(x, y, weights, context))?))
 }
 
 #[pyfunction]

@@ -159,23 +159,23 @@ fn balanced_ranges(costs: &[usize], parts: usize) -> Vec<Range<usize>> {
     found
 }
 
-/// Pᵀ = Xᵀ diag(w) Y, with one row a feature, summed in precision `O`.
-pub fn cross<T: Real, O: Real>(
+/// Pᵀ = Xᵀ diag(w) Y, with one row a feature.
+pub fn cross<T: Real>(
     x: Matrix<T>,
     y: Csr<f64>,
     weights: &[f64],
     context: &Context,
-) -> Result<Array2<O>> {
+) -> Result<Array2<f64>> {
     check_size("Y", y.n_rows(), x.n_rows())?;
     check_size("sample_weight", weights.len(), x.n_rows())?;
-    let mut cross = zero_matrix::<O>("the feature-tag sums", x.n_cols(), y.n_cols())?;
+    let mut cross = zero_matrix("the feature-tag sums", x.n_cols(), y.n_cols())?;
     let width = x.n_cols().div_ceil(context.threads()).max(1);
     let tasks = ranges(x.n_cols(), width).zip(cross.axis_chunks_iter_mut(Axis(0), width));
     context.for_each(tasks, |(features, mut target)| {
         match x {
             Matrix::Dense(x) => {
                 let sums = dense_cross(x, features, y, weights, context)?;
-                target.zip_mut_with(&sums.t(), |target, &sum| *target = O::of(sum));
+                target.assign(&sums.t());
             }
             Matrix::Sparse(x) => {
                 let target = target.into_slice().expect("rows are contiguous");
@@ -189,7 +189,7 @@ pub fn cross<T: Real, O: Real>(
                             columns[own.clone()].iter().zip(&values[own.clone()])
                         {
                             let place = (column as usize - features.start) * y.n_cols() + tag;
-                            target[place] += O::of(weight * amount * value.wide());
+                            target[place] += weight * amount * value.wide();
                         }
                     }
                 }
@@ -245,7 +245,7 @@ mod tests {
         for x in [Matrix::Dense(dense.view()), Matrix::Sparse(sparse)] {
             let gram = gram(x, &[1.0, 4.0], &context).unwrap();
             assert_eq!([gram[[0, 0]], gram[[0, 1]], gram[[1, 1]]], [1.0, 2.0, 40.0]);
-            assert_eq!(cross::<_, f64>(x, y, &[1.0, 4.0], &context).unwrap()[[1, 0]], 12.0);
+            assert_eq!(cross(x, y, &[1.0, 4.0], &context).unwrap()[[1, 0]], 12.0);
             let (sums, squares) = column_sums(x, &[1.0, 4.0], &context).unwrap();
             assert_eq!((sums[1], squares[1]), (14.0, 40.0));
         }

@@ -5,5 +5,4 @@ pub mod calibration;
 pub mod companions;
 pub mod held_out;
 pub mod logistic;
-pub mod prototypes;
 mod series;
