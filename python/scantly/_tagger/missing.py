@@ -19,6 +19,7 @@ from scantly._validation import Matrix
 _NO_TAG = np.iinfo(np.uint32).max
 # Candidates that the known tags add to those from the features.
 _IMPLIED = 6
+_RIVALS = 16
 # (candidate, known tag) pairs to learn from, which is what the time grows with.
 _MOST_PAIRS = 1_500_000
 # Each tag may differ much from the rest here, as only the surest guesses matter.
@@ -26,7 +27,7 @@ _DEVIATION_PENALTY = 0.1
 # Under the calibrator's own ceiling, those guesses would all look alike.
 _HEADROOM = 1.3
 # The weights for a model with no held-out rows: the features and the likeliest companion.
-_UNINFORMED = (0.0, 5.0, 0.0, -5.0, 0.3, 0.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0)
+_UNINFORMED = (0.0, 5.0, 0.0, -5.0, 0.3, 0.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, 0.0)
 _BATCH_PAIRS = 2**20
 _TABLES = ("together", "observed", "expected")
 
@@ -60,7 +61,11 @@ def _describe(
     tags, terms = tagger.describe_candidates(tables, known, tags, scores, own, _IMPLIED, job)
     real = tags != _NO_TAG
     scaled, *extra = np.moveaxis(terms, -1, 0)
-    return tags * real, real, scaled / np.float32(state["scale"]), extra
+    scaled = scaled / np.float32(state["scale"])
+    # A high score means less where the row's other tags score high too.
+    positive = scaled.clip(min=0)
+    share = positive / (positive[:, :_RIVALS].sum(axis=1, keepdims=True) + np.float32(0.3))
+    return tags * real, real, scaled, [*extra, share, share * extra[0]]
 
 
 def fit_finder(
