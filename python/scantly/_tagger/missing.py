@@ -22,9 +22,9 @@ _IMPLIED = 6
 _RIVALS = 16
 # (candidate, known tag) pairs to learn from, which is what the time grows with.
 _MOST_PAIRS = 1_500_000
-# Each tag may differ much from the rest here, as only the surest guesses matter.
-_DEVIATION_PENALTY = 0.1
-# Under the calibrator's own ceiling, those guesses would all look alike.
+# Loose deviations find more tags, and firm ones keep the very first guesses sound: both are used.
+_DEVIATION_PENALTIES = (0.1, 3.0)
+# Under the calibrator's own ceiling, the surest guesses would all look alike.
 _HEADROOM = 1.3
 # The weights for a model with no held-out rows: the features and the likeliest companion.
 _UNINFORMED = (0.0, 5.0, 0.0, -5.0, 0.3, 0.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, 0.0)
@@ -103,8 +103,8 @@ def fit_finder(
     weights, labels = evidence.row_weights[rows, None] * real, (look_up(known, tags) > 0) & real
     pairs = Pairs.of(tags, scores, scores[:, :1], labels, weights, counts, extra)
     ceilings = [min(1.0, _HEADROOM * ceiling)]
-    fitted, _ = fit_logistic([pairs], n_tags, ceilings, job, _DEVIATION_PENALTY)
-    return state | {"weights": fitted.astype(np.float32)}
+    fits = [fit_logistic([pairs], n_tags, ceilings, job, firm)[0] for firm in _DEVIATION_PENALTIES]
+    return state | {"weights": np.mean(fits, axis=0).astype(np.float32)}
 
 
 def _score_candidates(
