@@ -56,8 +56,8 @@ RACES: dict[str, tuple[Any, int, dict[str, Entry]]] = {
     ),
     "TIB-SID": (lambda: sets.tib_sid().tfidf(min_df=3), 1, TAGGER | TREES),
 }
-# Quick contenders get repeats in each round, which their noisier times need.
-_QUICK = {"RMCV": 9, "MCF": 9, "SciPy closed form": 5}
+# Short times are noisy, so these get three times the rounds, and this many fits in each.
+_QUICK = {"RMCV": 7, "MCF": 7, "SciPy closed form": 5, "PECOS": 1}
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,10 @@ def race(name: str, threads: int, only: list[str] | None) -> None:
     load, rounds, entries = RACES[name]
     data, runs = load(), defaultdict(list)
     # In turns, so that drift in the machine's speed hits every contender alike.
-    for _ in range(rounds):
+    for turn in range(rounds * (3 if rounds > 1 else 1)):
         for label, entry in entries.items():
-            if contenders.available(entry[0]) and (only is None or label in only):
+            wanted = contenders.available(entry[0]) and (only is None or label in only)
+            if wanted and (turn < rounds or label in _QUICK):
                 runs[label].append(astuple(run_lap(data, entry, threads, _QUICK.get(label, 1))))
     laps = {label: Lap(*np.median(found, axis=0)) for label, found in runs.items()}
     first = next(iter(laps.values()))

@@ -101,10 +101,10 @@ fn add_sparse_gram<T: Real>(
         for (feature, target) in features.zip(targets.chunks_mut(size)) {
             let own = tails.split_off(..counts[feature]).expect("the counts match the tails");
             for (index, &[row, place]) in own.iter().enumerate() {
-                if let Some(&[row, place]) = own.get(index + 3) {
+                if let Some(&[row, place]) = own.get(index + 6) {
                     let (columns, values) = x.row(row as usize);
-                    simd::prefetch_lines::<2, _>(&columns[place as usize..]);
-                    simd::prefetch_lines::<4, _>(&values[place as usize..]);
+                    simd::prefetch_lines::<4, _>(&columns[place as usize..]);
+                    simd::prefetch_lines::<8, _>(&values[place as usize..]);
                 }
                 let (columns, values) = x.row(row as usize);
                 let (columns, values) = (&columns[place as usize..], &values[place as usize..]);
