@@ -232,14 +232,14 @@ impl<'a, 'r, W: Width> Game<'a, 'r, W> {
             if free {
                 estimate += weight * adversary.respond(row, &scores, leverage);
             }
-            for g in 0..width {
-                amounts[g] = if free { adversary.stepper.change[g] } else { Lanes::zero() };
-                stepper.force[g] = scores[g] + amounts[g] * leverage - beliefs.log[row][g];
+            for (g, amount) in amounts.iter_mut().enumerate() {
+                *amount = if free { adversary.stepper.change[g] } else { Lanes::zero() };
+                stepper.force[g] = scores[g] + *amount * leverage - beliefs.log[row][g];
             }
             let shape = Shape { curvature: leverage, entropy: 1.0, relaxation: RELAXATION };
             estimate += weight * stepper.step(beliefs, row, shape);
-            for g in 0..width {
-                amounts[g] = (amounts[g] - stepper.change[g]) * (self.inverse_penalty * weight);
+            for (amount, &change) in amounts.iter_mut().zip(&stepper.change[..width]) {
+                *amount = (*amount - change) * (self.inverse_penalty * weight);
             }
             working.add(flat(&amounts));
         }
