@@ -30,6 +30,10 @@ def test_empty_cells_are_unlabelled_and_bars_part_candidates(scantly, moons):
     assert [record["class"] for record in figures["by_class"]] == ["-1", "upper moon"]
 
 
+def test_forgetting_the_task_gets_a_hint_even_with_candidate_sets(scantly, moons):
+    assert "use --task classify" in scantly("train", moons, "-o", "model").err
+
+
 def test_python_predicts_the_same_from_the_raw_rows(scantly, moons):
     scantly("train", moons, *CLASSIFY)
     model, rows = load("model"), scantly("predict", "model", moons).rows()

@@ -22,15 +22,16 @@ _LIKE_NO_LABEL = {"-1", "?", "-", "na", "n/a", "nan", "null", "unknown", "unlabe
 
 def tag(path: Path, output: Path, reading: Reading, settings: dict[str, Any], json: bool) -> None:
     data = _read(path, output, reading, "tag")
-    if data.Y.getnnz(axis=1).max() == 1 and 2 * data.Y.nnz < len(data):
-        say("No row has two tags and most have none. If they are classes, use --task classify.")
+    n_tagged = sum(map(bool, data.tags))
+    if 2 * n_tagged < len(data) and data.Y.nnz < 1.5 * n_tagged:
+        say("Most rows have no tag, and few have two. If they are classes, use --task classify.")
     model = scantly.Tagger(**settings)
     X = data.X
     if isinstance(X, np.ndarray):
         # Named columns may have missing values.
         X = dict(zip(data.feature_names, X.T, strict=True))
     _fit_and_save(model, X, data.tags, data.layout, output)
-    if held_out(model) and (n_tagged := sum(map(bool, data.tags))) < _FEW_ROWS:
+    if held_out(model) and n_tagged < _FEW_ROWS:
         say(f"With only {counted(n_tagged, 'tagged row')}, the figures are rough.")
     _print_quality(model, json)
 
