@@ -53,13 +53,19 @@ impl Job {
 
     fn watch(&self, py: Python<'_>, kernel: &mut (dyn FnMut(&Context) + Send)) -> PyResult<()> {
         let threads = self.0.max(1);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|e| {
+        let mut workers = Vec::new();
+        let builder =
+            rayon::ThreadPoolBuilder::new().num_threads(threads).spawn_handler(|worker| {
+                workers.push(std::thread::Builder::new().spawn(|| worker.run())?);
+                Ok(())
+            });
+        let pool = builder.build().map_err(|e| {
             PyOSError::new_err(format!("could not start {threads} threads ({e}); lower n_jobs"))
         })?;
         let signals = &Signals::default();
         py.detach(|| {
             let (running, finished) = channel::<()>();
-            pool.in_place_scope(|scope| {
+            let outcome = pool.in_place_scope(|scope| {
                 scope.spawn(move |_| {
                     kernel(&Context::new(threads, signals));
                     drop(running);
@@ -68,7 +74,12 @@ impl Job {
                     Python::attach(|py| self.poll(py, signals)).inspect_err(|_| signals.stop())?;
                 }
                 Ok(())
-            })
+            });
+            // Once these threads have ended, the next call's inherit their heaps instead of
+            // growing new ones.
+            drop(pool);
+            workers.into_iter().for_each(|worker| drop(worker.join()));
+            outcome
         })
     }
 

@@ -3,6 +3,7 @@
 //! Blocks of tags are independent tasks whose size does not depend on the number of threads, so
 //! neither does the result. See [`super::descent`] for the cost.
 
+use std::hint::black_box;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ndarray::Axis;
@@ -10,7 +11,7 @@ use ndarray::Axis;
 use super::descent::{Block, Design};
 use super::{Linear, Problem};
 use crate::context::ranges;
-use crate::matrix::zero_matrix;
+use crate::matrix::{values_mut, zero_matrix};
 use crate::{Context, Real, Result, simd};
 
 /// From this tolerance up, f32 has digits to spare and is twice as fast.
@@ -58,6 +59,13 @@ fn solve_blocks<T: Real, W: Real, O: Real, const N: usize>(
     let rows: Vec<u32> = weighted.map(|(row, _)| row).collect();
     let design = Design::<W>::new(&problem, &rows, context)?;
     let mut weights = zero_matrix::<O>("the weights", problem.x.n_cols(), n_tags)?;
+    if context.threads() > 1 && problem.x.size() >= problem.x.n_cols() {
+        // Every block writes to every page, so the first ones would wait on each other's faults.
+        context.for_each(values_mut(&mut weights).chunks_mut(1 << 20), |part| {
+            part.iter_mut().step_by(512).for_each(|value| *value = black_box(O::zero()));
+            Ok(())
+        })?;
+    }
     let mut intercept = vec![O::zero(); n_tags];
     let (width, done) = (Block::<W, N>::TAGS, AtomicUsize::new(0));
     let outputs = weights.axis_chunks_iter_mut(Axis(1), width).zip(intercept.chunks_mut(width));

@@ -9,7 +9,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, Zip, 
 use crate::context::ranges;
 use crate::linalg::{self, Kernels};
 use crate::matrix::{row_of, zero_matrix};
-use crate::{Context, Real, Result};
+use crate::{Context, Real, Result, simd};
 
 /// Squared pivots of the scaled matrix below these mean that a precision has run out.
 const SMALLEST_PIVOT_F32: f64 = 1e-4;
@@ -94,20 +94,28 @@ impl<'a> System<'a> {
         let mut out = zero_matrix("the factor", self.size(), self.size())?;
         let tasks = ranges(self.size(), 128).zip(out.axis_chunks_iter_mut(Axis(0), 128));
         context.for_each(tasks, |(rows, mut block)| {
-            for (i, target) in rows.zip(block.rows_mut()) {
-                let target = &mut target.into_slice().expect("rows are contiguous")[i..];
-                let (own, left, right) = (scale[i], self.left[i], self.right[i]);
-                let sources = row_of(self.upper, i)[i..].iter().zip(&scale[i..]);
-                let centring = self.left[i..].iter().zip(&self.right[i..]);
-                for ((entry, (raw, other)), (l, r)) in target.iter_mut().zip(sources).zip(centring)
-                {
-                    *entry = T::of((raw - left * r - right * l) * own * other);
-                }
-                target[0] = T::one();
-            }
+            simd::dispatch(
+                #[inline(always)]
+                || {
+                    for (i, target) in rows.zip(block.rows_mut()) {
+                        self.scale_row(i, scale, target.into_slice().expect("rows are contiguous"));
+                    }
+                },
+            );
             Ok(())
         })?;
         Ok(out)
+    }
+
+    #[inline(always)]
+    fn scale_row<T: Real>(&self, i: usize, scale: &[f64], target: &mut [T]) {
+        let (own, left, right) = (scale[i], self.left[i], self.right[i]);
+        let sources = row_of(self.upper, i)[i..].iter().zip(&scale[i..]);
+        let centring = self.left[i..].iter().zip(&self.right[i..]);
+        for ((entry, (raw, other)), (l, r)) in target[i..].iter_mut().zip(sources).zip(centring) {
+            *entry = T::of((raw - left * r - right * l) * own * other);
+        }
+        target[i] = T::one();
     }
 
     fn factor<'s, T: Real>(
@@ -131,14 +139,19 @@ impl<'a> System<'a> {
         tol: f64,
         context: &Context,
     ) -> Result<Option<Array2<f64>>> {
-        let norm = |a: &Array2<f64>| a.iter().map(|v| v * v).sum::<f64>().sqrt();
+        let norm = |a: &Array2<f64>| {
+            let values = a.as_slice().expect("the matrix is row-major");
+            simd::dot(values, values).sqrt()
+        };
         let mut x = factor.solve(b, context)?;
-        let (size, mut last) = (norm(&x), norm(&x));
+        let size = norm(&x);
+        let mut last = size;
         for _ in 0..MOST_REFINEMENTS {
             let step = factor.solve(self.residual(b, &x, context).view(), context)?;
             x += &step;
             // Errors shrink geometrically, so the last two steps predict the next.
-            let (length, rate) = (norm(&step), norm(&step) / last);
+            let length = norm(&step);
+            let rate = length / last;
             if length == 0.0 || (rate < 0.1 && 10.0 * length * rate <= tol * size) {
                 return Ok(Some(x));
             }
@@ -205,18 +218,14 @@ impl<'a> System<'a> {
 
 impl<T: Real> Factor<'_, T> {
     fn solve(&self, b: ArrayView2<f64>, context: &Context) -> Result<Array2<f64>> {
-        let scale = ArrayView1::from(self.scale).insert_axis(Axis(1));
-        let mut work = zero_matrix::<T>("the solution", b.nrows(), b.ncols())?;
-        Zip::from(&mut work).and(b).and_broadcast(scale).for_each(|w, b, s| *w = T::of(b * s));
+        let mut work = scale_rows::<f64, T>(b, self.scale)?;
         // Sharing out the columns needs no synchronisation, and lets Ctrl-C in between them.
         let width = b.ncols().div_ceil(context.threads()).clamp(16, 512);
         context.for_each(work.axis_chunks_iter_mut(Axis(1), width), |columns| {
             T::cholesky_solve(self.upper.view(), columns, &context.serial());
             Ok(())
         })?;
-        let mut x = zero_matrix("the solution", b.nrows(), b.ncols())?;
-        Zip::from(&mut x).and(&work).and_broadcast(scale).for_each(|x, w, s| *x = w.wide() * s);
-        Ok(x)
+        scale_rows(work.view(), self.scale)
     }
 
     fn solve_with_root(
@@ -232,17 +241,26 @@ impl<T: Real> Factor<'_, T> {
         let size = self.scale.len();
         let mut inverse = zero_matrix::<T>("the inverse factor", size, size)?;
         T::invert_factor(inverse.view_mut(), self.upper.view(), context);
-        let mut root = zero_matrix("the inverse factor", size, size)?;
-        let scale = ArrayView1::from(self.scale).insert_axis(Axis(1));
-        let terms = Zip::from(&mut root).and(&inverse).and_broadcast(scale);
-        terms.for_each(|root, inverse, scale| *root = (inverse.wide() * scale) as f32);
-        Ok((x, Some(root)))
+        Ok((x, Some(scale_rows(inverse.view(), self.scale)?)))
     }
+}
+
+/// diag(`scale`) `a`, in another precision.
+fn scale_rows<T: Real, O: Real>(a: ArrayView2<T>, scale: &[f64]) -> Result<Array2<O>> {
+    let mut out = zero_matrix("the solution", a.nrows(), a.ncols())?;
+    for ((mut target, source), scale) in out.rows_mut().into_iter().zip(a.rows()).zip(scale) {
+        target.zip_mut_with(&source, |target, value| *target = O::of(value.wide() * scale));
+    }
+    Ok(out)
 }
 
 /// The whole of a symmetric matrix, from its upper triangle.
 pub fn mirrored(upper: ArrayView2<f64>) -> Array2<f64> {
-    Array2::from_shape_fn(upper.dim(), |(i, j)| upper[[i.min(j), i.max(j)]])
+    let mut whole = upper.as_standard_layout().into_owned();
+    for i in 1..upper.nrows() {
+        whole.slice_mut(s![i, ..i]).assign(&upper.slice(s![..i, i]));
+    }
+    whole
 }
 
 /// `amounts`ᵀ `rows`.
