@@ -123,7 +123,7 @@ def draw() -> None:
             else:
                 legend = None if label in styles else label
                 marker, colour = styles.setdefault(
-                    label, ("sD^vPX<>*"[len(styles)], f"C{len(styles) + 1}")
+                    label, ("sD^vPX<>*h"[len(styles)], f"C{len(styles) + 1}")
                 )
                 axes.plot(lap.fit, lap.ndcg, marker, color=colour, label=legend)
         axes.set(title=name, xscale="log", xlabel="Seconds to fit, on two threads")

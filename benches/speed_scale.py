@@ -127,9 +127,9 @@ def threads() -> None:
     X, Y = generated(500_000)
     tall, loose = sets.Split(X, Y, X, Y, []), scantly.MCF(noise=None, alpha=1, tol=1e-2)
     cases = {
-        "MCF, Cooking": (loose, cooking, 21),
-        "Tagger, Cooking": (scantly.Tagger(), cooking, 5),
-        "Tagger, TIB-SID": (scantly.Tagger(), tib_sid, 3),
+        "MCF, Cooking": (loose, cooking, 61),
+        "Tagger, Cooking": (scantly.Tagger(), cooking, 7),
+        "Tagger, TIB-SID": (scantly.Tagger(), tib_sid, 7),
         "RMCV, 500,000 generated rows": (scantly.RMCV(), tall, 5),
     }
     table = []
