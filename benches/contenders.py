@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,10 @@ import numpy as np
 import scipy.sparse as sp
 
 K = 5
+# `make bench-tools` makes the default.
+PECOS_PYTHON = Path(
+    os.environ.get("PECOS_PYTHON", Path(__file__).resolve().parents[1] / ".venv-pecos/bin/python")
+).absolute()
 # From test features to the best K tags and their scores.
 Predictor = Callable[[Any], tuple[np.ndarray, np.ndarray]]
 # For the libraries whose results need converting, which is left out of the timing.
@@ -202,10 +207,16 @@ class Result:
     """Of the whole process, with its libraries and data."""
 
 
+@cache
 def available(name: str) -> bool:
+    """Says once that a peer is missing, since a table without it would flatter the others."""
     if name == "pecos":
-        return "PECOS_PYTHON" in os.environ
-    return name not in ("napkinxc", "omikuji", "libmultilabel") or find_spec(name) is not None
+        found = PECOS_PYTHON.exists()
+    else:
+        found = name not in ("napkinxc", "omikuji", "libmultilabel") or find_spec(name) is not None
+    if not found:
+        print(f"Leaving out {name}: `make bench-tools` installs it.", file=sys.stderr)
+    return found
 
 
 def run(
@@ -224,7 +235,7 @@ def run(
             sp.save_npz(
                 f"{folder}/{part}", matrix.astype("f4" if single else "f8"), compressed=False
             )
-        python = os.environ["PECOS_PYTHON"] if name == "pecos" else sys.executable
+        python = str(PECOS_PYTHON) if name == "pecos" else sys.executable
         limits = {
             f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "RAYON")
         }

@@ -3,7 +3,7 @@
     python benches/speed.py [--parts PART ...] [--threads 1 2]
 
 Each contender runs in its own process, held to that many cores, with its library's defaults. Times
-are medians. PECOS runs if PECOS_PYTHON names a Python that has it.
+are medians. `make bench-tools` installs the peers.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     python benches/tagging_quality.py [--sets NAME ...] [--parts PART ...] [--reuse-peers]
 
-The peers take most of an hour of one core. PECOS runs if PECOS_PYTHON names a Python that has it.
+The peers take most of an hour of one core. `make bench-tools` installs them.
 """
 
 import argparse
