@@ -2,21 +2,29 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust/core rust/bindings -name '*.rs' -o -name Cargo.toml)
 
-.PHONY: demo test lint bench-tools
+# The Python that maturin builds for, so that cargo can reuse that build.
+export PYO3_PYTHON := $(abspath $(BIN)/python)
+
+.PHONY: demo test lint lint-python lint-rust bench-tools
 
 demo: .venv/installed-demo
 	$(BIN)/scantly demo
 
+# Naming the whole workspace selects the features that the dependencies were built with.
 test: .venv/installed-test
-	$(BIN)/python -m pytest
-	cargo test --release --locked --package scantly-core
+	$(BIN)/python -m pytest --numprocesses=2 --dist=worksteal
+	cargo test --release --locked --workspace
 
-lint: .venv/installed-test
+lint: lint-python lint-rust
+
+lint-python: .venv/installed-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+lint-rust: | $(BIN)/python
 	cargo fmt --all --check
-	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 
 # The peers. PECOS needs old libraries, so it gets an environment of its own.
 bench-tools: .venv/installed-bench

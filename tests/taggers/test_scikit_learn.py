@@ -23,7 +23,6 @@ def inapplicable(estimator):
         checks["check_sample_weight_equivalence_on_dense_data"] = other_folds
         checks["check_sample_weight_equivalence_on_sparse_data"] = other_folds
         if estimator.threshold is not None:
-            checks["check_fit_idempotent"] = ragged
             checks["check_methods_sample_order_invariance"] = ragged
             checks["check_methods_subset_invariance"] = ragged
     return checks
