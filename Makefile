@@ -2,9 +2,6 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust/core rust/bindings -name '*.rs' -o -name Cargo.toml)
 
-# The Python that maturin builds for, so that cargo can reuse that build.
-export PYO3_PYTHON := $(abspath $(BIN)/python)
-
 .PHONY: demo test lint lint-python lint-rust bench-tools
 
 demo: .venv/installed-demo
@@ -24,7 +21,7 @@ lint-python: .venv/installed-test
 
 lint-rust: | $(BIN)/python
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --workspace --all-targets -- -D warnings
 
 # The peers. PECOS needs old libraries, so it gets an environment of its own.
 bench-tools: .venv/installed-bench
