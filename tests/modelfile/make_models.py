@@ -1,22 +1,26 @@
 """Writes the models that every later release must load: python tests/modelfile/make_models.py
 
-Run it only while the format version is unreleased. The data is generated, and each model's
-inputs and scores are stored beside it, so the test does not depend on this script.
+It adds the files that are absent, and must run on the code of that format's release. The data is
+generated, and each model's inputs and scores are stored beside it.
 """
 
 import csv
 import json
+import pickle
 import tempfile
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse as sp
 
 import scantly
 from scantly._modelfile.container import FORMAT_VERSION
 from scantly.cli import main
 
 FOLDER = Path(__file__).parent / f"version{FORMAT_VERSION}"
+PICKLES = FOLDER / "pickles"
 WORDS = {"bread": "rye oven dough", "drink": "tea café 绿茶", "soup": "leek broth ladle"}
 N_NEW = 4
 
@@ -31,16 +35,53 @@ def generate(n_rows=60):
     return texts, (signal + random.random(signal.shape)).round(2), tags
 
 
-def classify_with_the_command(texts, numbers, classes):
+def trained_by_the_command(columns, labels, *options):
     with tempfile.TemporaryDirectory() as folder:
         data, model = Path(folder, "data.csv"), Path(folder, "model")
         with data.open("w", newline="", encoding="utf-8") as file:
-            labels = ["|".join(sorted(row or ())) for row in classes]
-            rows = zip(texts, numbers[:, 0], labels, strict=True)
-            csv.writer(file).writerows([("words", "size", "label"), *rows])
+            cells = ["|".join(sorted(row or ())) for row in labels]
+            rows = zip(*columns.values(), cells, strict=True)
+            csv.writer(file).writerows([(*columns, "label"), *rows])
         with suppress(SystemExit):
-            main(["train", str(data), "-o", str(model), "--task", "classify"])
+            main(["train", str(data), "-o", str(model), *options])
         return scantly.load(model)
+
+
+def inflected(tags):
+    """Texts whose words never recur whole, so that only their characters tell the tags."""
+    return [
+        " ".join(f"{tag}ish{place}x{n}" for tag in row for n in range(2))
+        for place, row in enumerate(tags)
+    ]
+
+
+def more_models(texts, numbers, tags, classes):
+    """Each model by name, with the rows that it was trained on."""
+    words, plain = {"words": texts}, dict(zip("abc", numbers.T.tolist(), strict=True))
+    table, endings = words | {"size": plain["a"]}, inflected(tags)
+    # The same words mean other tags in the second column.
+    two_texts = {"first": texts, "second": texts[1:] + texts[:1]}
+    both = [[*row, *(f"next {t}" for t in tags[(n + 1) % len(tags)])] for n, row in enumerate(tags)]
+    counts = (numbers > 1.5) * np.ceil(4 * numbers)
+    classify = ("--task", "classify")
+    return {
+        "tagger-grams": (scantly.Tagger().fit(endings, tags), endings),
+        "tagger-two-texts": (scantly.Tagger().fit(two_texts, both), two_texts),
+        "tagger-counts": (scantly.Tagger().fit(sp.csr_matrix(counts), tags), counts.tolist()),
+        "tagger-table-tree": (scantly.Tagger(tree=True).fit(table, tags), table),
+        "command-tag": (trained_by_the_command(words, tags), texts),
+        "command-tag-table": (trained_by_the_command(table, tags), table),
+        "command-tag-numbers": (trained_by_the_command(plain, tags), plain),
+        "command-classify-text": (trained_by_the_command(words, classes, *classify), texts),
+        "command-classify-numbers": (
+            trained_by_the_command(plain, classes, *classify),
+            numbers.tolist(),
+        ),
+    }
+
+
+def first_rows(X):
+    return {name: first_rows(X[name]) for name in X} if isinstance(X, dict) else X[:N_NEW]
 
 
 def fitted_models():
@@ -61,13 +102,17 @@ def fitted_models():
     }
     # A tree needs many tags to have more than one group.
     many_tags = [[*row, f"t{place}", f"u{place % 20}"] for place, row in enumerate(tags)]
-    new_table = {name: column[:N_NEW] for name, column in table.items()}
-    return {name: (model, numbers[:N_NEW].tolist()) for name, model in on_numbers.items()} | {
+    new_table = first_rows(table)
+    models = {name: (model, numbers[:N_NEW].tolist()) for name, model in on_numbers.items()}
+    more = more_models(texts, numbers, tags, classes)
+    models |= {name: (model, first_rows(X)) for name, (model, X) in more.items()}
+    classifier = trained_by_the_command(table, classes, "--task", "classify")
+    return models | {
         "tagger-text": (scantly.Tagger().fit(texts, tags), [*texts[:N_NEW], "CAFÉ, Rye!", ""]),
         "tagger-tree": (scantly.Tagger(tree=True).fit(texts, many_tags), texts[:N_NEW]),
         "tagger-rare": (scantly.Tagger(favor="rare_tags").fit(texts, tags), texts[:N_NEW]),
         "tagger-table": (scantly.Tagger().fit(table, tags), new_table),
-        "command-classify": (classify_with_the_command(texts, numbers, classes), new_table),
+        "command-classify": (classifier, new_table),
     }
 
 
@@ -77,8 +122,30 @@ def outputs(model, X):
     return {name: r.tolist() if hasattr(r, "tolist") else r for name, r in results.items()}
 
 
+def other_objects():
+    """What else people pickle."""
+    texts, numbers, tags = generate()
+    tagger = scantly.Tagger().fit(texts, tags)
+    return {
+        "unfitted": [scantly.Tagger(top_k=2), scantly.RMCV(), scantly.GAMEClassifierCV()],
+        "moments": scantly.Moments().update(numbers, tags),
+        "scorer": scantly.metrics.scorer("recall", 2),
+        "suggestions": tagger.missing_tags(texts, tags, limit=2),
+        "explanation": tagger.explain(texts[0], "soup"),
+        "dataset": scantly.io.read(BytesIO(b"text,tags\nRye loaf,bread\nGreen tea,drink\n")),
+        "limits": scantly.io.Limits(),
+    }
+
+
 if __name__ == "__main__":
-    FOLDER.mkdir(exist_ok=True)
+    PICKLES.mkdir(parents=True, exist_ok=True)
     for name, (model, X) in fitted_models().items():
-        model.save(FOLDER / f"{name}.scantly")
-        (FOLDER / f"{name}.json").write_text(json.dumps({"X": X, **outputs(model, X)}) + "\n")
+        results = json.dumps({"X": X, **outputs(model, X)}) + "\n"
+        if not (FOLDER / f"{name}.scantly").exists():
+            model.save(FOLDER / f"{name}.scantly")
+            (FOLDER / f"{name}.json").write_text(results)
+        if not (PICKLES / f"{name}.pickle").exists():
+            (PICKLES / f"{name}.pickle").write_bytes(pickle.dumps(model, protocol=4))
+            (PICKLES / f"{name}.json").write_text(results)
+    if not (FOLDER / "others.pickle").exists():
+        (FOLDER / "others.pickle").write_bytes(pickle.dumps(other_objects(), protocol=4))

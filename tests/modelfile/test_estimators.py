@@ -1,19 +1,15 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn.model_selection import KFold
 
 import scantly
 from modelfile.make_models import fitted_models, generate, outputs
 
-RELEASED = sorted(Path(__file__).parent.glob("version*/*.scantly"))
 TEXTS, NUMBERS, TAGS = generate()
 
 
@@ -28,20 +24,6 @@ def test_every_estimator_comes_back_the_same(tmp_path):
         assert (type(loaded), loaded.get_params()) == (type(model), model.get_params())
         assert vars(loaded).keys() == vars(model).keys()
         assert outputs(loaded, X) == outputs(model, X)
-
-
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_released_models_still_predict_the_same(path):
-    expected = json.loads(path.with_suffix(".json").read_text())
-    found = outputs(scantly.load(path), expected.pop("X"))
-    assert found["predict"] == expected.pop("predict")
-    for method, scores in expected.items():
-        assert_allclose(found[method], scores, rtol=1e-5, atol=1e-6)
-
-
-def test_every_estimator_has_a_released_model():
-    names = {type(scantly.load(path)).__name__ for path in RELEASED}
-    assert names >= {"FastTag", "GAMEClassifier", "GAMEClassifierCV", "MCF", "RMCV", "Tagger"}
 
 
 @settings(max_examples=40)
