@@ -19,7 +19,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.svm import SVC
 
 from scantly._game.graph import neighbor_graph
-from scantly._runtime import Job
+from scantly._support.runtime import Job
 
 Predictor = Callable[[Any], NDArray]
 

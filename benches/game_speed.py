@@ -25,7 +25,7 @@ from game_baselines import laplace_learning
 from game_data import load, official_labels, parse_parts
 from scantly import GAMEClassifier, GAMEClassifierCV, labelers
 from scantly._game.graph import neighbor_graph
-from scantly._runtime import Job
+from scantly._support.runtime import Job
 
 sys.path.insert(0, str(ROOT / "tests"))
 from reference.game import Game, batch_eg

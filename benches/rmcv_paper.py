@@ -21,7 +21,7 @@ import tagging_data as sets
 from common import print_table, result_path
 from scantly import MCF, RMCV, FastTag, Moments, metrics
 from scantly._core import rmcv
-from scantly._runtime import Job
+from scantly._support.runtime import Job
 from tagging_data import Split
 
 RATES = [0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9]

@@ -19,7 +19,7 @@ import tagging_data as sets
 from common import median_seconds, print_table
 from contenders import peak_bytes
 from scantly._core import rmcv
-from scantly._runtime import Job
+from scantly._support.runtime import Job
 
 _FEATURES, _PER_ROW, _TAGS = 2000, 50, 200
 

@@ -1,17 +1,29 @@
 """What all the taggers share: their tags, their ranking and their score."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 
 from scantly import metrics
-from scantly._base import Model, check_stored
-from scantly._memory import require_memory
-from scantly._runtime import Job, thread_count
-from scantly._tags import FORMS, Tags, name_array, write_tags
-from scantly._validation import check_count
+from scantly._labels.tags import FORMS, Tags, name_array, write_tags
+from scantly._modelfile.model import Model, check_stored
+from scantly._support.memory import require_memory
+from scantly._support.runtime import Job, thread_count
+from scantly._support.validation import check_count
+
+Ranker: TypeAlias = Callable[[int], tuple[NDArray, NDArray]]
+"""From k to the column numbers and the scores of each row's best k tags."""
+
+
+class Chosen(NamedTuple):
+    """The tags that rows are given, best first. Row i has those from `offsets[i]` to the next."""
+
+    offsets: NDArray
+    tags: NDArray
+    scores: NDArray
 
 
 class TaggingModel(Model):
@@ -34,7 +46,7 @@ class TaggingModel(Model):
             Values of `classes_`, best first.
         scores : ndarray of shape (n_rows, k)
         """
-        indices, scores = self._rank(X, check_count("k", k))
+        indices, scores = self._ranker(X)(check_count("k", k))
         return self.classes_[indices], scores
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -42,9 +54,27 @@ class TaggingModel(Model):
         ranking = self.predict_top_k(X, 5)
         return metrics.ndcg_at_k(y, ranking, 5, self.classes_, sample_weight=sample_weight)
 
-    def _rank(self, X: Any, k: int) -> tuple[NDArray, NDArray]:
-        """The column indices and the scores of each row's best `k` tags."""
+    def _ranker(self, X: Any) -> Ranker:
         raise NotImplementedError
+
+    def _least_scores(self, threshold: Any) -> NDArray:
+        """The score that each tag needs to pass `threshold`."""
+        return np.full(len(self.classes_), -np.inf if threshold is None else threshold)
+
+    def _choose(self, X: Any, top_k: int | None, threshold: Any) -> Chosen:
+        """The one rule for a row's tags: those that pass `threshold`, and at most `top_k`."""
+        best, least = self._ranker(X), self._least_scores(threshold)
+        most = min(top_k or len(least), len(least))
+        k = most if threshold is None else min(most, 16)
+        while True:
+            tags, scores = best(k)
+            passed = scores >= least[tags]
+            open_ended = (scores[:, -1] >= least.min()) & (passed.sum(axis=1) < most)
+            if k >= len(least) or not open_ended.any():
+                break
+            k *= 4
+        passed &= passed.cumsum(axis=1) <= most
+        return Chosen(np.append(0, passed.sum(axis=1).cumsum()), tags[passed], scores[passed])
 
     def _job(self) -> Job:
         """How to run a prediction; raises if there is no model yet."""
@@ -64,8 +94,8 @@ class TaggingModel(Model):
         self._form_ = tags.form
         self._columns_ = tags.columns if tags.form == "frame" else None
 
-    def _in_form_of_y(self, offsets: NDArray, indices: NDArray) -> Any:
-        return write_tags(offsets, indices, self.classes_, self._form_, self._columns_)
+    def _in_form_of_y(self, chosen: Chosen) -> Any:
+        return write_tags(chosen.offsets, chosen.tags, self.classes_, self._form_, self._columns_)
 
     def _check_stored_tags(self) -> int:
         check_stored("classes_", self.classes_, "OUiuf", (None,))

@@ -19,10 +19,10 @@ from sklearn.utils.validation import check_is_fitted
 from scantly._core import tree
 from scantly._rmcv import Moments
 from scantly._rmcv.linear import LinearTagger
-from scantly._runtime import Job, import_extra
+from scantly._support.runtime import Job, import_extra
+from scantly._support.validation import Matrix, check_choice, check_count
 from scantly._tagger import Tagger
 from scantly._tagger.tree import Task
-from scantly._validation import Matrix, check_choice, check_count
 
 __all__ = ["fit", "moments", "predict", "predict_top_k"]
 

@@ -13,10 +13,10 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.metrics import euclidean_distances
 
-from scantly import _validation
 from scantly._game.graph import nearest_neighbors
-from scantly._game.labels import read_true_classes
-from scantly._runtime import Job, thread_count
+from scantly._labels.classes import read_true_classes
+from scantly._support import validation
+from scantly._support.runtime import Job, thread_count
 
 __all__ = ["lazy", "random", "unhelpful"]
 
@@ -89,9 +89,9 @@ def unhelpful(
     -------
     y : ndarray of shape (n_rows,)
     """
-    _validation.check_choice("outliers", outliers, ("far", "disagree"))
-    n_neighbors = _validation.check_count("n_neighbors", n_neighbors)
-    X = _validation.as_matrix(X)
+    validation.check_choice("outliers", outliers, ("far", "disagree"))
+    n_neighbors = validation.check_count("n_neighbors", n_neighbors)
+    X = validation.as_matrix(X)
     classes, codes = read_true_classes(y, X.shape[0], "y")
     if len(codes) < 2:
         raise ValueError("X has only one row, so it has no outliers.")
@@ -128,7 +128,7 @@ def lazy(X: Any, y: Any, labeled: int | float = 0.5) -> NDArray:
     >>> labelers.lazy([[0], [4], [6], [10]], [0, 0, 1, 1]).tolist()
     [0, {0, 1}, {0, 1}, 1]
     """
-    X = _validation.as_matrix(X, dtype=np.float64)
+    X = validation.as_matrix(X, dtype=np.float64)
     classes, codes = read_true_classes(y, X.shape[0], "y")
     if len(classes) < 2:
         raise ValueError("y has only one class, so no row lies near a border.")
@@ -147,13 +147,13 @@ def lazy(X: Any, y: Any, labeled: int | float = 0.5) -> NDArray:
 
 
 def _shuffled(n_rows: int, random_state: Any) -> NDArray:
-    return np.random.default_rng(_validation.draw_seed(random_state)).permutation(n_rows)
+    return np.random.default_rng(validation.draw_seed(random_state)).permutation(n_rows)
 
 
 def _count(labeled: int | float, n_rows: int) -> int:
     if not isinstance(labeled, Integral):
-        return round(n_rows * _validation.check_number("labeled", labeled, at_least=0, at_most=1))
-    if _validation.check_count("labeled", labeled, at_least=0) > n_rows:
+        return round(n_rows * validation.check_number("labeled", labeled, at_least=0, at_most=1))
+    if validation.check_count("labeled", labeled, at_least=0) > n_rows:
         raise ValueError(f"labeled is {labeled}, but there are only {n_rows} rows.")
     return int(labeled)
 

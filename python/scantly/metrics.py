@@ -21,8 +21,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._ranking import Comparison, UnseenTagWarning, compare, compare_sets
-from scantly._validation import check_choice, check_count, check_number, check_weights
+from scantly._labels.ranking import Comparison, UnseenTagWarning, compare, compare_sets
+from scantly._support.validation import check_choice, check_count, check_number, check_weights
 
 __all__ = [
     "TagPRF",

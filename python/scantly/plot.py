@@ -11,9 +11,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from scantly._ranking import compare
-from scantly._runtime import import_extra
-from scantly._validation import check_count
+from scantly._labels.ranking import compare
+from scantly._support.runtime import import_extra
+from scantly._support.validation import check_count
 
 __all__ = ["implications", "quality_by_frequency", "reliability", "tuning_curve"]
 

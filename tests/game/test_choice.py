@@ -13,7 +13,7 @@ from scantly import GAMEClassifier, GAMEClassifierCV, labelers
 from scantly._game.choice import choose
 from scantly._game.graph import neighbor_graph
 from scantly._game.randomness import clustering_score
-from scantly._runtime import Job
+from scantly._support.runtime import Job
 
 
 def test_it_trusts_a_good_graph():

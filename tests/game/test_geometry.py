@@ -10,7 +10,7 @@ from reference import game as twin
 from scantly import GAMEClassifier, _core
 from scantly._game.features import kernel_features
 from scantly._game.graph import nearest_neighbors, neighbor_graph
-from scantly._runtime import Job
+from scantly._support.runtime import Job
 
 STORAGE = [np.asarray, sp.csr_matrix]
 

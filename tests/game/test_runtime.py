@@ -17,7 +17,7 @@ from sklearn.model_selection import GridSearchCV
 from scantly import GAMEClassifier, GAMEClassifierCV, _memory, labelers
 from scantly._game import fits
 from scantly._game.problem import prepare
-from scantly._runtime import Job
+from scantly._support.runtime import Job
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

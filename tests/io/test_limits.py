@@ -105,7 +105,7 @@ def test_the_limit_on_expansion_can_be_raised(read, monkeypatch):
 
 
 def test_reading_stops_before_memory_runs_out(read, small_pieces, monkeypatch):
-    monkeypatch.setattr("scantly._memory.available_memory", lambda: 0)
+    monkeypatch.setattr("scantly._support.memory.available_memory", lambda: 0)
     with pytest.raises(MemoryError, match="read_batches"):
         read("text,tags\n" + "a,b\n" * 99)
 

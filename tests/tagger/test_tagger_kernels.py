@@ -11,14 +11,14 @@ from sklearn.linear_model import Ridge
 
 from generated import counts_and_tags, topical_texts
 from scantly._core import tagger, tree
-from scantly._runtime import Job
+from scantly._features.words import TextFeatures
+from scantly._support.runtime import Job
 from scantly._tagger import calibration, evidence
 from scantly._tagger.flat import FlatLearner
 from scantly._tagger.learner import Problem
 from scantly._tagger.recipe import Recipe
 from scantly._tagger.splits import make_splits
 from scantly._tagger.tree import TreeLearner
-from scantly._text import TextFeatures
 
 JOB = Job(2)
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV
 
 from generated import counts_and_tags
-from scantly._runtime import thread_count
+from scantly._support.runtime import thread_count
 
 DENSE, Y = counts_and_tags(600, 300, 70, density=0.15)
 X = sp.csr_matrix(DENSE)

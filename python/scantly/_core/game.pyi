@@ -1,8 +1,8 @@
 from numpy.typing import NDArray
 
 from scantly._game.regularizer import Regularizer
-from scantly._runtime import Job
-from scantly._validation import Matrix
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 
 def solve(
     features: Matrix,

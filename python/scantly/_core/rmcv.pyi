@@ -2,8 +2,8 @@ from typing import TypeAlias
 
 from numpy.typing import NDArray
 
-from scantly._runtime import Job
-from scantly._validation import Matrix
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 
 _Linear: TypeAlias = tuple[NDArray, NDArray]
 _Sums: TypeAlias = tuple[NDArray, NDArray, NDArray, NDArray, float]

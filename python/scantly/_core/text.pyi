@@ -2,8 +2,8 @@ from collections.abc import Sequence
 
 from numpy.typing import NDArray
 
-from scantly._runtime import Job
-from scantly._validation import Matrix
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 
 def build_vocabulary(
     texts: Sequence[str], grams: bool, least: int, most: int, job: Job

@@ -3,8 +3,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from scantly._runtime import Job
-from scantly._validation import Matrix
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 
 OUTPUTS: int
 

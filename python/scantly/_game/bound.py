@@ -11,11 +11,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from scantly import _core
 from scantly._game.graph import check_graph, neighbor_graph, no_graph
-from scantly._game.labels import read_labels, read_true_classes
 from scantly._game.problem import check_weight
 from scantly._game.regularizer import Regularizer, read_expectations, uniform_over
-from scantly._runtime import Job, thread_count
-from scantly._validation import as_matrix, check_count, check_number
+from scantly._labels.classes import read_labels, read_true_classes
+from scantly._support.runtime import Job, thread_count
+from scantly._support.validation import as_matrix, check_count, check_number
 
 
 class Bound(NamedTuple):

@@ -4,11 +4,11 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from scantly._base import all_or_nothing
 from scantly._game.estimator import GAMEModel
 from scantly._game.problem import Problem, check_weight, prepare
-from scantly._runtime import running
-from scantly._validation import check_count, check_flag
+from scantly._modelfile.model import all_or_nothing
+from scantly._support.runtime import running
+from scantly._support.validation import check_count, check_flag
 
 
 class GAMEClassifier(GAMEModel):

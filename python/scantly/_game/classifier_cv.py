@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._base import all_or_nothing
 from scantly._game.choice import BIASED, choose
 from scantly._game.estimator import GAMEModel
 from scantly._game.fits import FITS, GRAPH_WEIGHTS, Fit, held_out_folds, held_out_hits, run_fits
-from scantly._game.labels import informative
 from scantly._game.problem import Problem, prepare
 from scantly._game.randomness import clustering_score
-from scantly._runtime import running
+from scantly._labels.classes import informative
+from scantly._modelfile.model import all_or_nothing
+from scantly._support.runtime import running
 
 
 class GAMEClassifierCV(GAMEModel):

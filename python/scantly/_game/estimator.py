@@ -12,14 +12,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from scantly import _core
-from scantly._base import Model, check_stored
 from scantly._game.graph import count_unreached
-from scantly._game.labels import informative, read_labels
 from scantly._game.problem import Problem
 from scantly._game.regularizer import Regularizer, softmax_over
 from scantly._game.solving import Solution
-from scantly._runtime import Job, thread_count
-from scantly._validation import Matrix, check_features, check_weights
+from scantly._labels.classes import informative, read_labels
+from scantly._modelfile.model import Model, check_stored
+from scantly._support.runtime import Job, thread_count
+from scantly._support.validation import Matrix, check_features, check_weights
 
 _KERNEL_STATE = ("_landmarks_", "_kernel_coef_", "bandwidth_")
 # From a helper of `fit`, through `all_or_nothing`, to the caller.

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly import _core
-from scantly._runtime import Job
-from scantly._validation import Matrix
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 
 
 class KernelMap(NamedTuple):

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import check_cv
 
-from scantly._game.labels import informative
 from scantly._game.problem import Problem
 from scantly._game.regularizer import Regularizer, uniform_over
 from scantly._game.solving import REFIT_SMOOTHING, Solution
-from scantly._memory import fits
-from scantly._runtime import Job
-from scantly._validation import check_count
+from scantly._labels.classes import informative
+from scantly._support.memory import fits
+from scantly._support.runtime import Job
+from scantly._support.validation import check_count
 
 GRAPH_WEIGHTS = {"graph": 1000.0, "pessimistic": 10.0}
 N_REFITS = 5

@@ -9,9 +9,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from scantly import _core
-from scantly._memory import require_memory
-from scantly._runtime import Job
-from scantly._validation import Matrix, as_matrix
+from scantly._support.memory import require_memory
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix, as_matrix
 
 # A k-d tree beats comparing all pairs only for many rows in few dimensions.
 _TREE_COLUMNS = 6

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from scantly._game.features import KernelMap, kernel_features
 from scantly._game.graph import check_graph, neighbor_graph, no_graph
-from scantly._game.labels import Labels, check_learnable, read_labels
 from scantly._game.regularizer import Regularizer, read_expectations, uniform_over
 from scantly._game.solving import Solver
-from scantly._memory import require_memory
-from scantly._runtime import Job
-from scantly._validation import (
+from scantly._labels.classes import Labels, check_learnable, read_labels
+from scantly._support.memory import require_memory
+from scantly._support.runtime import Job
+from scantly._support.validation import (
     LARGEST_VALUE,
     Matrix,
     check_choice,

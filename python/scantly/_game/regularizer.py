@@ -8,8 +8,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._game.graph import no_graph
-from scantly._memory import require_memory
-from scantly._validation import LARGEST_VALUE, as_matrix
+from scantly._support.memory import require_memory
+from scantly._support.validation import LARGEST_VALUE, as_matrix
 
 
 class Regularizer(NamedTuple):

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from scantly import _core
 from scantly._game.regularizer import Regularizer, softmax_over
-from scantly._runtime import Job
-from scantly._validation import Matrix
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 
 REFIT_GRAPH_WEIGHT = 30.0
 REFIT_SMOOTHING = 10.0

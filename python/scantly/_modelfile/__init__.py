@@ -9,10 +9,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-import scantly
+from scantly._core import __version__
 from scantly._modelfile import container
-from scantly._modelfile.atomic import replacing
 from scantly._modelfile.values import decode, encode
+from scantly._support.atomic import replacing
 
 # The only classes that a file can name, and where they live.
 _ESTIMATORS = {
@@ -21,7 +21,7 @@ _ESTIMATORS = {
     "GAMEClassifierCV": "scantly",
     "MCF": "scantly",
     "RMCV": "scantly",
-    "TableClassifier": "scantly.cli._classifier",
+    "TableClassifier": "scantly._classifier.table",
     "Tagger": "scantly",
 }
 _STATE_NAME = re.compile(r"_?[A-Za-z]\w*_")
@@ -52,7 +52,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
             state[key] = encode(vars(model)[key], arrays)
         except TypeError as error:
             raise TypeError(f"{name}.{key} cannot be saved: {error}. Use pickle.") from None
-    header = {"estimator": name, "written_by": scantly.__version__, "left_out": left_out}
+    header = {"estimator": name, "written_by": __version__, "left_out": left_out}
     with replacing(path) as file:
         container.write(file, header | {"parameters": parameters, "state": state}, arrays)
     if left_out:

@@ -13,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._memory import require_memory
+from scantly._support.memory import require_memory
 
 MAGIC = b"\x89SCANTLY"
 FORMAT_VERSION = 1

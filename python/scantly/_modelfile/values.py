@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._modelfile.container import can_store
-from scantly._validation import as_csr
+from scantly._support.validation import as_csr
 
 _PLAIN = {str, int, bool, type(None)}
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._memory import fits, require_memory
-from scantly._validation import Matrix
+from scantly._support.memory import fits, require_memory
+from scantly._support.validation import Matrix
 
 SOLVERS = ("primal", "dual", "coordinate")
 

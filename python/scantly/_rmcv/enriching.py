@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly import metrics
-from scantly._base import check_stored
 from scantly._core import rank, rmcv
-from scantly._ranking import align
+from scantly._labels.ranking import align
+from scantly._labels.tags import read_tags
+from scantly._modelfile.model import check_stored
 from scantly._rmcv.linear import LinearTagger
 from scantly._rmcv.moments import Moments
 from scantly._rmcv.solve import Settings, Solution, require_room_to_enrich
-from scantly._runtime import Job
-from scantly._tags import read_tags
-from scantly._validation import LARGEST_VALUE, Matrix, check_count, check_number
+from scantly._support.runtime import Job
+from scantly._support.validation import LARGEST_VALUE, Matrix, check_count, check_number
 
 _HELD_OUT_SHARE = 0.2
 _MOST_AUTOMATIC_LAYERS = 10

@@ -6,16 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import validate_data
 
-from scantly._base import all_or_nothing, check_stored
 from scantly._core import rank, rmcv
+from scantly._labels.tags import Tags, read_tags, require_some
+from scantly._modelfile.model import all_or_nothing, check_stored
 from scantly._rmcv.costs import SOLVERS
 from scantly._rmcv.moments import Moments, moment_bytes
 from scantly._rmcv.noise import Noise
 from scantly._rmcv.solve import Settings, Solution, solve_moments, solve_rows
-from scantly._runtime import Job, running
-from scantly._tagging import TaggingModel
-from scantly._tags import Tags, read_tags, require_some
-from scantly._validation import (
+from scantly._support.runtime import Job, running
+from scantly._support.validation import (
     Matrix,
     check_choice,
     check_count,
@@ -25,6 +24,7 @@ from scantly._validation import (
     check_weights,
     draw_seed,
 )
+from scantly._tagging import Ranker, TaggingModel
 
 # `fit` keeps moments up to this size, so that `partial_fit` can go on from them.
 _KEPT_MOMENT_BYTES = 10_000_000
@@ -180,14 +180,13 @@ class LinearTagger(TaggingModel):
         self._require_room_to_score(X.shape[0])
         return rank.scores(X, self._model(), job)
 
-    def _rank(self, X: Any, k: int) -> tuple[NDArray, NDArray]:
-        job = self._job()
-        return rank.score_top_k(check_features(self, X, reset=False), self._model(), k, job)
+    def _ranker(self, X: Any) -> Ranker:
+        job, X = self._job(), check_features(self, X, reset=False)
+        return lambda k: rank.score_top_k(X, self._model(), k, job)
 
     def predict(self, X: Any) -> Any:
         """The `top_k` tags of each row, as a 0/1 matrix or as lists, whichever `y` was."""
-        indices, _ = self._rank(X, check_count("top_k", self.top_k))
-        return self._in_form_of_y(np.arange(len(indices) + 1) * indices.shape[1], indices.ravel())
+        return self._in_form_of_y(self._choose(X, check_count("top_k", self.top_k), None))
 
     def _check_state(self) -> None:
         n_tags = self._check_stored_tags()

@@ -5,12 +5,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._base import all_or_nothing, check_stored
 from scantly._core import rmcv
-from scantly._memory import require_memory
-from scantly._runtime import Job, thread_count
-from scantly._tags import FORMS, Tags, name_array, positions, read_tags
-from scantly._validation import Matrix, as_matrix, check_weights
+from scantly._labels.tags import FORMS, Tags, name_array, positions, read_tags
+from scantly._modelfile.model import all_or_nothing, check_stored
+from scantly._support.memory import require_memory
+from scantly._support.runtime import Job, thread_count
+from scantly._support.validation import Matrix, as_matrix, check_weights
 
 # The axes of each sum: f for features, t for tags.
 _AXES = {

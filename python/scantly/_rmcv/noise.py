@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._core import rmcv
-from scantly._validation import LARGEST_VALUE, check_choice, check_number
+from scantly._support.validation import LARGEST_VALUE, check_choice, check_number
 
 _KINDS = ("blankout", "gaussian", "laplace", "poisson", None)
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from scantly._core import rmcv
-from scantly._memory import require_memory
 from scantly._rmcv.costs import Shape, choose_solver, expected_epochs
 from scantly._rmcv.moments import Moments, smallest_value
 from scantly._rmcv.noise import Noise
-from scantly._runtime import Job
-from scantly._validation import Matrix, take_columns
+from scantly._support.memory import require_memory
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix, take_columns
 
 
 @dataclass(frozen=True)

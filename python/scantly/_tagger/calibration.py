@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, log_expit
 
 from scantly._core import tagger
-from scantly._runtime import Job
+from scantly._support.runtime import Job
 from scantly._tagger.evidence import Evidence
 from scantly._tagger.pairs import CEILINGS, START, Pairs, centred_log, fit_logistic
 

@@ -3,24 +3,17 @@
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._base import all_or_nothing, check_stored
-from scantly._ranking import align
-from scantly._runtime import running
-from scantly._tagger import features
-from scantly._tagger.explaining import Explanation, explain_row
-from scantly._tagger.inputs import as_one_row, read_rows
-from scantly._tagger.missing import MissingTag, check_finder, find_missing
-from scantly._tagger.scoring import Scorer, check_model
-from scantly._tagger.training import Options, train
-from scantly._tagger.tree import ChunkFitter
-from scantly._tagging import TaggingModel
-from scantly._tags import positions, read_tags, require_some
-from scantly._validation import (
+from scantly._labels.ranking import align
+from scantly._labels.tags import positions, read_tags, require_some
+from scantly._modelfile.model import all_or_nothing, check_stored
+from scantly._support.runtime import running
+from scantly._support.validation import (
     Matrix,
     check_choice,
     check_count,
@@ -28,6 +21,14 @@ from scantly._validation import (
     check_weights,
     draw_seed,
 )
+from scantly._tagger import features
+from scantly._tagger.explaining import Explanation, explain_row
+from scantly._tagger.inputs import as_one_row, read_rows
+from scantly._tagger.missing import MissingTag, check_finder, find_missing
+from scantly._tagger.scoring import Scorer, check_model
+from scantly._tagger.training import Options, train
+from scantly._tagger.tree import ChunkFitter
+from scantly._tagging import Ranker, TaggingModel
 
 
 class Tagger(TaggingModel):
@@ -176,30 +177,20 @@ class Tagger(TaggingModel):
         """What ranks the tags: `predict_proba`, times inverse propensity to favour rare ones."""
         return self._matrix(X, gains=True)
 
-    def _rank(self, X: Any, k: int) -> tuple[NDArray, NDArray]:
+    def _ranker(self, X: Any) -> Ranker:
         X = self._features(X)
-        return self._scorer().top_k(X, k)
+        return partial(self._scorer().top_k, X)
+
+    def _least_scores(self, threshold: Any) -> NDArray:
+        if threshold == "auto":
+            return super()._least_scores(self.threshold_)
+        # A given threshold is on the probability, whatever is favoured.
+        return super()._least_scores(threshold) * (1 if self._gains_ is None else self._gains_)
 
     def predict(self, X: Any) -> Any:
         """The tags that pass `threshold`, at most `top_k` a row, in the form that `y` had."""
         self._check_decision_rule()
-        X = self._features(X)
-        most = min(self.top_k or len(self.classes_), len(self.classes_))
-        cuts = np.full(
-            len(self.classes_), self.threshold_ if self.threshold == "auto" else self.threshold or 0
-        )
-        if self._gains_ is not None and self.threshold != "auto":
-            cuts = cuts * self._gains_
-        k, scorer = min(most, 16), self._scorer()
-        while True:
-            tags, scores = scorer.top_k(X, k)
-            chosen = scores >= cuts[tags]
-            open_ended = (scores[:, -1] >= cuts.min()) & (chosen.sum(axis=1) < most)
-            if k >= len(self.classes_) or not open_ended.any():
-                break
-            k *= 4
-        chosen &= chosen.cumsum(axis=1) <= most
-        return self._in_form_of_y(np.cumsum([0, *chosen.sum(axis=1)]), tags[chosen])
+        return self._in_form_of_y(self._choose(X, self.top_k, self.threshold))
 
     def missing_tags(
         self, X: Any, Y: Any, limit: int = 100, exclude: Iterable[Any] | None = None

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._core import tagger
-from scantly._ranking import look_up
-from scantly._runtime import Job
+from scantly._labels.ranking import look_up
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 from scantly._tagger.learner import HeldOut
 from scantly._tagger.pairs import Pairs
-from scantly._validation import Matrix
 
 # Of each tag's scores, the highest few are all kept. The rest are sampled, about 6 for each row.
 _TAIL_HIGHEST, _TAIL_FEWEST, _TAIL_PER_ROW = 24, 32, 6

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from scantly._runtime import Job
+from scantly._features.words import TextFeatures
+from scantly._support.runtime import Job
 from scantly._tagger.features import Block, joined, transform, width_of
 from scantly._tagger.inputs import Rows
 from scantly._tagger.scoring import weights_of
-from scantly._text import TextFeatures
 
 
 class Explanation(NamedTuple):

@@ -10,12 +10,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from scantly._runtime import Job
+from scantly._features.words import TextFeatures
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 from scantly._tagger.inputs import Rows
 from scantly._tagger.recipe import Recipe
 from scantly._tagger.scaling import check_scaling, fit_scaling, rescale
-from scantly._text import TextFeatures
-from scantly._validation import Matrix
 
 Block: TypeAlias = dict[str, Any]
 

@@ -8,9 +8,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import rmcv, tagger
-from scantly._memory import require_memory
 from scantly._rmcv.costs import Shape, expected_epochs
-from scantly._runtime import Job, side_by_side
+from scantly._support.memory import require_memory
+from scantly._support.runtime import Job, side_by_side
 from scantly._tagger.learner import HeldOut, Problem
 from scantly._tagger.recipe import Recipe
 from scantly._tagger.splits import Fold

@@ -9,8 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._tags import is_missing
-from scantly._validation import Matrix, as_matrix, check_features
+from scantly._labels.tags import is_missing
+from scantly._support.validation import Matrix, as_matrix, check_features
 
 
 @dataclass(frozen=True)

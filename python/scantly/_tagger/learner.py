@@ -8,9 +8,9 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._support.validation import Matrix
 from scantly._tagger.recipe import Recipe
 from scantly._tagger.splits import Fold, Splits
-from scantly._validation import Matrix
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from scantly._base import check_stored
 from scantly._core import tagger
-from scantly._ranking import look_up
-from scantly._runtime import Job
+from scantly._labels.ranking import look_up
+from scantly._modelfile.model import check_stored
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 from scantly._tagger.evidence import Evidence
 from scantly._tagger.pairs import Pairs, centred_log, fit_logistic, score_terms
 from scantly._tagger.scoring import Scorer
-from scantly._validation import Matrix
 
 _NO_TAG = np.iinfo(np.uint32).max
 # Candidates that the known tags add to those from the features.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._core import tagger
-from scantly._runtime import Job
+from scantly._support.runtime import Job
 
 CEILINGS = (1.0, 0.85, 0.7, 0.58, 0.48, 0.38, 0.3, 0.22, 0.15)
 # The weights of `score_terms` before any evidence, and how firmly they are held.

@@ -6,12 +6,12 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._base import check_stored
 from scantly._core import rmcv, text
-from scantly._memory import require_memory
-from scantly._runtime import Job
-from scantly._text import inverse_frequency
-from scantly._validation import Matrix
+from scantly._features.words import inverse_frequency
+from scantly._modelfile.model import check_stored
+from scantly._support.memory import require_memory
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 
 # Decided by the values and not by their container, so that both containers give one model.
 _SPARSE_BELOW = 1 / 3

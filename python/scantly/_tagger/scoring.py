@@ -6,10 +6,10 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._base import check_stored
 from scantly._core import tagger, tree
-from scantly._runtime import Job
-from scantly._validation import Matrix
+from scantly._modelfile.model import check_stored
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 
 # Times their frequency, the chance of the tags that a beam does not reach: below all others.
 _UNREACHED = np.float32(1e-20)

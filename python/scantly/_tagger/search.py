@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._runtime import Job
+from scantly._support.runtime import Job
 from scantly._tagger.evidence import Evidence
 from scantly._tagger.learner import Learner
 from scantly._tagger.pairs import CEILINGS, fit_logistic

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._validation import check_count
+from scantly._support.validation import check_count
 
 _FEW_ROWS = 1000
 _MOST_SPLITS = 50

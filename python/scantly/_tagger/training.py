@@ -9,7 +9,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import tagger
-from scantly._runtime import Job
+from scantly._labels.tags import Tags
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 from scantly._tagger import tuning
 from scantly._tagger.calibration import Calibrator
 from scantly._tagger.evidence import Evidence
@@ -21,8 +23,6 @@ from scantly._tagger.missing import fit_finder
 from scantly._tagger.recipe import Recipe
 from scantly._tagger.splits import make_splits
 from scantly._tagger.tree import ChunkFitter, TreeLearner
-from scantly._tags import Tags
-from scantly._validation import Matrix
 from scantly.metrics import inverse_propensity
 
 _ENOUGH_TO_CALIBRATE, _MOST_TO_CALIBRATE = 20_000, 40_000

@@ -10,13 +10,13 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import tree
-from scantly._memory import require_memory
-from scantly._runtime import Job
+from scantly._labels.tags import ones_at
+from scantly._support.memory import require_memory
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 from scantly._tagger.learner import HeldOut, Problem
 from scantly._tagger.recipe import Recipe
 from scantly._tagger.splits import Fold
-from scantly._tags import ones_at
-from scantly._validation import Matrix
 
 _BEAM = 16
 # How many of a tag's largest features describe it when tags are grouped.

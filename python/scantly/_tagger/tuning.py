@@ -9,7 +9,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import tree
-from scantly._runtime import Job
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 from scantly._tagger import features
 from scantly._tagger.flat import FlatLearner
 from scantly._tagger.inputs import Rows
@@ -18,7 +19,6 @@ from scantly._tagger.recipe import Recipe
 from scantly._tagger.scaling import scalings_for
 from scantly._tagger.search import Search
 from scantly._tagger.splits import Splits
-from scantly._validation import Matrix
 
 _NOISE_LADDER = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 8.0, 20.0, 60.0, 200.0)
 _MOST_TAGS_TO_ENRICH = 1500

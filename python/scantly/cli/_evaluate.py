@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from scantly import io, metrics
+from scantly._support.wording import counted, listing
 from scantly.cli._figures import print_figures
 from scantly.cli._predict import Sink
 from scantly.cli._reading import Reading, fingerprint, report, require_tags, source_of
 from scantly.cli._records import Record, as_json
-from scantly.cli._terminal import counted, print_table, say
+from scantly.cli._terminal import print_table, say
 from scantly.cli._trained import Trained
 from scantly.io._dataset import in_batches
-from scantly.io._options import listing
 
 _BATCH = 10_000
 _SHOWN = 15

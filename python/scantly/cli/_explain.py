@@ -3,13 +3,13 @@
 import difflib
 from collections.abc import Iterable, Iterator
 
+from scantly._support.wording import counted, listing
 from scantly.cli._predict import Sink, text_of
 from scantly.cli._records import Record
-from scantly.cli._terminal import brief, counted, say
+from scantly.cli._terminal import brief, say
 from scantly.cli._trained import Trained
 from scantly.io import Dataset
 from scantly.io._dataset import join
-from scantly.io._options import listing
 
 
 def explain(

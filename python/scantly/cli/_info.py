@@ -7,12 +7,12 @@ from typing import Any
 
 from scantly import io
 from scantly._modelfile import container
+from scantly._support.wording import listing
 from scantly.cli._figures import print_figures
 from scantly.cli._predict import identify, text_of
 from scantly.cli._reading import Reading, source_of, summarise
 from scantly.cli._records import as_json
 from scantly.cli._terminal import print_table, with_flags
-from scantly.io._options import listing
 
 _EXAMPLES = 5
 

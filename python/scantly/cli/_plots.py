@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scantly import io, plot
-from scantly._runtime import import_extra
+from scantly._support.runtime import import_extra
 from scantly.cli._records import Record
 from scantly.cli._terminal import say
 from scantly.cli._trained import Trained

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from scantly._support.wording import counted
 from scantly.cli._records import Format, Record, check_destination, choose_format, write_records
-from scantly.cli._terminal import brief, counted, preview, say
+from scantly.cli._terminal import brief, preview, say
 from scantly.cli._trained import Trained
 from scantly.io import Dataset
 

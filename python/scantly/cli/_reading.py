@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from scantly.cli._terminal import counted, say
+from scantly._support.wording import counted
+from scantly.cli._terminal import say
 
 if TYPE_CHECKING:
     from scantly.io import Dataset
@@ -139,7 +140,7 @@ def show_notes(notes: list[str]) -> None:
 def require_tags(path: Path, data: "Dataset", what: str = "tags") -> None:
     if data.Y.nnz:
         return
-    from scantly.io._options import listing
+    from scantly._support.wording import listing
 
     layout = data.layout
     if layout.get("tag_columns"):

@@ -58,7 +58,7 @@ def write_records(
     records: Iterable[Record], names: Sequence[str], format: Format, output: Path | None
 ) -> None:
     """`names` is the header if there are no records. A file is written whole or not at all."""
-    from scantly._modelfile.atomic import replacing
+    from scantly._support.atomic import replacing
 
     if format == Format.table:
         _print_tables(iter(records))

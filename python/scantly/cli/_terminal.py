@@ -61,10 +61,6 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
     out.print()
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
-
-
 def brief(tag: str) -> str:
     """A tag for a narrow column. Of a web address, the end says the most."""
     return re.sub(r"^https?://.+(?=[/#][^/#]+$)", "…", tag)

@@ -10,10 +10,11 @@ import scipy.sparse as sp
 
 import scantly
 from scantly import io
+from scantly._support.wording import counted
 from scantly.cli._figures import print_figures
 from scantly.cli._reading import Reading, fingerprint, report, require_tags, source_of
 from scantly.cli._records import as_json, check_destination
-from scantly.cli._terminal import counted, say
+from scantly.cli._terminal import say
 from scantly.cli._trained import refuse_gaps
 
 _FEW_ROWS = 200
@@ -44,7 +45,7 @@ def classify(
     unlabeled: list[str],
     json: bool,
 ) -> None:
-    from scantly.cli._classifier import TableClassifier
+    from scantly._classifier.table import TableClassifier
 
     data = _read(path, output, {"tag_separator": "|"} | reading, "class")
     candidates = [set(tags).difference(unlabeled) for tags in data.tags]

@@ -11,9 +11,9 @@ from sklearn.base import is_classifier
 
 import scantly
 from scantly import io
+from scantly._support.wording import listing
 from scantly.cli._reading import Reading, show_notes, source_of
 from scantly.cli._terminal import say
-from scantly.io._options import listing
 from scantly.io._tags import as_seen
 
 Scored = list[list[tuple[str, float]]]

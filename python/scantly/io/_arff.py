@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from scantly._core import formats
-from scantly._memory import require_memory
+from scantly._support.memory import require_memory
+from scantly._support.wording import listing
 from scantly.io import _mulan
 from scantly.io._columns import ID_NAMES, require_columns
 from scantly.io._dataset import Dataset, tag_lists
 from scantly.io._decode import Block, blocks
-from scantly.io._options import Options, listing, match_columns, plain
+from scantly.io._options import Options, match_columns, plain
 from scantly.io._source import Source, open_source
 from scantly.io._table import features_of
 from scantly.io._tags import TagSplitter

@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from scantly._support.wording import listing
 from scantly.io._numbers import holds_numbers
-from scantly.io._options import Options, listing, match_columns, plain
+from scantly.io._options import Options, match_columns, plain
 from scantly.io._source import Source
 from scantly.io._tags import as_text, presence
 

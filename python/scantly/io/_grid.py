@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise
 from typing import Any
 
+from scantly._support.wording import excerpt
 from scantly.io._columns import USUAL_NAMES
 from scantly.io._dataset import Dataset
 from scantly.io._numbers import MISSING, holds_numbers
-from scantly.io._options import Options, excerpt, plain
+from scantly.io._options import Options, plain
 from scantly.io._source import Source
 from scantly.io._table import Cells, TableReader, rows_at_a_time
 from scantly.io._tags import as_text

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
+from scantly._support.wording import excerpt
 from scantly.io._columns import USUAL_NAMES
 from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks
 from scantly.io._limits import above
-from scantly.io._options import Options, excerpt, plain
+from scantly.io._options import Options, plain
 from scantly.io._source import Source
 from scantly.io._table import Cells, TableReader, rows_at_a_time
 

@@ -129,14 +129,3 @@ def match_columns(wanted: Sequence[str], names: Sequence[str]) -> tuple[list[str
         else:
             missing.append(entry)
     return list(dict.fromkeys(found)), missing
-
-
-def listing(names: Sequence[str], most: int = 8) -> str:
-    """Names for a message, quoted and cut short."""
-    shown = ", ".join(excerpt(name) for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
-def excerpt(value: object) -> str:
-    text = str(value)
-    return repr(text) if len(text) <= 50 else repr(text[:50]) + "..."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from scantly._runtime import import_extra
+from scantly._support.runtime import import_extra
 from scantly.io._dataset import Dataset
 from scantly.io._options import Options
 from scantly.io._source import Source

@@ -6,7 +6,8 @@ from contextlib import closing
 from numbers import Integral
 from typing import IO, Any
 
-from scantly._memory import require_memory
+from scantly._support.memory import require_memory
+from scantly._support.wording import listing
 from scantly.io._arff import read_arff
 from scantly.io._dataset import Dataset, in_batches, join
 from scantly.io._delimited import read_delimited
@@ -14,7 +15,7 @@ from scantly.io._detect import detect_format
 from scantly.io._json import read_json
 from scantly.io._limits import Limits
 from scantly.io._lines import read_fasttext, read_lines
-from scantly.io._options import Options, listing
+from scantly.io._options import Options
 from scantly.io._parquet import read_parquet
 from scantly.io._source import open_source
 from scantly.io._svmlight import read_libsvm, read_xc

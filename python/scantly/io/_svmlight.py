@@ -10,10 +10,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from scantly._core import formats
+from scantly._support.wording import excerpt
 from scantly.io._dataset import Dataset, tag_lists
 from scantly.io._decode import Block, blocks
 from scantly.io._limits import above
-from scantly.io._options import Options, excerpt
+from scantly.io._options import Options
 from scantly.io._source import Source, open_source
 
 XC_HEADER = re.compile(r"\s*(\d{1,30})[ \t]+(\d{1,30})(?:[ \t]+(\d{1,30}))?[ \t]*\n")

@@ -8,10 +8,11 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._support.wording import excerpt
 from scantly.io._columns import TEXT_NAMES, Columns, choose_columns, tags_by_name
 from scantly.io._dataset import Dataset
 from scantly.io._numbers import decimal_mark, to_numbers
-from scantly.io._options import Options, excerpt, plain
+from scantly.io._options import Options, plain
 from scantly.io._source import Source
 from scantly.io._tags import TagSplitter, as_seen, as_text, presence
 

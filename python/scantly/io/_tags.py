@@ -11,8 +11,9 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
+from scantly._support.wording import excerpt, listing
 from scantly.io._numbers import parse_number
-from scantly.io._options import Options, excerpt, listing, plain
+from scantly.io._options import Options, plain
 from scantly.io._source import Source
 
 # A mark early in this list outranks later ones, which may then be part of a tag's name.

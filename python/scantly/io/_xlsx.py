@@ -8,11 +8,12 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from typing import Any
 
-from scantly._runtime import import_extra
+from scantly._support.runtime import import_extra
+from scantly._support.wording import excerpt, listing
 from scantly.io._dataset import Dataset
 from scantly.io._grid import TOP, Row, is_empty, named_header, read_grid
 from scantly.io._limits import ReadError
-from scantly.io._options import Options, excerpt, listing
+from scantly.io._options import Options
 from scantly.io._source import CHUNK, Source
 
 _LAST_ROW = 2**20

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._validation import as_csr
+from scantly._support.validation import as_csr
 
 FORMS = ("lists", "dense", "sparse", "frame")
 

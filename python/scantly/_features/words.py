@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._base import check_stored
 from scantly._core import text
-from scantly._runtime import Job
-from scantly._validation import Matrix
+from scantly._modelfile.model import check_stored
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 
 # The version of the rules that split text into terms.
 _RULES = 1

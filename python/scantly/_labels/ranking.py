@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._core import rank
-from scantly._runtime import Job
-from scantly._tags import Tags, name_array, positions, read_tags
-from scantly._validation import check_count
+from scantly._labels.tags import Tags, name_array, positions, read_tags
+from scantly._support.runtime import Job
+from scantly._support.validation import check_count
 
 
 class UnseenTagWarning(UserWarning):

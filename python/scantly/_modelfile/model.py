@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
-from scantly._validation import as_csr
+from scantly._support.validation import as_csr
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 

@@ -11,8 +11,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
 
-from scantly._memory import require_memory
-from scantly._validation import as_csr
+from scantly._support.memory import require_memory
+from scantly._support.validation import as_csr
 
 _COLLECTIONS = (Set, list, tuple, np.ndarray)
 

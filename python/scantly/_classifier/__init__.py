@@ -1,0 +1,1 @@
+"""Front doors for one class a row."""

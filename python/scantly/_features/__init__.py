@@ -1,0 +1,1 @@
+"""Every form of row, turned into matrices by blocks."""

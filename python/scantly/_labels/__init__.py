@@ -1,0 +1,1 @@
+"""Every form of label, parsed once: tags, classes and candidate sets."""

@@ -1,0 +1,1 @@
+"""What every layer needs: argument checks, threads and progress, memory limits and safe writes."""
