@@ -4,6 +4,7 @@ Each function draws on `ax`, or on a new figure, and returns the axes: save the 
 ``ax.figure.savefig("name.png")``.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,18 @@ from scantly._labels.ranking import compare
 from scantly._support.runtime import import_extra
 from scantly._support.validation import check_count
 
-__all__ = ["implications", "quality_by_frequency", "reliability", "tuning_curve"]
+__all__ = [
+    "implications",
+    "quality_by_frequency",
+    "quality_by_label",
+    "reliability",
+    "tuning_curve",
+]
 
 _STRONG, _FAINT, _SECOND = "#1f6fb4", "#9aa0a6", "#e08214"
+_PAIRED_BARS = [(-0.2, "recall", _STRONG), (0.2, "precision", _SECOND)]
 _LONGEST_LABEL = 28
+_MOST_BARS = 25
 
 
 def _axes(ax: Any, height: float = 4.0) -> Any:
@@ -114,17 +123,9 @@ def quality_by_frequency(model: Any, X: Any, Y: Any, *, k: int = 5, ax: Any = No
     )
     used, ax = np.flatnonzero(true + offered), _axes(ax)
     places = np.arange(len(used))
-    for shift, total, colour, name in [
-        (-0.2, true, _STRONG, "recall"),
-        (0.2, offered, _SECOND, "precision"),
-    ]:
-        ax.bar(
-            places + shift,
-            correct[used] / np.maximum(total[used], 1),
-            0.4,
-            color=colour,
-            label=name,
-        )
+    for (shift, name, colour), total in zip(_PAIRED_BARS, (true, offered), strict=True):
+        shares = correct[used] / np.maximum(total[used], 1)
+        ax.bar(places + shift, shares, 0.4, color=colour, label=name)
     spans = [f"{edges[band]:,}+" if band else "0" for band in used]
     ax.set_xticks(
         places, [f"{span}\n({n_tags[band]:,})" for span, band in zip(spans, used, strict=True)]
@@ -132,6 +133,23 @@ def quality_by_frequency(model: Any, X: Any, Y: Any, *, k: int = 5, ax: Any = No
     ax.set(xlabel="Training rows with the tag (number of such tags)", ylim=(0, 1))
     ax.set_title(f"Quality of the best {found.ranked.shape[1]} tags, by tag frequency")
     ax.legend(frameon=False, ncols=2, loc="upper left")
+    return ax
+
+
+def quality_by_label(
+    records: Sequence[Mapping[str, Any]], key: str = "tag", *, ax: Any = None
+) -> Any:
+    """Precision and recall of the first 25 labels that ``scantly evaluate --json`` lists.
+
+    Each record has its label under `key`, "tag" or "class", and "rows", "precision" and "recall".
+    """
+    shown = records[:_MOST_BARS]
+    ax, places = _axes(ax, 1.3 + 0.3 * max(len(shown), 3)), np.arange(len(shown))
+    for shift, name, colour in _PAIRED_BARS:
+        ax.barh(places + shift, [record[name] for record in shown], 0.4, color=colour, label=name)
+    _label_rows(ax, [f"{_label(record[key])} ({record['rows']:,})" for record in shown])
+    ax.set(xlim=(0, 1), title=f"Each {key}, commonest first (rows)")
+    ax.figure.legend(frameon=False, ncols=2, loc="outside lower center")
     return ax
 
 

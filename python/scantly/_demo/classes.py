@@ -10,7 +10,8 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 
-from scantly import GAMEClassifierCV, labelers
+from scantly import labelers
+from scantly._game import GAMEClassifierCV
 
 _LABELLED = 30
 _AMBIGUOUS = 60

@@ -6,7 +6,8 @@ from rich.table import Table
 from rich.text import Text
 from sklearn.model_selection import train_test_split
 
-from scantly import Tagger, metrics
+from scantly import metrics
+from scantly._tagger import Tagger
 from scantly.datasets import function_summaries
 
 _HIDDEN_SHARE = 0.3

@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if hasattr(stream, "reconfigure"):
             encoding = None if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(action="default", category=UserWarning):
         warnings.showwarning = _show_warning
         sys.exit(_run(list(sys.argv[1:] if arguments is None else arguments)))
 
@@ -41,14 +41,14 @@ def _run(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except _MISTAKES as error:
-        say(_describe(error), "Error")
+        say(_describe(error), label="Error")
         return 1
     except Exception as error:
         # Typer's usage errors have no public base class in every supported release.
         if not hasattr(error, "format_message"):
             raise
         command = getattr(getattr(error, "ctx", None), "command_path", "scantly")
-        say(f"{error.format_message()} See '{command} --help'.", "Error")
+        say(f"{error.format_message()} See '{command} --help'.", label="Error")
         return 2
 
 
@@ -59,4 +59,4 @@ def _describe(error: BaseException) -> str:
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
-    say(" ".join(str(message).split("\n")), "Warning")
+    say(" ".join(str(message).split("\n")), label="Warning")

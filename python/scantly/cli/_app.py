@@ -1,5 +1,6 @@
 """The commands and their options. Their work is imported late, so that --help is quick."""
 
+import time
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -7,10 +8,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-import scantly
+from scantly._core import __version__
 from scantly.cli._reading import Reading, with_reading_options
-from scantly.cli._records import Format
-from scantly.cli._terminal import console
+from scantly.cli._terminal import console, say, show_notes
+from scantly.cli._writing import Format, Sink, check_destination
 
 app = typer.Typer(
     add_completion=False,
@@ -52,7 +53,7 @@ Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Threads; by def
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        typer.echo(f"scantly {scantly.__version__}")
+        typer.echo(f"scantly {__version__}")
         raise typer.Exit
 
 
@@ -92,16 +93,27 @@ def train(
     reading: Reading,
 ) -> None:
     """Train a model, and report its quality on rows that it did not learn from."""
-    from scantly.cli import _train
+    from scantly._workflow import training
+    from scantly.cli import _opening, _reports
 
     if favor_rare_tags if task == Task.classify else unlabeled:
         raise ValueError("--favor-rare-tags is for tagging, and --unlabeled for --task classify.")
+    check_destination(output, data)
     settings = {"random_state": seed, "n_jobs": jobs, "verbose": console(stderr=True).is_terminal}
     if task == Task.classify:
-        _train.classify(data, output, reading, settings, unlabeled or [], as_json)
+        rows = _opening.read(data, {"tag_separator": "|"} | reading, "class")
+        plan = training.plan_classifier(rows, unlabeled or (), **settings)
     else:
-        favor = "rare_tags" if favor_rare_tags else "overall"
-        _train.tag(data, output, reading, settings | {"favor": favor}, as_json)
+        rows, favor = _opening.read(data, reading), "rare_tags" if favor_rare_tags else "overall"
+        plan = training.plan_tagger(rows, favor=favor, **settings)
+    show_notes(training.check_features(rows, str(data)))
+    say(*plan.notes, "Training...")
+    start = time.perf_counter()
+    estimator = training.train(rows, plan)
+    estimator.save(output)
+    say(f"Trained in {time.perf_counter() - start:.1f} s, and saved {output}.")
+    say(*training.remarks(estimator, rows))
+    _reports.print_training(estimator, as_json)
 
 
 @app.command()
@@ -124,12 +136,12 @@ def predict(
     reading: Reading,
 ) -> None:
     """Predict the tags or the class of each row."""
-    from scantly.cli import _predict
-    from scantly.cli._trained import Trained
+    from scantly._workflow import predicting
+    from scantly.cli import _opening
 
-    trained = Trained(model, jobs)
-    batches = trained.batches(data, text, reading, batch_size)
-    _predict.predict(trained, batches, top_k, threshold, _predict.Sink(format, output, model, data))
+    trained, sink = _opening.open_model(model, jobs), Sink(format, output, model, data)
+    batches = _opening.new_rows(trained, data, text, reading, batch_size)
+    sink.write(predicting.predict(trained, batches, top_k, threshold, sink.is_table), "row")
 
 
 @app.command()
@@ -147,10 +159,19 @@ def evaluate(
     reading: Reading,
 ) -> None:
     """Measure a model on labelled rows, overall and for each tag."""
-    from scantly.cli import _evaluate
-    from scantly.cli._trained import Trained
+    from scantly._workflow import drawing, evaluating
+    from scantly.cli import _opening, _reports
 
-    _evaluate.evaluate(Trained(model, jobs), data, reading, output, plots, as_json)
+    trained, sink = _opening.open_model(model, jobs), Sink(None, output, model, data)
+    if plots:
+        drawing.prepare(plots)
+    rows = _opening.read(data, trained.reading() | reading, trained.noun)
+    result = evaluating.evaluate(trained, rows)
+    _reports.print_evaluation(result, trained.noun, as_json, each_is_written=bool(output))
+    if output:
+        sink.write(result.each, trained.noun, [trained.noun])
+    if plots:
+        say(f"Drew {', '.join(drawing.draw(plots, trained, result))} in {plots}.")
 
 
 @app.command()
@@ -169,11 +190,15 @@ def suggest(
     reading: Reading,
 ) -> None:
     """List the tags that rows most likely lack, best first."""
-    from scantly.cli import _predict, _suggest
-    from scantly.cli._trained import Trained
+    from scantly._workflow import suggesting
+    from scantly.cli import _opening
 
-    sink = _predict.Sink(format, output, model, data, exclude)
-    _suggest.suggest(Trained(model, jobs), data, reading, top, exclude, sink)
+    trained, sink = _opening.open_model(model, jobs), Sink(format, output, model, data, exclude)
+    trained.require_tagger("suggest")
+    rows = _opening.read(data, trained.reading() | reading, labelled=False)
+    rejected = list(suggesting.read_rejected(exclude, trained, rows)) if exclude else []
+    records = suggesting.suggest(trained, rows, top, rejected, sink.is_table)
+    sink.write(records, "suggestion", ["row", "tag", "score"])
 
 
 @app.command()
@@ -193,11 +218,16 @@ def explain(
     reading: Reading,
 ) -> None:
     """Show the words or features that raised and lowered a row's tags."""
-    from scantly.cli import _explain, _predict
-    from scantly.cli._trained import Trained
+    from scantly._workflow import explaining, rows
+    from scantly.cli import _opening
 
-    trained, sink = Trained(model, None), _predict.Sink(format, output, model, data)
-    _explain.explain(trained, trained.batches(data, text, reading, 1000), row, tag, top, sink)
+    trained, sink = _opening.open_model(model), Sink(format, output, model, data)
+    trained.require_tagger("explain")
+    found = explaining.find_row(_opening.new_rows(trained, data, text, reading, 1000), row)
+    records = explaining.explain(trained, found, tag or (), top, sink.is_table)
+    if shown := rows.text_of(found, 0):
+        say(f"Explaining: {shown['text']}")
+    sink.write(records, "contribution", ["tag", "score", "feature", "contribution"])
 
 
 @app.command()
@@ -209,9 +239,13 @@ def info(
     reading: Reading,
 ) -> None:
     """Describe a model, or show how a file of data is read."""
-    from scantly.cli import _info
+    from scantly import io
+    from scantly.cli import _opening, _reports
 
-    _info.info(file, reading, as_json)
+    if _reports.is_model(file):
+        _reports.print_model(file, _opening.open_model(file), as_json)
+    else:
+        _reports.print_data(file, io.read(_opening.source_of(file), **reading), as_json)
 
 
 @app.command()

@@ -1,21 +1,12 @@
-"""The options that every command has for reading data, and what it says it read."""
+"""The options that every command has for reading data."""
 
 import inspect
-import os
-import sys
-import zlib
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-import typer
-
-from scantly._support.wording import counted
-from scantly.cli._terminal import say
-
-if TYPE_CHECKING:
-    from scantly.io import Dataset
+from typer import Option
 
 Reading = dict[str, Any]
 """Arguments of `scantly.io.read`."""
@@ -60,7 +51,7 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     signature = inspect.signature(command)
     parameters = [p for p in signature.parameters.values() if p.name != "reading"]
     for name, (kind, flags, placeholder, help) in _OPTIONS.items():
-        option = typer.Option(
+        option = Option(
             *flags.split(),
             metavar=placeholder or None,
             help=help,
@@ -95,61 +86,3 @@ def _as_arguments(given: dict[str, Any]) -> Reading:
             names = ", ".join(vars(Limits()))
             raise ValueError(f"--limit takes NAME=N, with N above 0 and one of {names}.") from None
     return reading
-
-
-def source_of(data: Path | None) -> Any:
-    """What to hand the reader: the path, or standard input for "-" or no path."""
-    if data is not None and str(data) != "-":
-        if " " in str(data) and not data.suffix[1:].isalnum() and not os.path.exists(data):
-            raise ValueError(f"There is no file {str(data)!r}. To give text itself, use --text.")
-        return data
-    if data is None and sys.stdin.isatty():
-        raise ValueError("There is nothing to read. Name a file, pass --text, or pipe lines in.")
-    return sys.stdin.buffer
-
-
-def summarise(data: "Dataset", noun: str = "tag") -> str:
-    n_labelled = int((data.Y.getnnz(axis=1) > 0).sum())
-    if isinstance(data.X, list):
-        features = "text"
-    else:
-        n_features = len(data.X) if isinstance(data.X, dict) else data.X.shape[1]
-        features = counted(n_features, "feature")
-    summary = f"{counted(len(data), 'row')} of {features}, {counted(data.Y.shape[1], noun)}"
-    if 0 < n_labelled < len(data):
-        summary += f", {counted(len(data) - n_labelled, 'row')} with none"
-    return summary
-
-
-def fingerprint(data: "Dataset") -> int:
-    """Enough to know the training rows again."""
-    first = data.X[:100] if isinstance(data.X, list) else data.ids and data.ids[:100]
-    return zlib.crc32(ascii((len(data), first, data.tags[:1000])).encode())
-
-
-def report(path: Path | None, data: "Dataset", noun: str = "tag") -> None:
-    say(f"Read {path or 'standard input'}: {summarise(data, noun)}.")
-    show_notes(data.notes)
-
-
-def show_notes(notes: list[str]) -> None:
-    for note in notes:
-        say(f"  {note}", style="dim")
-
-
-def require_tags(path: Path, data: "Dataset", what: str = "tags") -> None:
-    if data.Y.nnz:
-        return
-    from scantly._support.wording import listing
-
-    layout = data.layout
-    if layout.get("tag_columns"):
-        raise ValueError(f"{path} has no {what}: {listing(layout['tag_columns'], 3)} holds none.")
-    if "columns" in layout:
-        raise ValueError(
-            f"{path}: no column of {what} was found among {listing(layout['columns'])}. "
-            "Name it with --tag-columns."
-        )
-    raise ValueError(
-        f"{path} has no {what}. {' '.join(data.notes)} If that is wrong, see --input-format."
-    )

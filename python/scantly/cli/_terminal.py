@@ -1,7 +1,8 @@
 """Printing for people. Users' text is never taken as markup, and never controls the terminal."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from rich import box
@@ -9,19 +10,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-# Control characters, and the marks that reverse the direction of what follows.
-CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+from scantly._workflow.records import Record, visible
+
 _STYLES = {"Error": "bold red", "Warning": "bold yellow"}
 _FLAGS = {"format": "input-format"}
+_ROWS_AT_A_TIME = 200
 
 
 def console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-
-
-def visible(text: object) -> str:
-    """Text with its control characters spelt out."""
-    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 def with_flags(message: str) -> str:
@@ -32,40 +29,42 @@ def with_flags(message: str) -> str:
     )
 
 
-def say(message: str, label: str = "", style: str = "") -> None:
-    """One line on standard error."""
-    message = with_flags(message)
+def say(*messages: str, label: str = "", style: str = "") -> None:
+    """A line for each message, on standard error."""
     start = (f"{label}: ", _STYLES[label]) if label else ""
-    console(stderr=True).print(Text.assemble(start, (visible(message), style)), soft_wrap=True)
+    for message in messages:
+        line = Text.assemble(start, (visible(with_flags(message)), style))
+        console(stderr=True).print(line, soft_wrap=True)
 
 
-def cell(value: Any) -> Text:
-    if isinstance(value, float):
-        return Text(f"{value:.3f}")
-    return Text(visible(value))
+def show_notes(notes: list[str]) -> None:
+    say(*(f"  {note}" for note in notes), style="dim")
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """A table on standard output, with numbers to the right. An empty header is left out."""
-    rows = list(rows)
-    table = Table(box=box.SIMPLE_HEAD, show_header=any(header), show_edge=False, pad_edge=False)
-    for place, name in enumerate(header):
-        numbers = all(isinstance(row[place], int | float) for row in rows)
-        table.add_column(name, justify="right" if numbers else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(cell, row))
-    out = console()
-    if title:
-        out.print(Text(visible(title), "bold"), soft_wrap=True)
-    out.print(table)
-    out.print()
+def print_section(title: str, records: Iterable[Record], header: bool = True) -> None:
+    console().print(Text(visible(title), "bold"), soft_wrap=True)
+    print_table(records, header)
+    console().print()
 
 
-def brief(tag: str) -> str:
-    """A tag for a narrow column. Of a web address, the end says the most."""
-    return re.sub(r"^https?://.+(?=[/#][^/#]+$)", "…", tag)
+def print_table(records: Iterable[Record], header: bool = True) -> None:
+    """A few rows at a time, so that the first ones show at once. Numbers stand to the right."""
+    records, is_long = iter(records), False
+    while rows := list(islice(records, _ROWS_AT_A_TIME)):
+        is_long = is_long or len(rows) == _ROWS_AT_A_TIME
+        table = Table(
+            box=box.SIMPLE_HEAD, show_header=header, show_edge=False, pad_edge=False, expand=is_long
+        )
+        for name, value in rows[0].items():
+            if isinstance(value, int | float):
+                table.add_column(name, justify="right", min_width=7 if is_long else None)
+            else:
+                table.add_column(name, overflow="fold", ratio=1 if name == "id" else 3)
+        for row in rows:
+            table.add_row(*map(_cell, row.values()))
+        console().print(table)
+        header = False
 
 
-def preview(text: str, length: int = 160) -> str:
-    text = " ".join(text[: 4 * length].split())
-    return text if len(text) <= length else text[: length - 1] + "…"
+def _cell(value: Any) -> Text:
+    return Text(f"{value:.3f}" if isinstance(value, float) else visible(value))

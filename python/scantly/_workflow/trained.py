@@ -1,0 +1,118 @@
+"""A fitted model, seen the same way by every job whatever its estimator."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import is_classifier
+
+from scantly._support.wording import listing
+from scantly._workflow import internals
+from scantly._workflow.rows import refuse_gaps
+from scantly.io import Dataset
+
+Scored = dict[str, float]
+"""The names of a row's chosen labels and their scores, best first."""
+
+
+class Trained:
+    """Files hold labels as text, so jobs go by `names`. Messages call the model `name`."""
+
+    def __init__(self, estimator: Any, name: str = "The model") -> None:
+        self.estimator, self.name = estimator, name
+        self.classifies = is_classifier(estimator)
+        self.noun = "class" if self.classifies else "tag"
+        self.labels = {str(label): label for label in estimator.classes_.tolist()}
+        self.names = list(self.labels)
+        self.layout = internals.layout_of(estimator)
+        if not _is_sound(self.layout):
+            raise ValueError(f"{name} is damaged: its record of the training file is malformed.")
+        # Whether a row is one string.
+        self.takes_text = not any(
+            map(self.layout.get, ("n_features", "number_columns", "separate_texts"))
+        )
+
+    def require_tagger(self, job: str) -> None:
+        if not hasattr(self.estimator, "missing_tags"):
+            instead = "Use predict to fill in classes." if self.classifies else "Run scantly train."
+            raise ValueError(f"{job} needs a Tagger, and {self.name} is not one. {instead}")
+
+    def reading(self) -> dict[str, Any]:
+        """The arguments of `io.read` that read a labelled file as the training file was read."""
+        return {"like": self.layout} | ({"tag_separator": "|"} if self.classifies else {})
+
+    def features(self, data: Dataset) -> Any:
+        if isinstance(data.X, list) != self.takes_text:
+            raise ValueError(
+                f"{self.name} takes {self.input_description()}, "
+                f"but the input holds {'only text' if isinstance(data.X, list) else 'numbers'}."
+            )
+        if isinstance(data.X, list | dict):
+            return data.X
+        if columns := internals.table_columns(self.estimator):
+            matrix = data.X.toarray() if sp.issparse(data.X) else data.X
+            if len(columns[1]) != matrix.shape[1]:
+                raise ValueError(f"{self.name} takes {self.input_description()}.")
+            return dict(zip(columns[1], matrix.T, strict=True))
+        if not internals.takes_gaps_in_a_matrix(self.estimator):
+            refuse_gaps(data)
+        return data.X
+
+    def input_description(self) -> str:
+        text, numbers = self.layout.get("text_columns"), self.layout.get("number_columns")
+        named = self.layout.get("header", True)
+        parts = [f"text ({listing(text)})" if named else "text"] if text else []
+        parts += [f"numbers ({listing(numbers)})"] if numbers else []
+        unnamed = "text" if self.takes_text else f"{self.layout.get('n_features', 0):,} numbers"
+        return " and ".join(parts) or unnamed
+
+    def truth(self, data: Dataset) -> list[list[Any]]:
+        """Each row's labels as values of `classes_`, where they are among those."""
+        labels = self.labels
+        if internals.knows_tags_by_position(self.estimator):
+            if len(data.tag_names) != len(labels):
+                raise ValueError(
+                    f"{self.name} knows its {len(labels):,} tags only by position, and the file "
+                    f"has {len(data.tag_names):,}. Fit it on lists of names instead."
+                )
+            labels = dict(zip(data.tag_names, labels.values(), strict=True))
+        skipped = self.layout.get("unlabeled", ())
+        return [[labels.get(tag, tag) for tag in row if tag not in skipped] for row in data.tags]
+
+    def chosen(self, X: Any, top_k: int | None = None, threshold: Any = None) -> list[Scored]:
+        """What `predict` gives, unless `top_k` or `threshold` takes the place of its settings."""
+        if top_k is None and threshold is None:
+            top_k = 1 if self.classifies else self.estimator.top_k
+            threshold = getattr(self.estimator, "threshold", None)
+        if self.classifies:
+            chances = self.estimator.predict_proba(X)
+            places = np.argsort(-chances, axis=1, kind="stable")[:, :top_k]
+            scores = np.take_along_axis(chances, places, axis=1)
+            passed = scores >= (threshold or 0)
+            counts, places, scores = passed.sum(axis=1), places[passed], scores[passed]
+        else:
+            offsets, places, scores = self.estimator._choose(X, top_k, threshold)
+            counts = np.diff(offsets)
+        pairs = zip([self.names[place] for place in places.tolist()], scores.tolist(), strict=True)
+        return [dict(islice(pairs, count)) for count in counts.tolist()]
+
+
+def held_out(estimator: Any) -> dict[str, float]:
+    report = getattr(estimator, "report_", {})
+    figures = report.get("held_out") or {"accuracy": report.get("held_out_accuracy")}
+    return {name: value for name, value in figures.items() if value is not None and value == value}
+
+
+def _is_sound(layout: Any) -> bool:
+    lists = ["columns", "text_columns", "number_columns", "tag_columns"]
+    lists += ["tag_separators", "unlabeled"]
+    return (
+        isinstance(layout, dict)
+        and all(isinstance(layout.get(key, []), list) for key in lists)
+        and all(isinstance(name, str) for key in lists for name in layout.get(key, []))
+        and all(isinstance(layout.get(key), str | None) for key in ("id_column", "tag_separator"))
+        and layout.get("index_base") in (None, 0, 1)
+        and isinstance(width := layout.get("n_features", 1), int)
+        and 0 < width < 2**31
+    )

@@ -1,0 +1,59 @@
+"""Opens a command's model and data, and says what was read."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from scantly import io
+from scantly._modelfile import load
+from scantly._workflow.rows import require_labels, summarise
+from scantly._workflow.trained import Trained
+from scantly.cli._reading import Reading
+from scantly.cli._terminal import say, show_notes
+from scantly.io._tags import as_seen
+
+
+def open_model(path: Path, jobs: int | None = None) -> Trained:
+    return Trained(load(path).set_params(n_jobs=jobs, verbose=False), str(path))
+
+
+def source_of(path: Path | None) -> Any:
+    """What to hand the reader: the path, or standard input for "-" or no path."""
+    if path is not None and str(path) != "-":
+        if " " in str(path) and not path.suffix[1:].isalnum() and not os.path.exists(path):
+            raise ValueError(f"There is no file {str(path)!r}. To give text itself, use --text.")
+        return path
+    if path is None and sys.stdin.isatty():
+        raise ValueError("There is nothing to read. Name a file, pass --text, or pipe lines in.")
+    return sys.stdin.buffer
+
+
+def read(path: Path, reading: Reading, noun: str = "tag", labelled: bool = True) -> io.Dataset:
+    data = io.read(source_of(path), **reading)
+    if labelled:
+        require_labels(data, str(path), noun)
+    say(f"Read {path}: {summarise(data, noun)}.")
+    show_notes(data.notes)
+    return data
+
+
+def new_rows(
+    model: Trained, path: Path | None, texts: list[str] | None, reading: Reading, size: int
+) -> Iterator[io.Dataset]:
+    """Rows to predict. Any tags that they have are not looked at, so cannot be in the way."""
+    if texts:
+        if path is not None:
+            raise ValueError("Pass either a file or --text, not both.")
+        X = [as_seen(text.encode(errors="replace").decode()) for text in texts]
+        yield io.Dataset(X, feature_names=["text"], tags=[[] for _ in X], notes=[], layout={})
+        return
+    n_notes = 0
+    options = reading | {"like": model.layout | {"skip_tags": True}, "tag_separator": ""}
+    for batch in io.read_batches(source_of(path), size, **options):
+        if not n_notes:
+            say(f"Reading {path or 'standard input'}.")
+        show_notes(batch.notes[n_notes:])
+        n_notes = len(batch.notes)
+        yield batch

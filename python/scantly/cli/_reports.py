@@ -1,0 +1,110 @@
+"""Quality figures with their meanings, and descriptions of models and data."""
+
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from scantly._modelfile import container
+from scantly._support.wording import counted, listing
+from scantly._workflow.evaluating import Evaluation
+from scantly._workflow.records import as_json
+from scantly._workflow.rows import identify, summarise, text_of
+from scantly._workflow.trained import Trained, held_out
+from scantly.cli._terminal import print_section, with_flags
+from scantly.io import Dataset
+
+_MEANINGS = {
+    "accuracy": ("Accuracy", "how often the predicted class is right, or is a candidate"),
+    "precision_at_1": ("Precision@1", "how often a row's best tag is one of its tags"),
+    "precision_at_3": ("Precision@3", "the share of a row's best 3 that are its tags"),
+    "precision_at_5": ("Precision@5", "the share of a row's best 5 that are its tags"),
+    "recall_at_5": ("Recall@5", "the share of a row's tags that are among its best 5"),
+    "ndcg_at_5": ("nDCG@5", "100% if each row's own tags come first"),
+    "psp_at_5": ("PSP@5", "like precision, but rare tags count for more"),
+    "micro_f1": ("Micro-F1", "precision and recall of the predictions, together"),
+    "macro_f1": ("Macro-F1", "F1 averaged so that rare and common count alike"),
+}
+_LABELS_SHOWN = 15
+_ROWS_SHOWN = 5
+
+
+def _print_figures(title: str, figures: dict[str, float]) -> None:
+    rows = [
+        {"figure": label, "value": f"{figures[name]:6.1%}", "meaning": meaning}
+        for name, (label, meaning) in _MEANINGS.items()
+        if name in figures
+    ]
+    print_section(title, rows, header=False)
+
+
+def print_training(estimator: Any, json: bool) -> None:
+    figures = held_out(estimator)
+    if json:
+        print(as_json({"held_out": figures}))
+    elif figures:
+        _print_figures("Held-out quality", figures)
+    else:
+        print("Held-out quality is unknown: there are too few labelled rows.")
+
+
+def print_evaluation(result: Evaluation, noun: str, json: bool, each_is_written: bool) -> None:
+    if json:
+        print(as_json({"rows": len(result.rows), **result.figures, f"by_{noun}": result.each}))
+        return
+    _print_figures(f"Quality on {counted(len(result.rows), 'labelled row')}", result.figures)
+    title = f"Each {noun}"
+    if len(result.each) > _LABELS_SHOWN:
+        title = f"The commonest {_LABELS_SHOWN} of {counted(len(result.each), noun)}"
+        title += "" if each_is_written else " (-o FILE writes them all)"
+    if result.each:
+        print_section(title, result.each[:_LABELS_SHOWN])
+
+
+def is_model(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(container.MAGIC)) == container.MAGIC
+
+
+def print_model(path: Path, model: Trained, json: bool) -> None:
+    with path.open("rb") as file:
+        header = container.read_header(file)
+    labels, figures = "classes" if model.classifies else "tags", held_out(model.estimator)
+    facts: dict[str, Any] = {
+        "estimator": header["estimator"].replace("TableClassifier", "GAMEClassifierCV"),
+        "written_by": header["written_by"],
+        "bytes": path.stat().st_size,
+        "input": model.input_description(),
+        labels: model.names,
+    }
+    if json:
+        print(as_json(facts | {"held_out": figures, "layout": model.layout}))
+        return
+    facts[labels] = f"{len(model.names):,}: {listing(model.names)}"
+    facts["written_by"] = f"scantly {facts['written_by']}"
+    if getattr(model.estimator, "threshold_", None) is not None:
+        facts["threshold"] = model.estimator.threshold_
+    rows = [{"fact": name.replace("_", " "), "value": value} for name, value in facts.items()]
+    print_section(str(path), rows, header=False)
+    if figures:
+        _print_figures("Held-out quality", figures)
+
+
+def print_data(path: Path, data: Dataset, json: bool) -> None:
+    counts = Counter(chain(*data.tags))
+    if json:
+        facts = {"rows": len(data), "tags": dict(counts.most_common()), "notes": data.notes}
+        print(as_json(facts | {"layout": data.layout}))
+        return
+    lines = list(map(with_flags, data.notes))
+    if counts:
+        commonest = (f"{tag} ({count:,})" for tag, count in counts.most_common(8))
+        lines.append(f"Commonest tags: {', '.join(commonest)}.")
+    print_section(f"{path}: {summarise(data)}", [{"note": line} for line in lines], header=False)
+    rows = [
+        identify(data, row) | text_of(data, row) | {"tags": " | ".join(data.tags[row])}
+        for row in range(min(len(data), _ROWS_SHOWN))
+    ]
+    print_section("The first rows", rows)
