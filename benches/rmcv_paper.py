@@ -21,6 +21,7 @@ import tagging_data as sets
 from common import print_table, result_path
 from scantly import MCF, RMCV, FastTag, Moments, metrics
 from scantly._core import rmcv
+from scantly._support.ridge import Linear
 from scantly._support.runtime import Job
 from tagging_data import Split
 
@@ -75,9 +76,9 @@ class Validation:
                 model = MCF(**({"noise": None} if "alpha" in noise else {}) | noise).fit_moments(
                     moments
                 )
-                weights = model.coef_.T, model.intercept_
-                explained = rmcv.explained_by_moments(moments._sums(), *weights, Job(1))
-                scores = self.data.X[held] @ weights[0] + weights[1]
+                linear = Linear(model.coef_.T, model.intercept_)
+                explained = rmcv.explained_by_moments(moments._sums(), linear, Job(1))
+                scores = self.data.X[held] @ linear.weights + linear.intercept
                 self._solved[key].append((scores, moments._cooccurrence, explained))
         return self._solved[key]
 

@@ -19,6 +19,7 @@ import tagging_data as sets
 from common import median_seconds, print_table
 from contenders import peak_bytes
 from scantly._core import rmcv
+from scantly._support.ridge import Sums
 from scantly._support.runtime import Job
 
 _FEATURES, _PER_ROW, _TAGS = 2000, 50, 200
@@ -171,7 +172,7 @@ def kernels() -> None:
         def solve(
             width: int, job: Job = job, gram: np.ndarray = gram, zeros: np.ndarray = zeros
         ) -> None:
-            sums = (gram, tags[:, :width].copy(), zeros, zeros[:width], 1.0)
+            sums = Sums(gram, tags[:, :width].copy(), zeros, zeros[:width], 1.0)
             rmcv.primal_solve(sums, zeros + 1, False, 1e-6, job)
 
         runs = {

@@ -19,10 +19,10 @@ from sklearn.utils.validation import check_is_fitted
 from scantly._core import tree
 from scantly._rmcv import Moments
 from scantly._rmcv.linear import LinearTagger
+from scantly._support.ridge import Targets
 from scantly._support.runtime import Job, import_extra
 from scantly._support.validation import Matrix, check_choice, check_count
 from scantly._tagger import Tagger
-from scantly._tagger.tree import Task
 
 __all__ = ["fit", "moments", "predict", "predict_top_k"]
 
@@ -133,22 +133,14 @@ def moments(X: Any, Y: Any, sample_weight: Any = None, *, client: Any = None) ->
     return total
 
 
-def _fit_some(
-    shared: _Parcel, tasks: _Parcel, stopping: tuple[float, int, int], smallest: float
-) -> list[tuple[NDArray, ...]]:
+def _fit_some(shared: _Parcel, tasks: _Parcel, settings: dict[str, Any]) -> list[Any]:
     X, targets = shared.contents
-    return tree.fit_chunks(X, targets, tasks.contents, stopping, smallest, Job(1))
+    return tree.fit_chunks(X, targets, tasks.contents, Job(1), **settings)
 
 
 def _fit_chunks_on(
-    client: Any,
-    X: Matrix,
-    targets: tuple[Any, ...],
-    tasks: Sequence[Task],
-    stopping: tuple[float, int, int],
-    smallest: float,
-    job: Job,
-) -> list[tuple[NDArray, ...]]:
+    client: Any, X: Matrix, targets: Targets, tasks: Sequence[Any], job: Job, **settings: Any
+) -> list[Any]:
     """`tree.fit_chunks` as tasks. Every worker gets a copy of X, so any but one may be lost."""
     [shared] = client.scatter([_Parcel((X, targets))], broadcast=True, hash=False)
     futures = [
@@ -156,8 +148,7 @@ def _fit_chunks_on(
             _fit_some,
             shared,
             _Parcel(tasks[start : start + _GROUPS_PER_TASK]),
-            stopping,
-            smallest,
+            settings,
             pure=False,
         )
         for start in range(0, len(tasks), _GROUPS_PER_TASK)

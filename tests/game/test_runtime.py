@@ -14,9 +14,10 @@ from numpy.testing import assert_array_equal
 from sklearn.datasets import make_classification
 from sklearn.model_selection import GridSearchCV
 
-from scantly import GAMEClassifier, GAMEClassifierCV, _memory, labelers
+from scantly import GAMEClassifier, GAMEClassifierCV, labelers
 from scantly._game import fits
 from scantly._game.problem import prepare
+from scantly._support import memory
 from scantly._support.runtime import Job
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -103,13 +104,13 @@ def test_verbose_draws_a_bar_on_standard_error(blobs, estimator, capsys):
     ],
 )
 def test_a_fit_too_large_for_memory_is_refused(estimator, monkeypatch, settings, remedy):
-    monkeypatch.setattr(_memory, "available_memory", lambda: 10**9)
+    monkeypatch.setattr(memory, "available_memory", lambda: 10**9)
     with pytest.raises(MemoryError, match=f"GB.*{remedy}"):
         estimator(**settings).fit(*generated(30_000))
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
 def test_billions_of_columns_are_refused(monkeypatch, kernel):
-    monkeypatch.setattr(_memory, "available_memory", lambda: 10**9)
+    monkeypatch.setattr(memory, "available_memory", lambda: 10**9)
     with pytest.raises(MemoryError, match="2,000,000,000 columns"):
         GAMEClassifier(kernel=kernel).fit(sp.eye(4, 2 * 10**9, format="csr"), np.arange(4) % 2)

@@ -1,5 +1,7 @@
 """Each of the tagger's kernels against scikit-learn, SciPy or plain NumPy."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -12,13 +14,15 @@ from sklearn.linear_model import Ridge
 from generated import counts_and_tags, topical_texts
 from scantly._core import tagger, tree
 from scantly._features.words import TextFeatures
+from scantly._support.ridge import Linear, Targets
 from scantly._support.runtime import Job
 from scantly._tagger import calibration, evidence
 from scantly._tagger.flat import FlatLearner
 from scantly._tagger.learner import Problem
 from scantly._tagger.recipe import Recipe
+from scantly._tagger.scoring import as_tree
 from scantly._tagger.splits import make_splits
-from scantly._tagger.tree import TreeLearner
+from scantly._tagger.tree import Task, TreeLearner
 
 JOB = Job(2)
 
@@ -51,9 +55,10 @@ def test_the_link_recovers_a_bent_curve_and_the_kernel_applies_it():
     logits = random.uniform(-6, 8, 200_000).astype(np.float32)
     labels, weights = random.random(len(logits)) < expit(bend(logits)), np.ones_like(logits)
     link = calibration._fit_link(calibration._link_terms(logits), labels, weights, 1.0)
-    identity = np.ones((1, 1), "f4"), np.zeros(1, "f4")
+    identity = Linear(np.ones((1, 1), "f4"), np.zeros(1, "f4"))
     table, new = np.float32([[0], [0], [0], [0], [1], [1], [1]]), logits[:500, None]
-    found = tagger.scores(new, identity, (table, np.float32(link), 0.0, 1.0), JOB)
+    curve = SimpleNamespace(table=table, link=np.float32(link), least=0.0, greatest=1.0)
+    found = tagger.scores(new, identity, curve, JOB)
     assert_allclose(found, expit(bend(new)), atol=0.01)
 
 
@@ -78,8 +83,13 @@ def test_the_calibrator_reaches_the_optimum_that_scipy_finds(ceiling):
         return data + 0.5 * (0.3 * shared @ shared + (deviations**2 * [2, 5, 1]).sum())
 
     best = minimize(loss, np.zeros(15), tol=1e-8).x
-    prior = ([0, 0, 0], 0.3, [2, 5, 1], [ceiling])
-    found, _ = tagger.fit_logistic(terms, tags, labels, weights.astype("f4"), 4, prior, JOB)
+    prior = {
+        "start": [0, 0, 0],
+        "start_penalty": 0.3,
+        "penalties": [2, 5, 1],
+        "ceilings": [ceiling],
+    }
+    found, _ = tagger.fit_logistic(terms, tags, labels, weights.astype("f4"), 4, JOB, **prior)
     assert_allclose(found, best[:3] + best[3:].reshape(4, 3), atol=0.03)
 
 
@@ -97,13 +107,14 @@ def test_text_features_equal_scikit_learns(grams):
 def test_a_groups_model_is_ridge_on_its_rows():
     X, Y = counts_and_tags(80, 200, 6, density=0.03)
     problem, rows = problem_of(sp.csr_matrix(X), Y), np.arange(0, 80, 2, dtype=np.uint32)
-    targets = (problem.Y, problem.weights, np.full(200, 9.0), True)
-    [chunk] = tree.fit_chunks(problem.X, targets, [(rows, 2, 5)], (1e-6, 500, 0), 0.01, JOB)
-    features, counts, lanes, values, intercept = chunk
+    targets = Targets(problem.Y, problem.weights, np.full(200, 9.0))
+    [chunk] = tree.fit_chunks(
+        problem.X, targets, [Task(rows, 2, 5)], JOB, tol=1e-6, max_epochs=500, seed=0, smallest=0.01
+    )
     weights, peer = np.zeros((3, 200)), Ridge(9.0).fit(X[rows], Y[rows, 2:5])
-    weights[lanes, features.repeat(counts)] = values
+    weights[chunk.lanes, chunk.features.repeat(chunk.counts)] = chunk.values
     assert_allclose(weights, np.where(abs(peer.coef_) >= 0.01, peer.coef_, 0), atol=1e-5)
-    assert_allclose(intercept[:3], peer.intercept_, atol=1e-5)
+    assert_allclose(chunk.intercept[:3], peer.intercept_, atol=1e-5)
 
 
 def dense_scores(chunks, X):
@@ -132,14 +143,21 @@ def test_the_beam_equals_a_dense_twin():
             expected[row, tags] = (
                 leaves[row, group, : len(tags)] * root[row, group].clip(1e-3, 1) ** 0.5
             )
-    tags, scores = tree.top_k(problem.X, model, 2, 7, None, JOB)
+    tags, scores = tree.top_k(problem.X, as_tree(model), 2, 7, None, JOB)
     assert_allclose(scores, -np.sort(-expected)[:, :7], atol=1e-5)
     assert_allclose(scores, np.take_along_axis(expected, tags, axis=1), atol=1e-5)
     few_entries = problem.X[:1].multiply(np.arange(50) < 9).tocsr().astype(np.float32)
     few_entries.eliminate_zeros()
     batch = sp.vstack([few_entries, problem.X], format="csr")
-    alone, together = (tree.top_k(rows, model, 2, 7, None, JOB)[1] for rows in (few_entries, batch))
+    alone, together = (
+        tree.top_k(rows, as_tree(model), 2, 7, None, JOB)[1] for rows in (few_entries, batch)
+    )
     assert_array_equal(alone[0], together[0])
+
+
+def cooccurrence(together, expected, n_rows):
+    tables = {"together": together, "observed": together, "expected": expected}
+    return SimpleNamespace(**tables, counts=together.diagonal(), n_rows=n_rows)
 
 
 def test_a_known_tag_is_described_as_it_would_be_if_hidden():
@@ -149,7 +167,7 @@ def test_a_known_tag_is_described_as_it_would_be_if_hidden():
 
     def describe(tables_from, known, own):
         together = sp.csr_matrix(tables_from.T @ tables_from, dtype=np.float32)
-        tables = (together, together, together * 0, tables_from.sum(axis=0).astype("f4"), 1e9)
+        tables = cooccurrence(together, together * 0, 1e9)
         known = sp.csr_matrix(known, dtype=float)
         return tagger.describe_candidates(tables, known, tag, np.ones((1, 1), "f4"), own, 0, JOB)[1]
 
@@ -160,7 +178,7 @@ def test_a_known_tag_is_described_as_it_would_be_if_hidden():
 
 def test_a_known_tag_does_not_nominate_itself():
     together = sp.csr_matrix(np.float32([[5, 1, 0], [1, 5, 3], [0, 3, 5]]))
-    tables = (together, together, together, together.diagonal(), 20.0)
+    tables = cooccurrence(together, together, 20.0)
     known, none = sp.csr_matrix([[1.0, 1.0, 0.0]]), np.zeros((1, 0), "f4")
     tags, _ = tagger.describe_candidates(tables, known, none.astype("u4"), none, none, 2, JOB)
     assert tags.tolist() == [[2, 2**32 - 1]]

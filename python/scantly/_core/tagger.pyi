@@ -1,23 +1,31 @@
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Protocol
 
 from numpy.typing import NDArray
 
-from scantly._support.runtime import Job
-from scantly._support.validation import Matrix
+from ._shared import Calibration, Job, Linear, Matrix, Ranked
 
-_Flat: TypeAlias = tuple[NDArray, NDArray]
-_Calibration: TypeAlias = tuple[NDArray, NDArray, float, float]
+class _Cooccurrence(Protocol):
+    @property
+    def together(self) -> Matrix: ...
+    @property
+    def observed(self) -> Matrix: ...
+    @property
+    def expected(self) -> Matrix: ...
+    @property
+    def counts(self) -> NDArray: ...
+    @property
+    def n_rows(self) -> float: ...
 
 KNOTS: list[float]
 
-def scores(x: Matrix, model: _Flat, calibration: _Calibration | None, job: Job) -> NDArray: ...
+def scores(x: Matrix, model: Linear, calibration: Calibration | None, job: Job) -> NDArray: ...
 def score_top_k(
-    x: Matrix, model: _Flat, k: int, calibration: _Calibration | None, job: Job
-) -> tuple[NDArray, NDArray]: ...
-def top_k(scores: NDArray, k: int, job: Job) -> tuple[NDArray, NDArray]: ...
+    x: Matrix, model: Linear, k: int, calibration: Calibration | None, job: Job
+) -> Ranked: ...
+def top_k(scores: NDArray, k: int, job: Job) -> Ranked: ...
 def leave_one_out(
-    x: Matrix, model: _Flat, leverage: NDArray, left_weights: NDArray, left_tags: Matrix, job: Job
+    x: Matrix, model: Linear, leverage: NDArray, left_weights: NDArray, left_tags: Matrix, job: Job
 ) -> NDArray: ...
 def row_hashes(x: Matrix, job: Job) -> NDArray: ...
 def fit_logistic(
@@ -26,11 +34,15 @@ def fit_logistic(
     labels: NDArray,
     weights: NDArray,
     n_tags: int,
-    prior: tuple[Sequence[float], float, Sequence[float], Sequence[float]],
     job: Job,
+    *,
+    start: Sequence[float],
+    start_penalty: float,
+    penalties: Sequence[float],
+    ceilings: Sequence[float],
 ) -> tuple[NDArray, float]: ...
 def describe_candidates(
-    tables: tuple[Matrix, Matrix, Matrix, NDArray, float],
+    cooccurrence: _Cooccurrence,
     known: Matrix,
     tags: NDArray,
     scores: NDArray,

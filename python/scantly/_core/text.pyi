@@ -1,13 +1,18 @@
 from collections.abc import Sequence
+from typing import Protocol
 
 from numpy.typing import NDArray
 
-from scantly._support.runtime import Job
-from scantly._support.validation import Matrix
+from ._shared import Job, Matrix
+
+class _Vocabulary(Protocol):
+    keys: NDArray
+    n_texts: NDArray
+    terms: NDArray
 
 def build_vocabulary(
     texts: Sequence[str], grams: bool, least: int, most: int, job: Job
-) -> tuple[NDArray, NDArray, NDArray]: ...
+) -> _Vocabulary: ...
 def vectorise(
     texts: Sequence[str], grams: bool, keys: NDArray, idf: NDArray, unknown_idf: float, job: Job
 ) -> Matrix: ...

@@ -1,10 +1,50 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Protocol
 
 from numpy.typing import NDArray
 
-from scantly._support.runtime import Job
-from scantly._support.validation import Matrix
+from ._shared import Calibration, Job, Matrix, Ranked, Targets
+
+class _Task(Protocol):
+    """One chunk to fit: the columns `start:stop` of Y, on some rows."""
+
+    @property
+    def rows(self) -> NDArray: ...
+    @property
+    def start(self) -> int: ...
+    @property
+    def stop(self) -> int: ...
+
+class _Chunk(Protocol):
+    features: NDArray
+    counts: NDArray
+    lanes: NDArray
+    values: NDArray
+    intercept: NDArray
+
+class _Chunks(Protocol):
+    @property
+    def starts(self) -> NDArray: ...
+    @property
+    def features(self) -> NDArray: ...
+    @property
+    def offsets(self) -> NDArray: ...
+    @property
+    def lanes(self) -> NDArray: ...
+    @property
+    def values(self) -> NDArray: ...
+    @property
+    def intercepts(self) -> NDArray: ...
+
+class _Tree(Protocol):
+    @property
+    def tags(self) -> NDArray: ...
+    @property
+    def group_starts(self) -> NDArray: ...
+    @property
+    def root(self) -> _Chunks: ...
+    @property
+    def leaves(self) -> _Chunks: ...
 
 OUTPUTS: int
 
@@ -13,20 +53,16 @@ def balanced_groups(
 ) -> list[list[int]]: ...
 def fit_chunks(
     x: Matrix,
-    targets: tuple[Matrix, NDArray, NDArray, bool],
-    tasks: Sequence[tuple[NDArray, int, int]],
-    stopping: tuple[float, int, int],
+    targets: Targets,
+    tasks: Sequence[_Task],
+    job: Job,
+    *,
+    tol: float,
+    max_epochs: int,
+    seed: int,
     smallest: float,
-    job: Job,
-) -> list[tuple[NDArray, ...]]: ...
-def route(
-    x: Matrix, root: dict[str, NDArray], n_groups: int, width: int, job: Job
-) -> tuple[NDArray, NDArray]: ...
+) -> list[_Chunk]: ...
+def route(x: Matrix, root: _Chunks, n_groups: int, width: int, job: Job) -> Ranked: ...
 def top_k(
-    x: Matrix,
-    tree: dict[str, Any],
-    width: int,
-    k: int,
-    calibration: tuple[NDArray, float, float] | None,
-    job: Job,
-) -> tuple[NDArray, NDArray]: ...
+    x: Matrix, tree: _Tree, width: int, k: int, calibration: Calibration | None, job: Job
+) -> Ranked: ...

@@ -33,7 +33,8 @@ class TextFeatures:
         cls, texts: Sequence[str], job: Job, *, grams: bool = False
     ) -> tuple["TextFeatures", Matrix]:
         least = 2 if grams or len(texts) >= _MANY_TEXTS else 1
-        keys, n_texts, terms = text.build_vocabulary(texts, grams, least, _MOST_TERMS, job)
+        found = text.build_vocabulary(texts, grams, least, _MOST_TERMS, job)
+        keys, n_texts, terms = found.keys, found.n_texts, found.terms
         if not len(keys):
             # One column that no text has, so that later steps need no special case.
             keys, n_texts = np.zeros(1, np.uint64), np.zeros(1)

@@ -120,7 +120,7 @@ expectation_targets, expectation_weight, unlabeled, n_jobs
             "least two are needed. To include classes that y never names, pass it as a matrix."
         )
     delta = check_number("delta", delta, above=0, below=1)
-    stopping = (check_number("tol", tol, at_least=0), check_count("max_iter", max_iter), 0)
+    tol, max_iter = check_number("tol", tol, at_least=0), check_count("max_iter", max_iter)
     features, targets = read_expectations(
         class_prior, expectation_features, expectation_targets, labels.classes, n_rows
     )
@@ -137,24 +137,24 @@ expectation_targets, expectation_weight, unlabeled, n_jobs
     truth = None if y_true is None else _positions(y_true, labels.classes, n_rows)
 
     log_probabilities = scores - logsumexp(scores, axis=1, keepdims=True)
-    worst_labels, loss, loss_gap = _core.game.worst_case(
-        log_probabilities, regularizer, stopping, job
+    loss, gain = (
+        _core.game.worst_case(values, regularizer, job, gap=tol, max_epochs=max_iter)
+        for values in (log_probabilities, np.zeros_like(scores))
     )
-    _, gain, gain_gap = _core.game.worst_case(np.zeros_like(scores), regularizer, stopping, job)
-    if max(loss_gap, gain_gap) > tol:
+    if max(loss.gap, gain.gap) > tol:
         warnings.warn(
             f"After max_iter={max_iter} passes the bound holds, but may be loose by "
-            f"{max(loss_gap, gain_gap):.3g}. Raise max_iter, tol or smoothing.",
+            f"{max(loss.gap, gain.gap):.3g}. Raise max_iter, tol or smoothing.",
             ConvergenceWarning,
             stacklevel=2,
         )
-    worst, least = loss + loss_gap, max(0.0, -gain - gain_gap)
+    worst, least = loss.value + loss.gap, max(0.0, -gain.value - gain.gap)
     sampling = math.sqrt(-math.log(delta) / n_rows)
     if truth is None:
-        return Bound(worst, sampling, least, None, None, None, worst_labels)
+        return Bound(worst, sampling, least, None, None, None, loss.labels)
     penalty = _penalty(regularizer, truth)
     upper = worst + penalty + sampling
-    return Bound(worst, sampling, least, penalty, upper, penalty - least, worst_labels)
+    return Bound(worst, sampling, least, penalty, upper, penalty - least, loss.labels)
 
 
 def _read_scores(scores: Any) -> NDArray:

@@ -2,10 +2,9 @@
 
 from typing import Any, Self
 
-from numpy.typing import NDArray
-
 from scantly._game.estimator import GAMEModel
 from scantly._game.problem import Problem, check_weight, prepare
+from scantly._game.solving import Start
 from scantly._modelfile.model import all_or_nothing
 from scantly._support.runtime import running
 from scantly._support.validation import check_count, check_flag
@@ -201,7 +200,7 @@ class GAMEClassifier(GAMEModel):
         self._warn(problem, regularizer, solution)
         return self
 
-    def _last_solution(self, problem: Problem) -> tuple[NDArray, NDArray] | None:
+    def _last_solution(self, problem: Problem) -> Start | None:
         if not hasattr(self, "_beliefs_"):
             return None
         shape = (problem.X.shape[0], len(problem.labels.classes))
@@ -210,4 +209,4 @@ class GAMEClassifier(GAMEModel):
                 f"warm_start needs the last fit's numbers of rows and classes, "
                 f"{self._beliefs_.shape}, but these data have {shape}. Set warm_start=False."
             )
-        return self._beliefs_[problem.kept], self.label_distributions_[problem.kept]
+        return Start(self._beliefs_[problem.kept], self.label_distributions_[problem.kept])

@@ -28,6 +28,11 @@ class Solution(NamedTuple):
     epochs: int
 
 
+class Start(NamedTuple):
+    beliefs: NDArray
+    labels: NDArray
+
+
 class Solver(NamedTuple):
     C: float
     fit_intercept: bool
@@ -44,11 +49,20 @@ class Solver(NamedTuple):
         features: Matrix,
         regularizer: Regularizer,
         job: Job,
-        start: tuple[NDArray, NDArray] | None = None,
+        start: Start | Solution | None = None,
     ) -> Solution:
-        stopping = (self.target_gap(regularizer), self.max_iter, self.seed)
-        arguments = (features, regularizer, self.C, self.fit_intercept, stopping, start, job)
-        return Solution(*_core.game.solve(*arguments))
+        found = _core.game.solve(
+            features,
+            regularizer,
+            job,
+            inverse_penalty=self.C,
+            fit_intercept=self.fit_intercept,
+            gap=self.target_gap(regularizer),
+            max_epochs=self.max_iter,
+            seed=self.seed,
+            start=start,
+        )
+        return Solution(**vars(found))
 
     def refit(
         self, features: Matrix, regularizer: Regularizer, last: Solution, n_refits: int, job: Job
@@ -61,6 +75,6 @@ class Solver(NamedTuple):
                 prior=prior, graph_weight=REFIT_GRAPH_WEIGHT, smoothing=REFIT_SMOOTHING
             )
             part = job.part(done / n_refits, (done + 1) / n_refits)
-            solution = self.solve(features, regularizer, part, (last.beliefs, last.labels))
+            solution = self.solve(features, regularizer, part, last)
             last = solution._replace(epochs=last.epochs + solution.epochs)
         return last

@@ -13,6 +13,7 @@ from scantly._modelfile.model import check_stored
 from scantly._rmcv.linear import LinearTagger
 from scantly._rmcv.moments import Moments
 from scantly._rmcv.solve import Settings, Solution, require_room_to_enrich
+from scantly._support.ridge import Linear
 from scantly._support.runtime import Job
 from scantly._support.validation import LARGEST_VALUE, Matrix, check_count, check_number
 
@@ -77,9 +78,7 @@ class EnrichingTagger(LinearTagger):
         unseen = np.flatnonzero(Y[rest].getnnz(axis=0) == 0).astype(np.uint32)
         for depth in range(1, _MOST_AUTOMATIC_LAYERS + 1):
             model = plain.enriched(self._stack(tag_moments, depth, job), job)
-            top = rank.score_top_k(
-                X_held, (model.weights, model.intercept, unseen), self.top_k, job
-            )
+            top = rank.score_top_k(X_held, model, unseen, self.top_k, job)
             f1 = metrics.tag_prf_at_k(Y[held], top, self.top_k).f1
             if f1 <= best:
                 return depth - 1
@@ -103,7 +102,7 @@ class EnrichingTagger(LinearTagger):
         known = align(read_tags(Y), self.classes_, complete=True)[0][:, : len(self.classes_)]
         self._require_room_to_score(known.shape[0])
         mapping = np.ascontiguousarray(self.enrichment_.T)
-        return rank.scores(known, (mapping, np.zeros(len(mapping)), self._unseen_[:0]), job)
+        return rank.scores(known, Linear(mapping, np.zeros(len(mapping))), self._unseen_[:0], job)
 
     def _check_state(self) -> None:
         super()._check_state()

@@ -13,6 +13,7 @@ from scantly._rmcv.costs import SOLVERS
 from scantly._rmcv.moments import Moments, moment_bytes
 from scantly._rmcv.noise import Noise
 from scantly._rmcv.solve import Settings, Solution, solve_moments, solve_rows
+from scantly._support.ridge import Linear
 from scantly._support.runtime import Job, running
 from scantly._support.validation import (
     Matrix,
@@ -165,9 +166,9 @@ class LinearTagger(TaggingModel):
         self._remember_tags(tags)
         return self
 
-    def _model(self) -> tuple[NDArray, NDArray, NDArray]:
+    def _model(self) -> Linear:
         weights = np.require(self.coef_.T, np.float64, ["C", "A"])
-        return weights, np.require(self.intercept_, np.float64, ["C", "A"]), self._unseen_
+        return Linear(weights, np.require(self.intercept_, np.float64, ["C", "A"]))
 
     def decision_function(self, X: Any) -> NDArray:
         """Scores of shape (n_rows, n_tags), with columns in the order of `classes_`.
@@ -178,11 +179,11 @@ class LinearTagger(TaggingModel):
         job = self._job()
         X = check_features(self, X, reset=False)
         self._require_room_to_score(X.shape[0])
-        return rank.scores(X, self._model(), job)
+        return rank.scores(X, self._model(), self._unseen_, job)
 
     def _ranker(self, X: Any) -> Ranker:
         job, X = self._job(), check_features(self, X, reset=False)
-        return lambda k: rank.score_top_k(X, self._model(), k, job)
+        return lambda k: rank.score_top_k(X, self._model(), self._unseen_, k, job)
 
     def predict(self, X: Any) -> Any:
         """The `top_k` tags of each row, as a 0/1 matrix or as lists, whichever `y` was."""

@@ -9,6 +9,7 @@ from scantly._core import rmcv
 from scantly._labels.tags import FORMS, Tags, name_array, positions, read_tags
 from scantly._modelfile.model import all_or_nothing, check_stored
 from scantly._support.memory import require_memory
+from scantly._support.ridge import Sums
 from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import Matrix, as_matrix, check_weights
 
@@ -209,10 +210,9 @@ class Moments:
         wide[np.ix_(*(places[axis] for axis in axes))] = array
         return wide
 
-    def _sums(self) -> tuple[NDArray, NDArray, NDArray, NDArray, float]:
-        """As the primal solver takes them."""
+    def _sums(self) -> Sums:
         tag_sums = self._cooccurrence.diagonal().copy()
-        return self._gram, self._cross, self._feature_sums, tag_sums, self._total_weight
+        return Sums(self._gram, self._cross, self._feature_sums, tag_sums, self._total_weight)
 
     def _state(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "n_jobs"}

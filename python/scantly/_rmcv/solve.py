@@ -13,6 +13,7 @@ from scantly._rmcv.costs import Shape, choose_solver, expected_epochs
 from scantly._rmcv.moments import Moments, smallest_value
 from scantly._rmcv.noise import Noise
 from scantly._support.memory import require_memory
+from scantly._support.ridge import Sums, Targets
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix, take_columns
 
@@ -65,12 +66,14 @@ def solve_moments(moments: Moments, settings: Settings, job: Job) -> Solution:
         f"Solving the moments of {size:,} features",
         "Use fewer features, or fit on the rows themselves with solver='coordinate'.",
     )
-    variance = settings.noise.variance(sums[2], moments._gram.diagonal().copy(), sums[4])
+    squares = sums.gram.diagonal().copy()
+    variance = settings.noise.variance(sums.feature_sums, squares, sums.total_weight)
     model = rmcv.primal_solve(sums, variance, settings.fit_intercept, settings.tol, job)
     return Solution(
-        *model,
+        model.weights,
+        model.intercept,
         "primal",
-        lambda: (moments._cooccurrence, rmcv.explained_by_moments(sums, *model, job)),
+        lambda: (moments._cooccurrence, rmcv.explained_by_moments(sums, model, job)),
     )
 
 
@@ -95,24 +98,24 @@ def solve_rows(X: Matrix, Y: Matrix, weights: NDArray, settings: Settings, job: 
         settings.max_iter,
         job.threads,
     )
-    quiet, targets = Job(job.threads), (Y, weights, variance, settings.fit_intercept)
+    quiet, targets = Job(job.threads), Targets(Y, weights, variance, settings.fit_intercept)
     n_iter, whole = 1, None
     if solver == "primal":
         part, columns = (X, slice(None)) if kept is None else (take_columns(X, kept), kept)
         gram, cross = rmcv.gram(part, weights, job), rmcv.cross(part, Y, weights, job)
-        moments = (gram, cross, sums[columns], rmcv.column_sums(Y, weights, job)[0], total)
-        found = rmcv.primal_solve(moments, variance[columns], targets[3], settings.tol, job)
-        model = found
+        moments = Sums(gram, cross, sums[columns], rmcv.column_sums(Y, weights, job)[0], total)
+        model = rmcv.primal_solve(
+            moments, variance[columns], targets.fit_intercept, settings.tol, job
+        )
         if kept is None:
             whole = gram, cross
-        else:
-            model = np.zeros((n_features, n_tags)), found[1]
-            model[0][kept] = found[0]
     elif solver == "dual":
-        model = rmcv.dual_solve(X, targets, settings.tol, False, job)[0]
+        model = rmcv.dual_solve(X, targets, settings.tol, leverage=False, job=job)
     else:
-        stopping = (settings.tol, settings.max_iter, settings.seed)
-        model, n_iter, residual = rmcv.coordinate_solve(X, targets, stopping, job)
+        model = rmcv.coordinate_solve(
+            X, targets, job, tol=settings.tol, max_epochs=settings.max_iter, seed=settings.seed
+        )
+        n_iter, residual = model.epochs, model.residual
         if not residual <= settings.tol:
             warnings.warn(
                 f"Coordinate descent stopped after max_iter={settings.max_iter} epochs with a "
@@ -125,7 +128,11 @@ def solve_rows(X: Matrix, Y: Matrix, weights: NDArray, settings: Settings, job: 
     def tag_moments() -> tuple[NDArray, NDArray]:
         cooccurrence = rmcv.gram(Y, weights, quiet)
         if solver == "primal":
-            return cooccurrence, rmcv.explained_by_moments(moments, *found, quiet)
-        return cooccurrence, rmcv.explained_by_rows(X, Y, weights, *model, quiet)
+            return cooccurrence, rmcv.explained_by_moments(moments, model, quiet)
+        return cooccurrence, rmcv.explained_by_rows(X, Y, weights, model, quiet)
 
-    return Solution(*model, solver, tag_moments, max(n_iter, 1), whole)
+    coefficients = model.weights
+    if solver == "primal" and kept is not None:
+        coefficients = np.zeros((n_features, n_tags))
+        coefficients[kept] = model.weights
+    return Solution(coefficients, model.intercept, solver, tag_moments, max(n_iter, 1), whole)

@@ -42,9 +42,19 @@ def _fit_link(terms: NDArray, labels: NDArray, weights: NDArray, ceiling: float)
     link, free = _link_for(ceiling), np.ones(len(_KNOTS), dtype=bool)
     one_tag = np.zeros(len(labels), np.uint32)
     while True:
-        prior = (_link_for(ceiling)[free].tolist(), _LINK_PENALTY, [np.inf] * free.sum(), [1.0])
         used = terms if free.all() else np.ascontiguousarray(terms[:, free])
-        link[free] = tagger.fit_logistic(used, one_tag, labels, weights, 1, prior, Job(1))[0][0]
+        link[free] = tagger.fit_logistic(
+            used,
+            one_tag,
+            labels,
+            weights,
+            1,
+            Job(1),
+            start=_link_for(ceiling)[free].tolist(),
+            start_penalty=_LINK_PENALTY,
+            penalties=[np.inf] * free.sum(),
+            ceilings=[1.0],
+        )[0][0]
         falling = 1 + np.flatnonzero(link[1:] < _LEAST_SLOPE)
         if not len(falling):
             return link

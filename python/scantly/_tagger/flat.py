@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scantly._core import rmcv, tagger
 from scantly._rmcv.costs import Shape, expected_epochs
 from scantly._support.memory import require_memory
+from scantly._support.ridge import Linear, Sums, Targets
 from scantly._support.runtime import Job, side_by_side
 from scantly._tagger.learner import HeldOut, Problem
 from scantly._tagger.recipe import Recipe
@@ -22,11 +23,9 @@ _MOST_EPOCHS = 40
 _EXACT_SPARSE, _EXACT_DENSE = 1200, 8000
 _CACHED_GRAM = 2048
 
-_Linear = tuple[NDArray, NDArray]
 
-
-def _single(model: _Linear) -> _Linear:
-    return model[0].astype(np.float32, copy=False), model[1].astype(np.float32, copy=False)
+def _single(model: Any) -> Linear:
+    return Linear(np.asarray(model.weights, np.float32), np.asarray(model.intercept, np.float32))
 
 
 class FlatLearner:
@@ -61,41 +60,43 @@ class FlatLearner:
         level = recipe.gaussian * (squares.sum() / self.problem.weights.sum() or 1.0)
         return level + recipe.blankout * squares, squares
 
-    def _moments(self, fold: Fold | None, job: Job) -> tuple[Any, ...]:
-        def compute() -> tuple[Any, ...]:
+    def _moments(self, fold: Fold | None, job: Job) -> Sums:
+        def compute() -> Sums:
             X, Y, weights = self.problem.X, self.problem.Y, self.problem.weights_in(fold)
-            sums = (rmcv.column_sums(matrix, weights, job)[0] for matrix in (X, Y))
-            return rmcv.gram(X, weights, job), rmcv.cross(X, Y, weights, job), *sums, weights.sum()
+            of_x, of_y = (rmcv.column_sums(matrix, weights, job)[0] for matrix in (X, Y))
+            gram, cross = rmcv.gram(X, weights, job), rmcv.cross(X, Y, weights, job)
+            return Sums(gram, cross, of_x, of_y, weights.sum())
 
         small = self._shape.n_features <= _CACHED_GRAM
         return self._cached("moments", fold, compute) if small or fold is None else compute()
 
     def _solve_exactly(
         self, variance: NDArray, fold: Fold | None, rows: NDArray | None, job: Job
-    ) -> tuple[_Linear, Any]:
+    ) -> tuple[Linear, Any]:
         """The model, and the leverages of `rows`."""
         X = self.problem.X
         if self._solver == "primal":
             scored = None if rows is None else X[rows]
-            model, leverage = rmcv.primal_rough(self._moments(fold, job), variance, scored, job)
-            return _single(model), leverage
-        targets = (self.problem.Y, self.problem.weights_in(fold), variance, True)
-        model, leverage = rmcv.dual_solve(X, targets, None, rows is not None, job)
-        return _single(model), None if leverage is None else leverage[rows]
+            model = rmcv.primal_rough(self._moments(fold, job), variance, scored, job)
+            return _single(model), model.leverage
+        targets = Targets(self.problem.Y, self.problem.weights_in(fold), variance)
+        model = rmcv.dual_solve(X, targets, None, rows is not None, job)
+        return _single(model), None if model.leverage is None else model.leverage[rows]
 
-    def _solve(self, variance: NDArray, squares: NDArray, fold: Fold | None, job: Job) -> _Linear:
+    def _solve(self, variance: NDArray, squares: NDArray, fold: Fold | None, job: Job) -> Linear:
         tol = _FINAL_TOLERANCE if fold is None else _FOLD_TOLERANCE
         epochs = expected_epochs(squares, variance, self._shape.n_rows, tol)
         descent = self._shape.coordinate(epochs, 1).operations
         exact = not sp.issparse(self.problem.X) or fold is None or epochs > _MOST_EPOCHS
         if self._small and (exact or self._shape.direct(self._solver).operations < descent):
             return self._solve_exactly(variance, fold, None, job)[0]
-        targets = (self.problem.Y, self.problem.weights_in(fold), variance, True)
-        return rmcv.coordinate_rough(
-            self.problem.X, targets, (tol, _MOST_EPOCHS, self.problem.seed), job
+        targets = Targets(self.problem.Y, self.problem.weights_in(fold), variance)
+        model = rmcv.coordinate_rough(
+            self.problem.X, targets, job, tol=tol, max_epochs=_MOST_EPOCHS, seed=self.problem.seed
         )
+        return _single(model)
 
-    def _ridge(self, recipe: Recipe, fold: Fold | None, job: Job) -> _Linear:
+    def _ridge(self, recipe: Recipe, fold: Fold | None, job: Job) -> Linear:
         variance, squares = self._variance(recipe, fold, job)
         key = ("lengths", recipe.gaussian, recipe.blankout)
         if not recipe.per_feature_noise:
@@ -116,7 +117,7 @@ class FlatLearner:
             cooccurrence, np.zeros_like(cooccurrence), 1e6, dropout, 1, job
         )
         mapping = np.ascontiguousarray(enrichment.T, dtype=np.float32)
-        return tagger.scores(scores, (mapping, np.zeros(len(mapping), np.float32)), None, job)
+        return tagger.scores(scores, Linear(mapping, np.zeros(len(mapping), np.float32)), None, job)
 
     def leaves_one_out(self, recipe: Recipe) -> bool:
         # Noise fitted to each feature has seen every row's tags, so only folds can judge it.
@@ -141,9 +142,9 @@ class FlatLearner:
         weights = self.problem.weights_in(fold)
         return (self.problem.Y.T @ weights / weights.sum()).astype(np.float32)
 
-    def _ridge_at_full_rates(self, recipe: Recipe, fold: Fold, job: Job) -> _Linear:
+    def _ridge_at_full_rates(self, recipe: Recipe, fold: Fold, job: Job) -> Linear:
         weights, intercept = self._ridge(recipe, fold, job)
-        return weights, intercept + self._base_rates(None) - self._base_rates(fold)
+        return Linear(weights, intercept + self._base_rates(None) - self._base_rates(fold))
 
     def held_out(
         self, recipe: Recipe, folds: list[Fold], width: int, *, by_folds: bool = False

@@ -1,5 +1,6 @@
 """Finds the tags that rows most likely lack, from their features and from their other tags."""
 
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,13 +52,7 @@ def _describe(
     job: Job,
 ) -> tuple[NDArray, NDArray, NDArray, list[NDArray]]:
     """The candidates, which of them are real, their scaled scores, and their other terms."""
-    tables = (
-        state["together"],
-        state["observed"],
-        state["expected"],
-        state["counts"],
-        state["n_rows"],
-    )
+    tables = SimpleNamespace(**state)
     tags, terms = tagger.describe_candidates(tables, known, tags, scores, own, _IMPLIED, job)
     real = tags != _NO_TAG
     scaled, *extra = np.moveaxis(terms, -1, 0)

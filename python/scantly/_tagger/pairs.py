@@ -82,5 +82,15 @@ def fit_logistic(
     terms, tags, labels, weights = (
         flat[0] if len(flat) == 1 else map(np.concatenate, zip(*flat, strict=True))
     )
-    prior = (start, _START_PENALTY, penalties, ceilings)
-    return tagger.fit_logistic(terms, tags, labels, weights, n_tags, prior, job)
+    return tagger.fit_logistic(
+        terms,
+        tags,
+        labels,
+        weights,
+        n_tags,
+        job,
+        start=start,
+        start_penalty=_START_PENALTY,
+        penalties=penalties,
+        ceilings=ceilings,
+    )

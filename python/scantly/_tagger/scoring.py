@@ -1,5 +1,6 @@
 """Scores rows with fitted weights, flat or in a tree."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,11 @@ from scantly._support.validation import Matrix
 # Times their frequency, the chance of the tags that a beam does not reach: below all others.
 _UNREACHED = np.float32(1e-20)
 _BATCH_SCORES = 2**24
+
+
+def as_tree(model: dict[str, Any]) -> Any:
+    chunks = {name: SimpleNamespace(**model[name]) for name in ("root", "leaves")}
+    return SimpleNamespace(**model | chunks)
 
 
 class Scorer:
@@ -36,16 +42,19 @@ class Scorer:
             if gains is not None:
                 table, self._featureless = table.copy(), self._featureless * gains
                 table[-1] *= gains[model["tags"]] if self._is_tree else gains
-            self._kernel_calibration = (table, calibration["link"], *calibration["largest"])
+            least, greatest = calibration["largest"]
+            self._kernel_calibration = SimpleNamespace(
+                table=table, link=calibration["link"], least=least, greatest=greatest
+            )
             self._floor = _UNREACHED * calibration["featureless"]
 
-    def _flat(self) -> tuple[NDArray, NDArray]:
-        return self._model["weights"], self._model["intercept"]
+    def _flat(self) -> Any:
+        return SimpleNamespace(**self._model)
 
     def _in_beam(self, X: Matrix, k: int) -> tuple[NDArray, NDArray]:
         X = X if sp.issparse(X) else sp.csr_matrix(X)
         return tree.top_k(
-            X, self._model, self._model["beam"], k, self._kernel_calibration, self._job
+            X, as_tree(self._model), self._model["beam"], k, self._kernel_calibration, self._job
         )
 
     def _empty_rows(self, X: Matrix) -> NDArray:

@@ -1,9 +1,10 @@
 """Trains a tag tree: a root that picks groups of related tags, and a pruned model for each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeAlias
+from types import SimpleNamespace
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,10 +13,12 @@ from numpy.typing import NDArray
 from scantly._core import tree
 from scantly._labels.tags import ones_at
 from scantly._support.memory import require_memory
+from scantly._support.ridge import Targets
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 from scantly._tagger.learner import HeldOut, Problem
 from scantly._tagger.recipe import Recipe
+from scantly._tagger.scoring import as_tree
 from scantly._tagger.splits import Fold
 
 _BEAM = 16
@@ -28,12 +31,16 @@ _ROOT_NOISE = 3.0
 _SMALLEST_WEIGHT = 0.015
 _TOLERANCE, _MOST_EPOCHS = 0.1, 12
 
-Task: TypeAlias = tuple[NDArray, int, int]
-ChunkFitter: TypeAlias = Callable[
-    [Matrix, tuple[Any, ...], Sequence[Task], tuple[float, int, int], float, Job],
-    list[tuple[NDArray, ...]],
-]
+ChunkFitter: TypeAlias = Callable[..., list[Any]]
 """`tree.fit_chunks`, or something that runs it elsewhere."""
+
+
+class Task(NamedTuple):
+    """One chunk to fit: the columns `start:stop` of Y, on some rows."""
+
+    rows: NDArray
+    start: int
+    stop: int
 
 
 @dataclass(frozen=True)
@@ -48,9 +55,12 @@ class _Skeleton:
     tasks: list[Task]
 
 
-def _end_to_end(chunks: list[tuple[NDArray, ...]]) -> dict[str, NDArray]:
-    starts = np.cumsum([0, *(len(chunk[0]) for chunk in chunks)], dtype=np.uint32)
-    features, counts, lanes, values, intercepts = map(np.concatenate, zip(*chunks, strict=True))
+def _end_to_end(chunks: list[Any]) -> dict[str, NDArray]:
+    starts = np.cumsum([0, *(len(chunk.features) for chunk in chunks)], dtype=np.uint32)
+    features, counts, lanes, values, intercepts = (
+        np.concatenate([getattr(chunk, name) for chunk in chunks])
+        for name in ("features", "counts", "lanes", "values", "intercept")
+    )
     if len(values) >= 2**32:
         raise MemoryError(f"The tag tree has {len(values):,} weights, above the limit of 2³².")
     offsets = np.zeros(len(counts) + 1, np.uint32)
@@ -77,14 +87,18 @@ class TreeLearner:
     def _chunks(
         self, Y: Matrix, weights: NDArray, tasks: list[Task], noise: float
     ) -> dict[str, NDArray]:
-        targets = (Y, weights, np.full(self._X.shape[1], noise), True)
-        settings = (
-            (_TOLERANCE, _MOST_EPOCHS, self.problem.seed),
-            _SMALLEST_WEIGHT / max(noise, 1) ** 0.5,
-        )
         # The longest tasks start first, so that no thread is left with one at the end.
-        order = np.argsort([-len(rows) for rows, _, _ in tasks], kind="stable")
-        fitted = self._fit_chunks(self._X, targets, [tasks[i] for i in order], *settings, self._job)
+        order = np.argsort([-len(task.rows) for task in tasks], kind="stable")
+        fitted = self._fit_chunks(
+            self._X,
+            Targets(Y, weights, np.full(self._X.shape[1], noise)),
+            [tasks[i] for i in order],
+            self._job,
+            tol=_TOLERANCE,
+            max_epochs=_MOST_EPOCHS,
+            seed=self.problem.seed,
+            smallest=_SMALLEST_WEIGHT / max(noise, 1) ** 0.5,
+        )
         return _end_to_end([fitted[place] for place in np.argsort(order)])
 
     def _skeleton(self, weights: NDArray) -> _Skeleton:
@@ -96,12 +110,12 @@ class TreeLearner:
         has_group = ones_at(Y.indptr, group_of[Y.indices], len(groups))
         rows = np.flatnonzero(weights).astype(np.uint32)
         spans = pairwise([*range(0, len(groups), tree.OUTPUTS), len(groups)])
-        root = self._chunks(has_group, weights, [(rows, *span) for span in spans], _ROOT_NOISE)
-        rivals = tree.route(self._X, root, len(groups), _RIVALS, self._job)[0]
+        root = self._chunks(has_group, weights, [Task(rows, *span) for span in spans], _ROOT_NOISE)
+        rivals = tree.route(self._X, SimpleNamespace(**root), len(groups), _RIVALS, self._job)[0]
         ranked = ones_at(np.arange(len(rivals) + 1) * rivals.shape[1], rivals.ravel(), len(groups))
         visitors = (has_group + ranked)[rows].tocsc()
         tasks = [
-            (rows[visitors.indices[slice(*bounds)]], *span)
+            Task(rows[visitors.indices[slice(*bounds)]], *span)
             for bounds, span in zip(
                 pairwise(visitors.indptr), pairwise(starts.tolist()), strict=True
             )
@@ -127,7 +141,9 @@ class TreeLearner:
             key = (id(fold.trains), len(fold.held), recipe)
             if key not in self._trees:
                 model = self._grow(self._skeletons[id(fold.trains)], weights, recipe)
-                self._trees[key] = tree.top_k(self._X[fold.held], model, _BEAM, 64, None, self._job)
+                self._trees[key] = tree.top_k(
+                    self._X[fold.held], as_tree(model), _BEAM, 64, None, self._job
+                )
             parts.append(self._trees[key])
         tags, scores = (np.concatenate([part[i][:, :width] for part in parts]) for i in (0, 1))
         return HeldOut(np.concatenate([fold.held for fold in folds]), tags, scores)

@@ -4,13 +4,18 @@ use numpy::{Element, IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedA
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyType};
 use scantly_core::sparse::check_structure;
 use scantly_core::{Csr, CsrBuf, Error, Matrix, Real};
 
 use crate::run::to_python;
 
+pub type Doubles<'py> = PyReadonlyArray1<'py, f64>;
 pub type Vector<'py, T> = Bound<'py, numpy::PyArray1<T>>;
 pub type Grid<'py, T> = Bound<'py, numpy::PyArray2<T>>;
+/// What [`crate::named`] makes.
+pub type Named<'py> = Bound<'py, PyAny>;
 
 /// Column indices: int32 ones are borrowed, and int64 ones narrowed.
 pub enum Indices<'py> {
@@ -161,6 +166,11 @@ macro_rules! with_features {
     };
 }
 pub(crate) use with_features;
+
+pub fn namespace<'py>(parts: &Bound<'py, PyDict>) -> PyResult<Named<'py>> {
+    static NAMESPACE: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    NAMESPACE.import(parts.py(), "types", "SimpleNamespace")?.call((), Some(parts))
+}
 
 /// Moves a matrix into a `scipy.sparse.csr_matrix`, with int32 indices where they suffice.
 pub fn into_scipy<T: Element>(py: Python<'_>, matrix: CsrBuf<T>) -> PyResult<Bound<'_, PyAny>> {

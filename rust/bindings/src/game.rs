@@ -1,15 +1,12 @@
 //! `scantly._core.game`.
 
-use numpy::{
-    IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2,
-};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 use scantly_core::game::{self, Regularizer, Settings, Stopping};
 
-use crate::arrays::{Features, MatrixArg, SparseArg, row_major, with_features};
+use crate::arrays::{Features, Grid, MatrixArg, Named, SparseArg, row_major, with_features};
+use crate::named;
 use crate::run::Job;
-
-type Table<'py, T = f64> = Bound<'py, PyArray2<T>>;
 
 /// Python's `scantly._game.regularizer.Regularizer`.
 #[derive(FromPyObject)]
@@ -39,57 +36,64 @@ impl RegularizerArg<'_> {
     }
 }
 
-/// Python's `scantly._game.solving.Stopping`.
+/// An earlier solution to start from.
 #[derive(FromPyObject)]
-struct StoppingArg(f64, usize, u64);
-
-impl From<StoppingArg> for Stopping {
-    fn from(StoppingArg(gap, max_epochs, seed): StoppingArg) -> Self {
-        Self { gap, max_epochs, seed }
-    }
+struct Start<'py> {
+    beliefs: PyReadonlyArray2<'py, f64>,
+    labels: PyReadonlyArray2<'py, f64>,
 }
 
-#[derive(IntoPyObject)]
-struct SolutionOut<'py>(Table<'py>, Table<'py>, Table<'py>, Table<'py>, f64, f64, usize);
-
-#[pyfunction]
+#[pyfunction(signature = (
+    features, regularizer, job, *, inverse_penalty, fit_intercept, gap, max_epochs, seed, start
+))]
 #[allow(clippy::too_many_arguments)]
 fn solve<'py>(
     py: Python<'py>,
     features: Features<'py>,
     regularizer: RegularizerArg<'py>,
+    job: Job,
     inverse_penalty: f64,
     fit_intercept: bool,
-    stopping: StoppingArg,
-    start: Option<(PyReadonlyArray2<'py, f64>, PyReadonlyArray2<'py, f64>)>,
-    job: Job,
-) -> PyResult<SolutionOut<'py>> {
+    gap: f64,
+    max_epochs: usize,
+    seed: u64,
+    start: Option<Start<'py>>,
+) -> PyResult<Named<'py>> {
     let regularizer = regularizer.view()?;
     let start = match &start {
-        Some((beliefs, labels)) => Some((row_major(beliefs)?, row_major(labels)?)),
+        Some(Start { beliefs, labels }) => Some((row_major(beliefs)?, row_major(labels)?)),
         None => None,
     };
-    let settings = Settings { inverse_penalty, fit_intercept, stopping: stopping.into(), start };
+    let stopping = Stopping { gap, max_epochs, seed };
+    let settings = Settings { inverse_penalty, fit_intercept, stopping, start };
     let found = with_features!(features, |x| {
         job.run(py, |context| game::solve(x, &regularizer, &settings, context))?
     });
-    let [weights, beliefs, labels, scores] =
-        [found.weights, found.beliefs, found.labels, found.scores].map(|a| a.into_pyarray(py));
-    Ok(SolutionOut(weights, beliefs, labels, scores, found.objective, found.gap, found.epochs))
+    named!(
+        py,
+        weights = found.weights.into_pyarray(py),
+        beliefs = found.beliefs.into_pyarray(py),
+        labels = found.labels.into_pyarray(py),
+        scores = found.scores.into_pyarray(py),
+        objective = found.objective,
+        gap = found.gap,
+        epochs = found.epochs,
+    )
 }
 
-#[pyfunction]
+#[pyfunction(signature = (scores, regularizer, job, *, gap, max_epochs))]
 fn worst_case<'py>(
     py: Python<'py>,
     scores: PyReadonlyArray2<'py, f64>,
     regularizer: RegularizerArg<'py>,
-    stopping: StoppingArg,
     job: Job,
-) -> PyResult<(Table<'py>, f64, f64)> {
+    gap: f64,
+    max_epochs: usize,
+) -> PyResult<Named<'py>> {
     let (scores, regularizer) = (row_major(&scores)?, regularizer.view()?);
-    let reply =
-        job.run(py, |context| game::worst_case(scores, &regularizer, stopping.into(), context))?;
-    Ok((reply.labels.into_pyarray(py), reply.value, reply.gap))
+    let stopping = Stopping { gap, max_epochs, seed: 0 };
+    let worst = job.run(py, |context| game::worst_case(scores, &regularizer, stopping, context))?;
+    named!(py, labels = worst.labels.into_pyarray(py), value = worst.value, gap = worst.gap)
 }
 
 #[pyfunction]
@@ -98,15 +102,12 @@ fn nearest_neighbors<'py>(
     features: Features<'py>,
     k: usize,
     job: Job,
-) -> PyResult<(Table<'py, u32>, Table<'py>)> {
+) -> PyResult<(Grid<'py, u32>, Grid<'py, f64>)> {
     let (neighbors, distances) = with_features!(features, |x| {
         job.run(py, |context| game::nearest_neighbors(x, k, context))?
     });
     Ok((neighbors.into_pyarray(py), distances.into_pyarray(py)))
 }
-
-#[derive(IntoPyObject)]
-struct FeatureMapOut<'py>(Bound<'py, PyArray1<f64>>, Table<'py, f32>, f64);
 
 #[pyfunction]
 fn nystrom<'py>(
@@ -117,12 +118,17 @@ fn nystrom<'py>(
     bandwidth: Option<f64>,
     mut out: PyReadwriteArray2<'py, f32>,
     job: Job,
-) -> PyResult<FeatureMapOut<'py>> {
+) -> PyResult<Named<'py>> {
     let (row_weights, out) = (row_weights.as_slice()?, out.as_slice_mut()?);
     let map = with_features!(features, |x| {
         job.run(py, |context| game::nystrom(x, row_weights, &landmarks, bandwidth, out, context))?
     });
-    Ok(FeatureMapOut(map.mean.into_pyarray(py), map.whitening.into_pyarray(py), map.bandwidth))
+    named!(
+        py,
+        mean = map.mean.into_pyarray(py),
+        whitening = map.whitening.into_pyarray(py),
+        bandwidth = map.bandwidth
+    )
 }
 
 #[pyfunction]
@@ -133,7 +139,7 @@ fn kernel_scores<'py>(
     bandwidth: f64,
     coefficients: PyReadonlyArray2<'py, f64>,
     job: Job,
-) -> PyResult<Table<'py>> {
+) -> PyResult<Grid<'py, f64>> {
     let (landmarks, coefficients) = (landmarks.view()?, row_major(&coefficients)?);
     let scores = with_features!(features, |x| {
         let operations = (x.size() + 20 * x.n_rows()).saturating_mul(landmarks.n_rows());
@@ -145,9 +151,5 @@ fn kernel_scores<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(solve, module)?)?;
-    module.add_function(wrap_pyfunction!(worst_case, module)?)?;
-    module.add_function(wrap_pyfunction!(nearest_neighbors, module)?)?;
-    module.add_function(wrap_pyfunction!(nystrom, module)?)?;
-    module.add_function(wrap_pyfunction!(kernel_scores, module)?)
+    crate::add_functions!(module, solve, worst_case, nearest_neighbors, nystrom, kernel_scores)
 }

@@ -4,8 +4,10 @@ mod arrays;
 mod formats;
 mod game;
 mod rank;
+mod ridge;
 mod rmcv;
 mod run;
+mod scoring;
 mod tagger;
 mod text;
 mod tree;
@@ -20,6 +22,16 @@ macro_rules! add_functions {
     }};
 }
 pub(crate) use add_functions;
+
+/// A result whose parts Python reads by name: a `types.SimpleNamespace`.
+macro_rules! named {
+    ($py:expr, $($name:ident = $value:expr),+ $(,)?) => {{
+        let parts = pyo3::types::PyDict::new($py);
+        $(parts.set_item(stringify!($name), $value)?;)+
+        $crate::arrays::namespace(&parts)
+    }};
+}
+pub(crate) use named;
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 

@@ -3,34 +3,27 @@
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use scantly_core::product::Product;
-use scantly_core::rank::{self, Ranking, demote};
-use scantly_core::{Matrix, Real};
+use scantly_core::rank::{self, demote};
 
 use crate::arrays::{Features, Grid, row_major, with_features};
+use crate::ridge::LinearArg;
 use crate::run::Job;
-
-/// (weights, intercept, the tags that no training row had).
-type Model<'py> =
-    (PyReadonlyArray2<'py, f64>, PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, u32>);
-pub type Ranked<'py, W> = (Grid<'py, u32>, Grid<'py, W>);
+use crate::scoring::{Ranked, into_ranked, work};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     crate::add_functions!(module, scores, score_top_k, top_k)
 }
 
-pub fn into_ranked<W: numpy::Element>(py: Python<'_>, ranking: Ranking<W>) -> Ranked<'_, W> {
-    (ranking.0.into_pyarray(py), ranking.1.into_pyarray(py))
-}
-
-/// The operations that scoring takes.
-pub fn work<T: Real>(x: Matrix<T>, n_tags: usize) -> usize {
-    (x.size() + x.n_rows()).saturating_mul(n_tags)
-}
-
+/// The `unseen` tags, which no training row had, score just below the others.
 #[pyfunction]
-fn scores<'py>(x: Features<'py>, model: Model<'py>, job: Job) -> PyResult<Grid<'py, f64>> {
-    let (py, weights) = (model.0.py(), row_major(&model.0)?);
-    let (intercept, unseen) = (model.1.as_slice()?, model.2.as_slice()?);
+fn scores<'py>(
+    x: Features<'py>,
+    model: LinearArg<'py, f64>,
+    unseen: PyReadonlyArray1<'py, u32>,
+    job: Job,
+) -> PyResult<Grid<'py, f64>> {
+    let (py, unseen) = (unseen.py(), unseen.as_slice()?);
+    let (weights, intercept) = model.view()?;
     let scores = with_features!(x, |x| {
         job.run_sized(py, work(x, intercept.len()), |context| {
             let product = Product::new(x, weights, intercept, context)?;
@@ -43,12 +36,13 @@ fn scores<'py>(x: Features<'py>, model: Model<'py>, job: Job) -> PyResult<Grid<'
 #[pyfunction]
 fn score_top_k<'py>(
     x: Features<'py>,
-    model: Model<'py>,
+    model: LinearArg<'py, f64>,
+    unseen: PyReadonlyArray1<'py, u32>,
     k: usize,
     job: Job,
 ) -> PyResult<Ranked<'py, f64>> {
-    let (py, weights) = (model.0.py(), row_major(&model.0)?);
-    let (intercept, unseen) = (model.1.as_slice()?, model.2.as_slice()?);
+    let (py, unseen) = (unseen.py(), unseen.as_slice()?);
+    let (weights, intercept) = model.view()?;
     let ranking = with_features!(x, |x| {
         job.run_sized(py, work(x, intercept.len()), |context| {
             let product = Product::new(x, weights, intercept, context)?;

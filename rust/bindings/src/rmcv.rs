@@ -1,22 +1,25 @@
 //! `scantly._core.rmcv`: moments, solvers and enrichment.
 
-use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use scantly_core::moments;
 use scantly_core::product::Product;
-use scantly_core::rmcv::coordinate::Stopping;
-use scantly_core::rmcv::dual::Precision;
+use scantly_core::ridge::coordinate::{self, Stopping};
+use scantly_core::ridge::dual::{self, Precision};
+use scantly_core::ridge::{Linear, primal};
+use scantly_core::rmcv;
 use scantly_core::rmcv::enrich::Denoising;
 use scantly_core::rmcv::noise::Noise;
-use scantly_core::rmcv::{self, Linear, Problem, primal};
-use scantly_core::{Matrix, Real, moments};
 
-use crate::arrays::{Features, Grid, SparseArg, Vector, row_major, with_features};
+use crate::arrays::{
+    Doubles, Features, Grid, MatrixArg, Named, SparseArg, Vector, row_major, with_features,
+};
+use crate::named;
+use crate::ridge::{LinearArg, Targets};
 use crate::run::{Job, to_python};
 
-pub type Doubles<'py> = PyReadonlyArray1<'py, f64>;
 type Table<'py> = PyReadonlyArray2<'py, f64>;
-type Model<'py, W> = (Grid<'py, W>, Vector<'py, W>);
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     crate::add_functions!(
@@ -38,33 +41,37 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     )
 }
 
-fn into_model<W: numpy::Element>(py: Python<'_>, model: Linear<W>) -> Model<'_, W> {
-    (model.weights.into_pyarray(py), model.intercept.into_pyarray(py))
+/// The model's `weights` and `intercept`, and the rows' `leverage` if that was asked for.
+fn into_model<W: numpy::Element>(
+    py: Python<'_>,
+    model: Linear<W>,
+    leverage: Option<Vec<f64>>,
+) -> PyResult<Named<'_>> {
+    named!(
+        py,
+        weights = model.weights.into_pyarray(py),
+        intercept = model.intercept.into_pyarray(py),
+        leverage = leverage.map(|leverage| leverage.into_pyarray(py)),
+    )
 }
 
-/// (Y, row weights, variance, fit_intercept): a [`Problem`] less its features.
 #[derive(FromPyObject)]
-pub struct Targets<'py>(SparseArg<'py, f64>, Doubles<'py>, Doubles<'py>, bool);
-
-impl Targets<'_> {
-    pub fn problem<'a, 'x: 'a, T: Real>(&'a self, x: Matrix<'x, T>) -> PyResult<Problem<'a, T>> {
-        let (y, weights, variance) = (self.0.view()?, self.1.as_slice()?, self.2.as_slice()?);
-        Ok(Problem { x: x.reborrow(), y, weights, variance, fit_intercept: self.3 })
-    }
+struct Sums<'py> {
+    gram: Table<'py>,
+    cross: Table<'py>,
+    feature_sums: Doubles<'py>,
+    tag_sums: Doubles<'py>,
+    total_weight: f64,
 }
-
-/// (gram, cross, feature sums, tag sums, total weight).
-#[derive(FromPyObject)]
-struct Sums<'py>(Table<'py>, Table<'py>, Doubles<'py>, Doubles<'py>, f64);
 
 impl Sums<'_> {
     fn view(&self) -> PyResult<primal::Moments<'_>> {
         Ok(primal::Moments {
-            gram: row_major(&self.0)?,
-            cross: row_major(&self.1)?,
-            feature_sums: self.2.as_slice()?,
-            tag_sums: self.3.as_slice()?,
-            total_weight: self.4,
+            gram: row_major(&self.gram)?,
+            cross: row_major(&self.cross)?,
+            feature_sums: self.feature_sums.as_slice()?,
+            tag_sums: self.tag_sums.as_slice()?,
+            total_weight: self.total_weight,
         })
     }
 }
@@ -139,22 +146,22 @@ fn primal_solve<'py>(
     fit_intercept: bool,
     tol: f64,
     job: Job,
-) -> PyResult<Model<'py, f64>> {
+) -> PyResult<Named<'py>> {
     let (py, sums, variance) = (variance.py(), sums.view()?, variance.as_slice()?);
-    Ok(into_model(py, job.run(py, |context| sums.solve(variance, fit_intercept, tol, context))?))
+    into_model(py, job.run(py, |context| sums.solve(variance, fit_intercept, tol, context))?, None)
 }
 
 #[pyfunction]
 fn primal_rough<'py>(
     sums: Sums<'py>,
     variance: Doubles<'py>,
-    rows: Option<crate::arrays::MatrixArg<'py, f32>>,
+    rows: Option<MatrixArg<'py, f32>>,
     job: Job,
-) -> PyResult<(Model<'py, f64>, Option<Vector<'py, f64>>)> {
+) -> PyResult<Named<'py>> {
     let (py, sums, variance) = (variance.py(), sums.view()?, variance.as_slice()?);
     let rows = rows.as_ref().map(|rows| rows.view()).transpose()?;
     let (model, leverage) = job.run(py, |context| sums.solve_roughly(variance, rows, context))?;
-    Ok((into_model(py, model), leverage.map(|leverage| leverage.into_pyarray(py))))
+    into_model(py, model, leverage)
 }
 
 /// A `tol` of None asks only for single precision, and allows `leverage`.
@@ -166,56 +173,64 @@ fn dual_solve<'py>(
     tol: Option<f64>,
     leverage: bool,
     job: Job,
-) -> PyResult<(Model<'py, f64>, Option<Vector<'py, f64>>)> {
+) -> PyResult<Named<'py>> {
     let precision = tol.map_or(Precision::Rough { leverage }, Precision::Within);
     let (model, leverage) = with_features!(x, |x| {
         let problem = targets.problem(x)?;
-        job.run(py, |context| rmcv::dual::solve(problem, precision, context))?
+        job.run(py, |context| dual::solve(problem, precision, context))?
     });
-    Ok((into_model(py, model), leverage.map(|leverage| leverage.into_pyarray(py))))
+    into_model(py, model, leverage)
 }
 
-#[pyfunction]
+#[pyfunction(signature = (x, targets, job, *, tol, max_epochs, seed))]
 fn coordinate_solve<'py>(
     py: Python<'py>,
     x: Features<'py>,
     targets: Targets<'py>,
-    stopping: (f64, usize, u64),
     job: Job,
-) -> PyResult<(Model<'py, f64>, usize, f64)> {
-    let (tol, max_epochs, seed) = stopping;
+    tol: f64,
+    max_epochs: usize,
+    seed: u64,
+) -> PyResult<Named<'py>> {
     let stopping = Stopping { tol, max_epochs, verify: true, seed };
     let (model, outcome) = with_features!(x, |x| {
         let problem = targets.problem(x)?;
-        job.run(py, |context| rmcv::coordinate::solve(problem, stopping, context))?
+        job.run(py, |context| coordinate::solve::<_, f64>(problem, stopping, context))?
     });
-    Ok((into_model(py, model), outcome.epochs, outcome.residual))
+    named!(
+        py,
+        weights = model.weights.into_pyarray(py),
+        intercept = model.intercept.into_pyarray(py),
+        epochs = outcome.epochs,
+        residual = outcome.residual,
+    )
 }
 
-#[pyfunction]
+#[pyfunction(signature = (x, targets, job, *, tol, max_epochs, seed))]
 fn coordinate_rough<'py>(
     py: Python<'py>,
-    x: crate::arrays::MatrixArg<'py, f32>,
+    x: MatrixArg<'py, f32>,
     targets: Targets<'py>,
-    stopping: (f64, usize, u64),
     job: Job,
-) -> PyResult<Model<'py, f32>> {
-    let (tol, max_epochs, seed) = stopping;
+    tol: f64,
+    max_epochs: usize,
+    seed: u64,
+) -> PyResult<Named<'py>> {
     let stopping = Stopping { tol, max_epochs, verify: false, seed };
     let problem = targets.problem(x.view()?)?;
-    let (model, _) = job.run(py, |context| rmcv::coordinate::solve(problem, stopping, context))?;
-    Ok(into_model(py, model))
+    let (model, _) =
+        job.run(py, |context| coordinate::solve::<_, f32>(problem, stopping, context))?;
+    into_model(py, model, None)
 }
 
 #[pyfunction]
 fn explained_by_moments<'py>(
     sums: Sums<'py>,
-    weights: Table<'py>,
-    intercept: Doubles<'py>,
+    model: LinearArg<'py, f64>,
     job: Job,
 ) -> PyResult<Grid<'py, f64>> {
-    let (py, sums) = (weights.py(), sums.view()?);
-    let (weights, intercept) = (row_major(&weights)?, intercept.as_slice()?);
+    let (py, sums) = (sums.gram.py(), sums.view()?);
+    let (weights, intercept) = model.view()?;
     Ok(job.run(py, |context| sums.explained(weights, intercept, context))?.into_pyarray(py))
 }
 
@@ -224,12 +239,11 @@ fn explained_by_rows<'py>(
     x: Features<'py>,
     y: SparseArg<'py, f64>,
     row_weights: Doubles<'py>,
-    weights: Table<'py>,
-    intercept: Doubles<'py>,
+    model: LinearArg<'py, f64>,
     job: Job,
 ) -> PyResult<Grid<'py, f64>> {
-    let (py, y, row_weights) = (weights.py(), y.view()?, row_weights.as_slice()?);
-    let (weights, intercept) = (row_major(&weights)?, intercept.as_slice()?);
+    let (py, y, row_weights) = (row_weights.py(), y.view()?, row_weights.as_slice()?);
+    let (weights, intercept) = model.view()?;
     let explained = with_features!(x, |x| job.run(py, |context| {
         let scores = Product::new(x, weights, intercept, context)?;
         rmcv::enrich::explained(&scores, y, row_weights, context)

@@ -20,9 +20,13 @@ pub fn to_python(error: Error) -> PyErr {
     }
 }
 
-/// Python's `scantly._runtime.Job`: a thread count, and a callback for the share of work done.
+/// How a kernel should run.
 #[derive(FromPyObject)]
-pub struct Job(usize, Option<Py<PyAny>>);
+pub struct Job {
+    threads: usize,
+    /// Called with the share of the work that is done.
+    progress: Option<Py<PyAny>>,
+}
 
 impl Job {
     /// Runs `kernel` in a pool of its own, because rayon's global pool hangs in a forked child.
@@ -52,7 +56,7 @@ impl Job {
     }
 
     fn watch(&self, py: Python<'_>, kernel: &mut (dyn FnMut(&Context) + Send)) -> PyResult<()> {
-        let threads = self.0.max(1);
+        let threads = self.threads.max(1);
         let mut workers = Vec::new();
         let builder =
             rayon::ThreadPoolBuilder::new().num_threads(threads).spawn_handler(|worker| {
@@ -85,7 +89,7 @@ impl Job {
 
     fn poll(&self, py: Python<'_>, signals: &Signals) -> PyResult<()> {
         py.check_signals()?;
-        if let Some(progress) = &self.1 {
+        if let Some(progress) = &self.progress {
             progress.call1(py, (signals.progress(),))?;
         }
         Ok(())

@@ -2,20 +2,19 @@
 
 use numpy::{IntoPyArray, PyArray3, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
+use scantly_core::calibration::{Calibration, KNOTS};
 use scantly_core::product::Product;
 use scantly_core::rank;
-use scantly_core::tagger::calibration::{Calibration, KNOTS};
-use scantly_core::tagger::companions::{Candidates, Companions};
+use scantly_core::tagger::cooccurrence::{Candidates, Cooccurrence};
 use scantly_core::tagger::held_out;
 use scantly_core::tagger::logistic::{Pairs, Prior};
 
-use crate::arrays::{Grid, MatrixArg, SparseArg, Vector, row_major};
-use crate::rank::{Ranked, into_ranked};
-use crate::rmcv::Doubles;
-use crate::run::{Job, to_python};
+use crate::arrays::{Doubles, Grid, MatrixArg, SparseArg, Vector, row_major};
+use crate::ridge::LinearArg;
+use crate::run::Job;
+use crate::scoring::{CalibrationArg, Ranked, calibration_of, into_ranked, work};
 
 type Table<'py> = PyReadonlyArray2<'py, f32>;
-type Flat<'py> = (Table<'py>, PyReadonlyArray1<'py, f32>);
 type Sparse<'py> = SparseArg<'py, f32>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -32,20 +31,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     )
 }
 
-/// (table, link, the least and the greatest of the rows' largest scores).
-#[derive(FromPyObject)]
-pub struct CalibrationArg<'py>(Table<'py>, PyReadonlyArray1<'py, f32>, f32, f32);
-
-pub fn calibration_of<'a>(
-    argument: &'a Option<CalibrationArg<'_>>,
-    n_tags: usize,
-) -> PyResult<Option<Calibration<'a>>> {
-    let Some(CalibrationArg(table, link, least, greatest)) = argument else { return Ok(None) };
-    Calibration::new(row_major(table)?, link.as_slice()?, (*least, *greatest), n_tags)
-        .map(Some)
-        .map_err(to_python)
-}
-
 #[inline(always)]
 fn calibrate(calibration: Option<Calibration>, scores: &mut [f32]) {
     if let Some(calibration) = calibration {
@@ -55,15 +40,15 @@ fn calibrate(calibration: Option<Calibration>, scores: &mut [f32]) {
 
 #[pyfunction]
 fn scores<'py>(
+    py: Python<'py>,
     x: MatrixArg<'py, f32>,
-    model: Flat<'py>,
+    model: LinearArg<'py, f32>,
     calibration: Option<CalibrationArg<'py>>,
     job: Job,
 ) -> PyResult<Grid<'py, f32>> {
-    let (py, x, weights, intercept) =
-        (model.0.py(), x.view()?, row_major(&model.0)?, model.1.as_slice()?);
+    let (x, (weights, intercept)) = (x.view()?, model.view()?);
     let calibration = calibration_of(&calibration, intercept.len())?;
-    let scores = job.run_sized(py, crate::rank::work(x, intercept.len()), |context| {
+    let scores = job.run_sized(py, work(x, intercept.len()), |context| {
         let product = Product::new(x, weights, intercept, context)?;
         product.to_matrix(
             context,
@@ -76,16 +61,16 @@ fn scores<'py>(
 
 #[pyfunction]
 fn score_top_k<'py>(
+    py: Python<'py>,
     x: MatrixArg<'py, f32>,
-    model: Flat<'py>,
+    model: LinearArg<'py, f32>,
     k: usize,
     calibration: Option<CalibrationArg<'py>>,
     job: Job,
 ) -> PyResult<Ranked<'py, f32>> {
-    let (py, x, weights, intercept) =
-        (model.0.py(), x.view()?, row_major(&model.0)?, model.1.as_slice()?);
+    let (x, (weights, intercept)) = (x.view()?, model.view()?);
     let calibration = calibration_of(&calibration, intercept.len())?;
-    let ranking = job.run_sized(py, crate::rank::work(x, intercept.len()), |context| {
+    let ranking = job.run_sized(py, work(x, intercept.len()), |context| {
         let product = Product::new(x, weights, intercept, context)?;
         rank::score_top_k(
             &product,
@@ -110,14 +95,14 @@ fn top_k<'py>(scores: Table<'py>, k: usize, job: Job) -> PyResult<Ranked<'py, f3
 #[pyfunction]
 fn leave_one_out<'py>(
     x: MatrixArg<'py, f32>,
-    model: Flat<'py>,
+    model: LinearArg<'py, f32>,
     leverage: Doubles<'py>,
     left_weights: Doubles<'py>,
     left_tags: SparseArg<'py, f64>,
     job: Job,
 ) -> PyResult<Grid<'py, f32>> {
-    let (py, x, weights) = (model.0.py(), x.view()?, row_major(&model.0)?);
-    let (intercept, leverage) = (model.1.as_slice()?, leverage.as_slice()?);
+    let (py, x, leverage) = (leverage.py(), x.view()?, leverage.as_slice()?);
+    let (weights, intercept) = model.view()?;
     let (left_weights, left_tags) = (left_weights.as_slice()?, left_tags.view()?);
     let scores = job.run(py, |context| {
         let fitted = Product::new(x, weights, intercept, context)?;
@@ -136,29 +121,56 @@ fn row_hashes<'py>(
     Ok(job.run_sized(py, x.size(), |context| held_out::row_hashes(x, context))?.into_pyarray(py))
 }
 
-#[pyfunction]
+#[pyfunction(signature = (
+    terms, tags, labels, weights, n_tags, job, *, start, start_penalty, penalties, ceilings
+))]
+#[allow(clippy::too_many_arguments)]
 fn fit_logistic<'py>(
     terms: PyReadonlyArray2<'py, f32>,
     tags: PyReadonlyArray1<'py, u32>,
     labels: PyReadonlyArray1<'py, bool>,
     weights: PyReadonlyArray1<'py, f32>,
     n_tags: usize,
-    prior: (Vec<f64>, f64, Vec<f64>, Vec<f64>),
     job: Job,
+    start: Vec<f64>,
+    start_penalty: f64,
+    penalties: Vec<f64>,
+    ceilings: Vec<f64>,
 ) -> PyResult<(Grid<'py, f64>, f64)> {
     let (py, terms) = (terms.py(), row_major(&terms)?);
     let (tags, labels, weights) = (tags.as_slice()?, labels.as_slice()?, weights.as_slice()?);
-    let ceilings = &prior.3;
-    let prior = Prior { shared_start: &prior.0, shared_penalty: prior.1, penalties: &prior.2 };
+    let prior =
+        Prior { shared_start: &start, shared_penalty: start_penalty, penalties: &penalties };
     let fitted = job.run(py, |context| {
-        Pairs::new(terms, tags, labels, weights, n_tags)?.fit(&prior, ceilings, context)
+        Pairs::new(terms, tags, labels, weights, n_tags)?.fit(&prior, &ceilings, context)
     })?;
     Ok((fitted.weights.into_pyarray(py), fitted.ceiling))
 }
 
+#[derive(FromPyObject)]
+struct CooccurrenceArg<'py> {
+    together: Sparse<'py>,
+    observed: Sparse<'py>,
+    expected: Sparse<'py>,
+    counts: PyReadonlyArray1<'py, f32>,
+    n_rows: f32,
+}
+
+impl CooccurrenceArg<'_> {
+    fn view(&self) -> PyResult<Cooccurrence<'_>> {
+        Ok(Cooccurrence {
+            together: self.together.view()?,
+            observed: self.observed.view()?,
+            expected: self.expected.view()?,
+            counts: self.counts.as_slice()?,
+            n_rows: self.n_rows,
+        })
+    }
+}
+
 #[pyfunction]
 fn describe_candidates<'py>(
-    tables: (Sparse<'py>, Sparse<'py>, Sparse<'py>, PyReadonlyArray1<'py, f32>, f32),
+    cooccurrence: CooccurrenceArg<'py>,
     known: SparseArg<'py, f64>,
     tags: PyReadonlyArray2<'py, u32>,
     scores: Table<'py>,
@@ -167,19 +179,13 @@ fn describe_candidates<'py>(
     job: Job,
 ) -> PyResult<(Grid<'py, u32>, Bound<'py, PyArray3<f32>>)> {
     let (py, known) = (tags.py(), known.view()?);
-    let companions = Companions {
-        together: tables.0.view()?,
-        observed: tables.1.view()?,
-        expected: tables.2.view()?,
-        counts: tables.3.as_slice()?,
-        n_rows: tables.4,
-    };
+    let cooccurrence = cooccurrence.view()?;
     let candidates = Candidates {
         tags: row_major(&tags)?,
         scores: row_major(&scores)?,
         own_chances: own_chances.as_ref().map(row_major).transpose()?,
     };
     let (tags, terms) =
-        job.run(py, |context| companions.describe(known, candidates, n_extra, context))?;
+        job.run(py, |context| cooccurrence.describe(known, candidates, n_extra, context))?;
     Ok((tags.into_pyarray(py), terms.into_pyarray(py)))
 }

@@ -10,7 +10,8 @@ use scantly_core::Matrix;
 use scantly_core::text::terms::Unit;
 use scantly_core::text::{vocabulary, weighting};
 
-use crate::arrays::{Features, Vector, into_scipy, with_features};
+use crate::arrays::{Features, Named, Vector, into_scipy, with_features};
+use crate::named;
 use crate::run::Job;
 
 /// About how many operations a byte of text takes.
@@ -37,12 +38,17 @@ fn build_vocabulary<'py>(
     least: u32,
     most: usize,
     job: Job,
-) -> PyResult<(Vector<'py, u64>, Vector<'py, u32>, Vector<'py, u8>)> {
+) -> PyResult<Named<'py>> {
     let texts = decoded(&texts);
     let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
     let found =
         job.run(py, |context| vocabulary::build(&texts, unit_of(grams), least, most, context))?;
-    Ok((found.keys.into_pyarray(py), found.n_texts.into_pyarray(py), found.terms.into_pyarray(py)))
+    named!(
+        py,
+        keys = found.keys.into_pyarray(py),
+        n_texts = found.n_texts.into_pyarray(py),
+        terms = found.terms.into_pyarray(py)
+    )
 }
 
 #[pyfunction]

@@ -3,21 +3,18 @@
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 use scantly_core::Matrix;
-use scantly_core::rmcv::coordinate::Stopping;
+use scantly_core::ridge::coordinate::Stopping;
 use scantly_core::tree::chunk::{self, Chunks};
 use scantly_core::tree::{beam, cluster};
 
-use crate::arrays::{SparseArg, Vector};
-use crate::rank::{Ranked, into_ranked};
-use crate::rmcv::Targets;
+use crate::arrays::{Named, SparseArg};
+use crate::named;
+use crate::ridge::Targets;
 use crate::run::Job;
-use crate::tagger::{CalibrationArg, calibration_of};
+use crate::scoring::{CalibrationArg, Ranked, calibration_of, into_ranked, work};
 
 type Indices<'py> = PyReadonlyArray1<'py, u32>;
 type Floats<'py> = PyReadonlyArray1<'py, f32>;
-/// (features, counts, lanes, values, intercept).
-type Fitted<'py> =
-    (Vector<'py, u32>, Vector<'py, u8>, Vector<'py, u8>, Vector<'py, f32>, Vector<'py, f32>);
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("OUTPUTS", chunk::OUTPUTS)?;
@@ -25,7 +22,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 }
 
 #[derive(FromPyObject)]
-#[pyo3(from_item_all)]
 struct ChunksArg<'py> {
     starts: Indices<'py>,
     features: Indices<'py>,
@@ -49,7 +45,6 @@ impl ChunksArg<'_> {
 }
 
 #[derive(FromPyObject)]
-#[pyo3(from_item_all)]
 struct TreeArg<'py> {
     root: ChunksArg<'py>,
     leaves: ChunksArg<'py>,
@@ -79,21 +74,30 @@ fn balanced_groups(
     })
 }
 
-/// Each task is (rows, first output, one past the last output).
-#[pyfunction]
+/// One chunk to fit: the columns `start..stop` of Y, on some rows.
+#[derive(FromPyObject)]
+struct Task<'py> {
+    rows: Indices<'py>,
+    start: usize,
+    stop: usize,
+}
+
+#[pyfunction(signature = (x, targets, tasks, job, *, tol, max_epochs, seed, smallest))]
+#[allow(clippy::too_many_arguments)]
 fn fit_chunks<'py>(
     py: Python<'py>,
     x: SparseArg<'py, f32>,
     targets: Targets<'py>,
-    tasks: Vec<(Indices<'py>, usize, usize)>,
-    stopping: (f64, usize, u64),
-    smallest: f32,
+    tasks: Vec<Task<'py>>,
     job: Job,
-) -> PyResult<Vec<Fitted<'py>>> {
+    tol: f64,
+    max_epochs: usize,
+    seed: u64,
+    smallest: f32,
+) -> PyResult<Vec<Named<'py>>> {
     let problem = targets.problem(Matrix::Sparse(x.view()?))?;
-    let (tol, max_epochs, seed) = stopping;
     let stopping = Stopping { tol, max_epochs, verify: false, seed };
-    let tasks = tasks.iter().map(|(rows, start, stop)| Ok((rows.as_slice()?, *start..*stop)));
+    let tasks = tasks.iter().map(|task| Ok((task.rows.as_slice()?, task.start..task.stop)));
     let tasks = tasks.collect::<PyResult<Vec<_>>>()?;
     let chunks = job.run(py, |context| {
         context.map(tasks.iter().enumerate(), |(index, (rows, outputs))| {
@@ -102,11 +106,16 @@ fn fit_chunks<'py>(
         })
     })?;
     let arrays = chunks.into_iter().map(|chunk| {
-        let (features, counts) = (chunk.features.into_pyarray(py), chunk.counts.into_pyarray(py));
-        let (lanes, values) = (chunk.lanes.into_pyarray(py), chunk.values.into_pyarray(py));
-        (features, counts, lanes, values, chunk.intercept.into_pyarray(py))
+        named!(
+            py,
+            features = chunk.features.into_pyarray(py),
+            counts = chunk.counts.into_pyarray(py),
+            lanes = chunk.lanes.into_pyarray(py),
+            values = chunk.values.into_pyarray(py),
+            intercept = chunk.intercept.into_pyarray(py),
+        )
     });
-    Ok(arrays.collect())
+    arrays.collect()
 }
 
 #[pyfunction]
@@ -139,7 +148,7 @@ fn top_k<'py>(
         group_starts: tree.group_starts.as_slice()?,
     };
     let calibration = calibration_of(&calibration, tree.tags.len())?;
-    let work = crate::rank::work(Matrix::Sparse(x), width.saturating_mul(chunk::LANES));
+    let work = work(Matrix::Sparse(x), width.saturating_mul(chunk::LANES));
     let ranking =
         job.run_sized(py, work, |context| tree.top_k(x, width, k, calibration, context))?;
     Ok(into_ranked(py, ranking))

@@ -1,5 +1,6 @@
 //! The numerics and file parsers behind scantly. Nothing here knows of Python.
 
+pub mod calibration;
 pub mod context;
 pub mod error;
 pub mod formats;
@@ -9,9 +10,12 @@ pub mod matrix;
 pub mod moments;
 pub mod product;
 pub mod rank;
+pub mod ridge;
 pub mod rmcv;
+mod series;
 pub mod simd;
 pub mod sparse;
+mod symmetric;
 pub mod tagger;
 pub mod text;
 pub mod tree;

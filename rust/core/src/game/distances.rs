@@ -11,11 +11,6 @@ use crate::matrix::{row_of, zero_matrix, zeros};
 use crate::simd::{dispatch, dot};
 use crate::{Context, CsrBuf, Matrix, Real, Result};
 
-/// Splits `0..length` into runs of `size`.
-pub fn blocks(length: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..length).step_by(size).map(move |start| start..length.min(start + size))
-}
-
 /// The weighted mean of some rows, and their mean squared distance from it.
 pub struct Spread {
     pub center: Vec<f64>,

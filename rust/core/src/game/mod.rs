@@ -21,4 +21,4 @@ pub use nystrom::{FeatureMap, kernel_scores, nystrom};
 pub use regularizer::Regularizer;
 pub use schedule::Stopping;
 pub use solver::{Settings, Solution, solve};
-pub use worst_case::{Reply, worst_case};
+pub use worst_case::{WorstCase, worst_case};

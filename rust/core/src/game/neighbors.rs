@@ -8,7 +8,8 @@ use std::sync::Mutex;
 
 use ndarray::Array2;
 
-use super::distances::{Anchors, Points, Spread, between, blocks, exact};
+use super::distances::{Anchors, Points, Spread, between, exact};
+use crate::context::ranges;
 use crate::matrix::zeros;
 use crate::simd::dispatch;
 use crate::{Context, Error, Matrix, Real, Result};
@@ -159,7 +160,7 @@ pub fn nearest_neighbors<X: Real>(
 }
 
 fn search_tiles(points: &Points<f32>, k: usize, context: &Context) -> Result<Vec<Best<f32>>> {
-    let spans: Vec<_> = blocks(points.norms.len(), TILE).collect();
+    let spans: Vec<_> = ranges(points.norms.len(), TILE).collect();
     let best: Vec<_> = spans.iter().map(|span| Mutex::new(Best::new(span.len(), k))).collect();
     let lock = |block: usize| best[block].lock().expect("no task panics while it holds a list");
     context.for_each(0..spans.len(), |block| {
@@ -205,7 +206,7 @@ fn search_rows<X: Real>(
 ) -> Result<Vec<Vec<u32>>> {
     let (all, unit): (Vec<usize>, _) = ((0..x.n_rows()).collect(), spread.unit());
     let anchors = Anchors::<f64>::new(x, &all, spread.center, unit)?;
-    context.map(blocks(rows.len(), 16), |span| {
+    context.map(ranges(rows.len(), 16), |span| {
         let (block, mut best) = (&rows[span.clone()], Best::new(span.len(), k));
         let mut distances = zeros("the neighbour search", block.len() * all.len())?;
         anchors.measure(x, block, &mut distances)?;

@@ -11,7 +11,7 @@ use super::width::{Task, Width, with_width};
 use crate::error::check_size;
 use crate::{Context, Result};
 
-pub struct Reply {
+pub struct WorstCase {
     pub labels: Array2<f64>,
     /// The largest value lies between this and this plus `gap`.
     pub value: f64,
@@ -23,7 +23,7 @@ pub fn worst_case(
     regularizer: &Regularizer,
     stopping: Stopping,
     context: &Context,
-) -> Result<Reply> {
+) -> Result<WorstCase> {
     regularizer.check()?;
     check_size("the scores", scores.nrows(), regularizer.n_rows())?;
     check_size("the scores", scores.ncols(), regularizer.n_classes())?;
@@ -38,9 +38,9 @@ struct Search<'a, 'r> {
 }
 
 impl Task for Search<'_, '_> {
-    type Output = Result<Reply>;
+    type Output = Result<WorstCase>;
 
-    fn run<W: Width>(self) -> Result<Reply> {
+    fn run<W: Width>(self) -> Result<WorstCase> {
         W::run(
             #[inline(always)]
             || reply::<W>(self),
@@ -49,7 +49,7 @@ impl Task for Search<'_, '_> {
 }
 
 #[inline(always)]
-fn reply<W: Width>(Search { scores, regularizer, stopping, context }: Search) -> Result<Reply> {
+fn reply<W: Width>(Search { scores, regularizer, stopping, context }: Search) -> Result<WorstCase> {
     let (n_rows, weights) = (regularizer.n_rows(), regularizer.row_weights);
     let scores = &Table::<W>::from_array(scores)?;
     let mut adversary = Adversary::new(regularizer, None)?;
@@ -76,7 +76,7 @@ fn reply<W: Width>(Search { scores, regularizer, stopping, context }: Search) ->
                 }
             }
             let labels = adversary.labels.mass.to_array(regularizer.n_classes())?;
-            return Ok(Reply { labels, value: value / n_rows as f64, gap });
+            return Ok(WorstCase { labels, value: value / n_rows as f64, gap });
         }
     }
 }

@@ -5,11 +5,11 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::symmetric::{System, mirrored, multiply};
 use crate::context::ranges;
 use crate::error::check_size;
 use crate::matrix::{values_mut, zero_matrix};
 use crate::product::Product;
+use crate::symmetric::{System, mirrored, multiply};
 use crate::{Context, Csr, Real, Result, simd};
 
 #[derive(Clone, Copy)]

@@ -8,10 +8,10 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::arrow::{Arrow, newton_step};
-use super::series::{exp_of_negative, logarithm};
 use crate::context::ranges;
 use crate::error::check_size;
 use crate::matrix::{row_of, zero_matrix, zeros};
+use crate::series::{exp_of_negative, logarithm};
 use crate::{Context, Error, Result, simd};
 
 const LANES: usize = 16;
@@ -21,7 +21,7 @@ const MOST_STEPS: usize = 60;
 /// Stop when a step would lower the loss by less than this share of it.
 const SMALLEST_GAIN: f64 = 2e-5;
 /// The fall in loss that a lower ceiling must bring.
-const EVIDENCE_TO_LOWER: f64 = 1.0;
+const GAIN_TO_LOWER: f64 = 1.0;
 
 /// The training pairs, sorted by tag into runs of vectors: each term, then label, then weight.
 pub struct Pairs {
@@ -172,7 +172,7 @@ impl Pairs {
         let (mut ceiling, mut loss) = (1.0, f64::INFINITY);
         for &next in ceilings {
             let (next_point, next_loss) = self.descend(point.clone(), next, prior, context)?;
-            if next_loss >= loss - EVIDENCE_TO_LOWER {
+            if next_loss >= loss - GAIN_TO_LOWER {
                 break;
             }
             (point, ceiling, loss) = (next_point, next, next_loss);

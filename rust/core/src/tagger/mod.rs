@@ -1,8 +1,6 @@
-//! The kernels that the self-tuning tagger adds to RMCV's solvers.
+//! The kernels that the self-tuning tagger adds to the ridge solvers.
 
 mod arrow;
-pub mod calibration;
-pub mod companions;
+pub mod cooccurrence;
 pub mod held_out;
 pub mod logistic;
-mod series;

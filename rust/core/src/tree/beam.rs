@@ -7,9 +7,9 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::chunk::{Chunks, OUTPUTS, Scores, Workspace};
+use crate::calibration::{Calibration, largest};
 use crate::context::ranges;
 use crate::rank::{Ranking, Selector, keep_best, to_ranking};
-use crate::tagger::calibration::{Calibration, largest};
 use crate::{Context, Csr, Error, Result, simd};
 
 /// Vectors of scores held at once: 64 MB.

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use crate::error::check_size;
 use crate::matrix::Lanes;
-use crate::rmcv::Problem;
-use crate::rmcv::coordinate::{Stopping, descend};
-use crate::rmcv::descent::{Block, Design};
+use crate::ridge::Problem;
+use crate::ridge::coordinate::{Stopping, descend};
+use crate::ridge::descent::{Block, Design};
 use crate::{Context, Csr, Error, Result, simd};
 
 pub const LANES: usize = 64;

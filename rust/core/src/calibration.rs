@@ -2,10 +2,10 @@
 
 use ndarray::ArrayView2;
 
-use super::series::exp_of_negative;
 use crate::Result;
 use crate::error::check_size;
 use crate::matrix::row_of;
+use crate::series::exp_of_negative;
 
 /// Where the link may bend. Logits are kept between the first and the last. Saved models depend on
 /// these values.

@@ -6,10 +6,10 @@
 
 use ndarray::{Array2, ArrayView1};
 
-use super::symmetric::{System, combine_rows};
 use super::{Linear, Problem};
 use crate::matrix::{row_of, zero_matrix};
 use crate::product::Product;
+use crate::symmetric::{System, combine_rows};
 use crate::{Context, Matrix, Real, Result, moments, simd};
 
 /// How exactly to solve.

@@ -11,7 +11,7 @@ use crate::matrix::row_of;
 use crate::rank::keep_best;
 use crate::{Context, Csr, Error, Result};
 
-/// The score, then the five terms that [`Companions::describe`] lists.
+/// The score, then the five terms that [`Cooccurrence::describe`] lists.
 const TERMS: usize = 6;
 /// Marks a spare place that no candidate filled.
 pub const NO_TAG: u32 = u32::MAX;
@@ -20,7 +20,7 @@ const CONDITIONAL_PRIOR: f32 = 3.0;
 const LIFT_PRIOR: f32 = 1.5;
 
 /// Tables with a row for each known tag and a column for each candidate.
-pub struct Companions<'a> {
+pub struct Cooccurrence<'a> {
     /// How many training rows have both.
     pub together: Csr<'a, f32>,
     /// The same over the held-out rows, and how many their features alone would predict.
@@ -44,7 +44,7 @@ fn entry(table: Csr<f32>, row: usize, column: u32) -> f32 {
     columns.binary_search(&column).map_or(0.0, |place| values[place])
 }
 
-impl Companions<'_> {
+impl Cooccurrence<'_> {
     /// Adds up to `n_extra` candidates that the known tags imply, with a score of 0, and gives for
     /// all of them: the score; log(1 + the number of other known tags); whether there are none;
     /// the roots of the largest and of the mean chance given one of those; and their log lift.

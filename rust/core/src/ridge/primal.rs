@@ -6,9 +6,9 @@
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 use super::Linear;
-use super::symmetric::{System, combine_rows, multiply};
 use crate::error::check_size;
 use crate::product::Product;
+use crate::symmetric::{System, combine_rows, multiply};
 use crate::{Context, Matrix, Real, Result, simd};
 
 /// The sums of [`crate::moments`].
