@@ -1,33 +1,32 @@
-"""GAME's speed, side by side with its peers: python benches/game_speed.py [part ...]
+"""GAME's speed, side by side with its peers: python benches/game_speed.py [--parts PART ...]
 
 The parts are "solver", "whole" and "scale". The thread count is set by --threads.
 """
 
-import argparse
-import resource
 import sys
-import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.datasets import make_classification
 from sklearn.neighbors import NearestNeighbors
-from sklearn.semi_supervised import LabelSpreading
 from threadpoolctl import threadpool_limits
 
-from common import ROOT, median_seconds, print_table
-from game_baselines import laplace_learning
-from game_data import load, official_labels, parse_parts
+from contenders.classes.graphlearning import laplace_learning
+from contenders.classes.label_spreading import label_spreading
+from data import trials
+from data.classes import load
+from measure.processes import BENCHES, apart, peak_bytes
+from measure.timing import median_seconds, timed
+from options import parser_for
+from report.tables import print_table
 from scantly import GAMEClassifier, GAMEClassifierCV, labelers
 from scantly._game.graph import neighbor_graph
 from scantly._support.runtime import Job
 
-sys.path.insert(0, str(ROOT / "tests"))
+sys.path.insert(0, str(BENCHES.parent / "tests"))
 from reference.game import Game, batch_eg
 
 GAP = 1e-4
@@ -64,7 +63,7 @@ def solver_row(name: str, y: NDArray, threads: int) -> list[object]:
 
 def solver(threads: int) -> None:
     labels = {
-        "COIL2": official_labels("COIL2", 4),
+        "COIL2": trials.official("COIL2", 4).y,
         "digits": labelers.random(*load("digits"), 100, random_state=4),
     }
     header = ["data", "scantly, ms", "epochs", "NumPy batch EG, ms", "passes", "ratio"]
@@ -73,16 +72,14 @@ def solver(threads: int) -> None:
 
 
 def whole(threads: int) -> None:
-    (X, truth), y = load("COIL2"), official_labels("COIL2", 4)
+    (X, truth), y = load("COIL2"), trials.official("COIL2", 4).y
     runs: dict[str, Callable[[], NDArray]] = {
         "GAMEClassifier": lambda: (
             GAMEClassifier(n_jobs=threads, random_state=0).fit(X, y).transduction_
         ),
         "graphlearning, scikit-learn's search": lambda: laplace_learning(X, y),
         "graphlearning, its own k-d tree": lambda: laplace_learning(X, y, own_search=True),
-        "LabelSpreading": lambda: (
-            LabelSpreading("knn", n_neighbors=7, alpha=0.9, max_iter=1000).fit(X, y).transduction_
-        ),
+        "LabelSpreading": lambda: label_spreading(X, y),
         "GAMEClassifierCV": lambda: (
             GAMEClassifierCV(n_jobs=threads, random_state=0).fit(X, y).transduction_
         ),
@@ -114,29 +111,21 @@ def scale_row(n_rows: int, n_classes: int, threads: int) -> list[object]:
         random_state=0,
     )
     y = labelers.random(X, truth, 0.01, random_state=0)
-    start = time.perf_counter()
-    graph = neighbor_graph(X, 10, Job(threads))
-    middle = time.perf_counter()
-    model = GAMEClassifier(n_jobs=threads, random_state=0).fit(X, y, graph=graph)
-    end = time.perf_counter()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
-    theirs = "not run"
+    graph, searching = timed(neighbor_graph, X, 10, Job(threads))
+    model, fitting = timed(GAMEClassifier(n_jobs=threads, random_state=0).fit, X, y, graph=graph)
+    peak, theirs = peak_bytes(), "not run"
     if n_classes == 2:
         with threadpool_limits(threads):
-            NearestNeighbors(n_neighbors=10).fit(X).kneighbors()
-        theirs = f"{time.perf_counter() - end:.2f}"
+            _, seconds = timed(lambda: NearestNeighbors(n_neighbors=10).fit(X).kneighbors())
+        theirs = f"{seconds:.2f}"
     error = np.mean((model.transduction_ != truth)[y < 0])
-    times = [f"{middle - start:.2f}", theirs, f"{end - middle:.2f}"]
+    times = [f"{searching:.2f}", theirs, f"{fitting:.2f}"]
     return [f"{n_rows:,}", n_classes, *times, model.n_iter_, f"{peak / 1e9:.2f}", f"{error:.1%}"]
 
 
 def scale(threads: int) -> None:
     sizes = [(n_rows, n_classes) for n_classes in (2, 10) for n_rows in (10_000, 100_000)]
-    # A new process for each size, so that the peak memory is that size's own.
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        rows = [pool.submit(scale_row, *size, threads).result() for size in sizes]
+    rows = (apart(scale_row, *size, threads) for size in sizes)
     header = [
         "rows",
         "classes",
@@ -152,13 +141,13 @@ def scale(threads: int) -> None:
 
 def main() -> None:
     parts = {"solver": solver, "whole": whole, "scale": scale}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__, parts)
     parser.add_argument("--threads", type=int, default=1)
-    arguments = parse_parts(parser, parts)
+    options = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)
-    with threadpool_limits(arguments.threads):
-        for name in arguments.parts:
-            parts[name](arguments.threads)
+    with threadpool_limits(options.threads):
+        for name in options.parts:
+            parts[name](options.threads)
 
 
 if __name__ == "__main__":

@@ -10,10 +10,10 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from common import DATA, median_seconds, print_table
+from data import imdb
+from measure.timing import median_seconds
+from report.tables import print_table
 from scantly import io
-
-IMDB = DATA / "formats" / "Imdb.arff.bz2"
 
 
 def liac(path: Path) -> Any:
@@ -30,17 +30,16 @@ def compare(path: Path, peer: str, read_with_peer: Any) -> list[str]:
 
 
 def main() -> None:
-    data = io.read(IMDB)
-    values, rows, columns = liac(IMDB)
+    data = io.read(imdb.COMPRESSED)
+    values, rows, columns = liac(imdb.COMPRESSED)
     expected = sp.csr_matrix((np.array(values, dtype=float), (rows, columns)))
     assert (sp.hstack([data.Y, data.X]) != expected).nnz == 0
     del values, rows, columns
     with tempfile.TemporaryDirectory() as folder:
-        plain, libsvm = Path(folder, "Imdb.arff"), Path(folder, "Imdb.libsvm")
-        plain.write_bytes(bz2.decompress(IMDB.read_bytes()))
+        plain, libsvm = imdb.unpack(Path(folder)), Path(folder, "Imdb.libsvm")
         dump_svmlight_file(data.X, data.Y, str(libsvm), multilabel=True)
         table = [
-            compare(IMDB, "liac-arff", liac),
+            compare(imdb.COMPRESSED, "liac-arff", liac),
             compare(plain, "liac-arff", liac),
             compare(libsvm, "scikit-learn", lambda path: load_svmlight_file(path, multilabel=True)),
         ]

@@ -6,24 +6,24 @@ Every setting is chosen by the paper's F1, cross-validated on the training rows.
 SCANTLY_DATA has bookmarks/bookmarks.arff and its XML file.
 """
 
-import argparse
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
-from operator import attrgetter
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.model_selection import KFold
 
-import tagging_data as sets
-from common import print_table, result_path
+from data import tagging
+from data.split import Split
+from options import add_choice, parser_for
+from report.files import result_path
+from report.pictures import f1_curves
+from report.tables import print_table
 from scantly import MCF, RMCV, FastTag, Moments, metrics
 from scantly._core import rmcv
 from scantly._support.ridge import Linear
 from scantly._support.runtime import Job
-from tagging_data import Split
 
 RATES = [0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9]
 BLANKOUT = [{"noise_level": rate} for rate in RATES]
@@ -148,12 +148,9 @@ def refitted(data: Split, arguments: dict[str, Any], shares: list[float]) -> lis
 
 def refit(name: str, validation: Validation) -> None:
     """Judged on the folds of the training rows."""
-    (X, Y, names), shares = attrgetter("X", "Y", "names")(validation.data), [0.1, 0.25, 0.5, 0.75]
+    shares = [0.1, 0.25, 0.5, 0.75]
     arguments = validation.best(*METHODS["RMCV (blankout)"]).arguments
-    folds = [
-        refitted(Split(X[train], Y[train], X[held], Y[held], names), arguments, shares)
-        for train, held in validation.folds
-    ]
+    folds = [refitted(validation.data.fold(*rows), arguments, shares) for rows in validation.folds]
     rows = []
     for share, scores in zip([0, *shares], np.concatenate(folds, axis=1), strict=True):
         f1 = metrics.tag_prf_at_k(validation.truth, scores).f1
@@ -165,16 +162,12 @@ def refit(name: str, validation: Validation) -> None:
 def draw(
     file: str, title: str, label: str, places: list[Any], curves: dict[str, list[float]]
 ) -> None:
-    figure, axes = plt.subplots(figsize=(6.4, 3.8), layout="constrained")
-    rows = []
-    for method, values in curves.items():
-        line = np.broadcast_to(values, len(places))
-        axes.plot(places, line, "--" if len(values) == 1 else "o-", label=method)
-        rows.append([method, *(f"{value:.3f}" for value in line)])
-    axes.set(title=title, xlabel=label, ylabel="F1 on the test rows", xticks=places)
-    figure.legend(frameon=False, loc="outside right center")
-    figure.savefig(result_path(file), dpi=90)
+    rows = [
+        [method, *(f"{value:.3f}" for value in np.broadcast_to(values, len(places)))]
+        for method, values in curves.items()
+    ]
     print_table(title, ["method", *map(str, places)], rows)
+    f1_curves(curves, places, title, label, result_path(file))
 
 
 def figure_1(name: str, validation: Validation) -> None:
@@ -188,22 +181,12 @@ def figure_1(name: str, validation: Validation) -> None:
     draw(f"rmcv-noise-{name.lower()}.png", f"Figure 1, {name}", "Blankout rate q", RATES, curves)
 
 
-def with_at_most(data: Split, n_tags: int) -> Split:
-    """Nested random subsets of each training row's tags."""
-    Y = data.Y.copy()
-    rows = np.repeat(np.arange(Y.shape[0]), Y.getnnz(axis=1))
-    order = np.lexsort((np.random.default_rng(0).random(Y.nnz), rows))
-    Y.data[order] = np.arange(Y.nnz) - Y.indptr[rows] < n_tags
-    Y.eliminate_zeros()
-    return replace(data, Y=Y)
-
-
 def figure_2(name: str, validation: Validation) -> None:
     if name != "Bibtex":
         return
     limits, curves = [1, 2, 3, 4, 5], {method: [] for method in list(METHODS)[1:]}
     for limit in limits:
-        sparser = Validation(with_at_most(validation.data, limit))
+        sparser = Validation(validation.data.with_at_most(limit))
         for method, curve in curves.items():
             model, noises = METHODS[method]
             chosen = sparser.best(model, noises[2::2] if noises is BLANKOUT else noises).arguments
@@ -215,16 +198,19 @@ def figure_2(name: str, validation: Validation) -> None:
 
 PARTS = {"table": table, "refit": refit, "figure-1": figure_1, "figure-2": figure_2}
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", nargs="+", choices=PAPER_F1, default=list(PAPER_F1))
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+
+def main() -> None:
+    parser = parser_for(__doc__, PARTS)
+    add_choice(parser, "--sets", PAPER_F1)
     options = parser.parse_args()
-    for chosen_set in options.sets:
-        loaded = sets.bookmarks() if chosen_set == "Bookmarks" else sets.mulan(chosen_set.lower())
-        if loaded is None:
-            print("\nBookmarks is left out: its file was not supplied.")
+    for name in options.sets:
+        if name not in tagging.loaders():
+            print(f"\n{name} is left out: its file was not supplied.")
             continue
-        folds = Validation(loaded)
+        validation = Validation(tagging.load(name))
         for part in options.parts:
-            PARTS[part](chosen_set, folds)
+            PARTS[part](name, validation)
+
+
+if __name__ == "__main__":
+    main()

@@ -6,19 +6,22 @@ Each contender runs in its own process, held to that many cores, with its librar
 are medians. `make bench-tools` installs the peers.
 """
 
-import argparse
 import json
 from collections import defaultdict
 from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 
-import contenders
 import speed_scale
-import tagging_data as sets
-from common import print_table, result_path
+from contenders.tagging import available
+from data import tagging
+from data.split import Split
+from measure import isolated
+from options import parser_for
+from report.files import result_path
+from report.pictures import quality_against_time
+from report.tables import print_table
 from scantly import metrics
 
 Entry = tuple[str, dict[str, Any]]
@@ -33,7 +36,7 @@ TAGGER: dict[str, Entry] = {"Tagger": ("scantly", {"model": "Tagger"})}
 # Each set's data, its rounds and its contenders. Ratios are to the first contender.
 RACES: dict[str, tuple[Any, int, dict[str, Entry]]] = {
     "Bibtex": (
-        lambda: sets.mulan("bibtex").tfidf(),
+        lambda: tagging.load("Bibtex").tfidf(),
         3,
         {
             "RMCV": ("scantly", {"model": "RMCV"}),
@@ -45,7 +48,7 @@ RACES: dict[str, tuple[Any, int, dict[str, Entry]]] = {
         },
     ),
     "Cooking": (
-        lambda: sets.cooking().tfidf(),
+        lambda: tagging.load("Cooking").tfidf(),
         3,
         {
             "MCF": ("scantly", {"model": "MCF", "noise": None, "alpha": 1, "tol": 1e-2}),
@@ -54,7 +57,7 @@ RACES: dict[str, tuple[Any, int, dict[str, Entry]]] = {
             **TREES,
         },
     ),
-    "TIB-SID": (lambda: sets.tib_sid().tfidf(min_df=3), 1, TAGGER | TREES),
+    "TIB-SID": (lambda: tagging.load("TIB-SID").tfidf(min_df=3), 1, TAGGER | TREES),
 }
 # Short times are noisy, so these get three times the rounds, and this many fits in each.
 _QUICK = {"RMCV": 7, "MCF": 7, "SciPy closed form": 5, "PECOS": 1}
@@ -68,9 +71,9 @@ class Lap:
     megabytes: float
 
 
-def run_lap(data: sets.Split, entry: Entry, threads: int, repeats: int) -> Lap:
-    found = contenders.run(*entry, data.X, data.Y, data.X_test, threads, repeats)
-    quality = 100 * metrics.ndcg_at_k(data.Y_test, (found.tags, found.scores))
+def run_lap(data: Split, entry: Entry, threads: int, repeats: int) -> Lap:
+    found = isolated.run(*entry, data, threads, repeats)
+    quality = 100 * metrics.ndcg_at_k(data.Y_test, found.ranking)
     return Lap(quality, found.fit_seconds, found.predict_seconds, found.peak_bytes / 1e6)
 
 
@@ -80,7 +83,7 @@ def race(name: str, threads: int, only: list[str] | None) -> None:
     # In turns, so that drift in the machine's speed hits every contender alike.
     for turn in range(rounds * (3 if rounds > 1 else 1)):
         for label, entry in entries.items():
-            wanted = contenders.available(entry[0]) and (only is None or label in only)
+            wanted = available(entry[0]) and (only is None or label in only)
             if wanted and (turn < rounds or label in _QUICK):
                 runs[label].append(astuple(run_lap(data, entry, threads, _QUICK.get(label, 1))))
     laps = {label: Lap(*np.median(found, axis=0)) for label, found in runs.items()}
@@ -111,32 +114,17 @@ def saved_laps(name: str, threads: int) -> dict[str, Lap]:
 
 def draw() -> None:
     """Draws quality against time, from the last races."""
-    figure, panels = plt.subplots(1, len(RACES), figsize=(11, 3.9), layout="constrained")
-    styles: dict[str, tuple[str, str]] = {}
-    for name, axes in zip(RACES, panels, strict=True):
-        for label, lap in saved_laps(name, 2).items():
-            if RACES[name][2][label][0] == "scantly":
-                axes.plot(lap.fit, lap.ndcg, "o", color="#1f6fb4", markersize=9)
-                axes.annotate(
-                    label, (lap.fit, lap.ndcg), (7, -3), textcoords="offset points", weight="bold"
-                )
-            else:
-                legend = None if label in styles else label
-                marker, colour = styles.setdefault(
-                    label, ("sD^vPX<>*h"[len(styles)], f"C{len(styles) + 1}")
-                )
-                axes.plot(lap.fit, lap.ndcg, marker, color=colour, label=legend)
-        axes.set(title=name, xscale="log", xlabel="Seconds to fit, on two threads")
-        axes.margins(0.15)
-    panels[0].set_ylabel("nDCG@5")
-    figure.legend(frameon=False, loc="outside lower center", ncols=5)
-    figure.savefig(result_path("quality-against-time.png"), dpi=90)
+    panels = {
+        name: {label: (lap.fit, lap.ndcg) for label, lap in saved_laps(name, 2).items()}
+        for name in RACES
+    }
+    entries = (entry for _, _, own in RACES.values() for entry in own.items())
+    ours = {label for label, (name, _) in entries if name == "scantly"}
+    quality_against_time(panels, ours, result_path("quality-against-time.png"))
 
 
-if __name__ == "__main__":
-    every = [*RACES, "plot", *speed_scale.PARTS]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=every, default=every)
+def main() -> None:
+    parser = parser_for(__doc__, [*RACES, "plot", *speed_scale.PARTS])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--only", nargs="+", metavar="CONTENDER", help="leave the others out")
     options = parser.parse_args()
@@ -148,3 +136,7 @@ if __name__ == "__main__":
             draw()
         else:
             speed_scale.PARTS[part]()
+
+
+if __name__ == "__main__":
+    main()

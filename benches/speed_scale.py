@@ -1,64 +1,33 @@
 """The parts of speed.py that have no peer: threads, growth with size, latency and kernel rates."""
 
-import multiprocessing
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 from sklearn import clone
 from threadpoolctl import threadpool_limits
 
 import scantly
-import tagging_data as sets
-from common import median_seconds, print_table
-from contenders import peak_bytes
+from data import tagging
+from data.split import Split
+from data.tagging.generated import banded_rows, short_texts
+from data.tagging.tib_sid import tib_sid
+from measure.processes import apart, peak_bytes
+from measure.timing import median_seconds, timed
+from report.tables import print_table
 from scantly._core import rmcv
 from scantly._support.ridge import Sums
 from scantly._support.runtime import Job
 
-_FEATURES, _PER_ROW, _TAGS = 2000, 50, 200
-
-
-def generated(n_rows: int, seed: int = 0) -> tuple[Any, Any]:
-    """One feature from each of 50 bands. Each of the first five bands decides one tag."""
-    random, band = np.random.default_rng(seed), _FEATURES // _PER_ROW
-    columns = random.integers(band, size=(n_rows, _PER_ROW), dtype=np.int32)
-    columns += np.arange(0, _FEATURES, band, dtype=np.int32)
-    tags = columns[:, : _TAGS // band]
-    X = sp.csr_matrix(
-        (
-            random.random(columns.size, np.float32),
-            columns.ravel(),
-            np.arange(n_rows + 1) * _PER_ROW,
-        ),
-        (n_rows, _FEATURES),
-    )
-    Y = sp.csr_matrix(
-        (np.ones(tags.size), tags.ravel(), np.arange(n_rows + 1) * tags.shape[1]), (n_rows, _TAGS)
-    )
-    return X, Y
-
-
-def apart(function: Callable[..., Any], *arguments: Any) -> Any:
-    """In a new process, whose peak memory is then its own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
 
 def _timed_fit(model: Any, X: Any, Y: Any) -> tuple[float, float]:
-    start = time.perf_counter()
-    model.fit(X, Y)
-    return time.perf_counter() - start, peak_bytes() / 1e6
+    return timed(model.fit, X, Y)[1], peak_bytes() / 1e6
 
 
 def _fit_generated(name: str, n_rows: int) -> tuple[float, float]:
-    return _timed_fit(getattr(scantly, name)(), *generated(n_rows))
+    return _timed_fit(getattr(scantly, name)(), *banded_rows(n_rows))
 
 
 def rows() -> None:
@@ -73,10 +42,8 @@ def rows() -> None:
 def _stream() -> list[list[str]]:
     moments, seconds, table = scantly.Moments(), 0.0, []
     for batch in range(1, 101):
-        X, Y = generated(100_000, batch)
-        start = time.perf_counter()
-        moments.update(X, Y)
-        seconds += time.perf_counter() - start
+        X, Y = banded_rows(100_000, batch)
+        seconds += timed(moments.update, X, Y)[1]
         if batch in (10, 50, 100):
             table.append(
                 [f"{moments.n_samples_seen_:,}", f"{seconds:.1f}", f"{peak_bytes() / 1e6:.0f}"]
@@ -99,7 +66,7 @@ def _summary(model: Any, X: Any, Y: Any) -> list[str]:
 
 
 def _tib_sid(least: int, raw_text: bool) -> list[str]:
-    data, model = sets.tib_sid(least), scantly.Tagger()
+    data, model = tib_sid(least), scantly.Tagger()
     data = data if raw_text else data.tfidf(min_df=3)
     label = "TIB-SID, " + ("raw text" if raw_text else "tf-idf")
     return [
@@ -110,10 +77,7 @@ def _tib_sid(least: int, raw_text: bool) -> list[str]:
 
 
 def _short_texts() -> list[str]:
-    """Eight words a text, drawn by Zipf's law; two of them decide the tags."""
-    words = np.random.default_rng(0).zipf(1.2, (1_000_000, 8)) % 50_000
-    texts = [" ".join(map("w{}".format, row)) for row in words.tolist()]
-    tags = [set(row) for row in (words[:, :2] % _TAGS).tolist()]
+    texts, tags = short_texts(1_000_000)
     return ["a million short generated texts", *_summary(scantly.Tagger(), texts, tags), ""]
 
 
@@ -124,13 +88,13 @@ def large() -> None:
 
 
 def threads() -> None:
-    cooking, tib_sid = sets.cooking().tfidf(), sets.tib_sid().tfidf(min_df=3)
-    X, Y = generated(500_000)
-    tall, loose = sets.Split(X, Y, X, Y, []), scantly.MCF(noise=None, alpha=1, tol=1e-2)
+    cooking, catalogue = tagging.load("Cooking").tfidf(), tib_sid().tfidf(min_df=3)
+    X, Y = banded_rows(500_000)
+    tall, loose = Split(X, Y, X, Y, []), scantly.MCF(noise=None, alpha=1, tol=1e-2)
     cases = {
         "MCF, Cooking": (loose, cooking, 61),
         "Tagger, Cooking": (scantly.Tagger(), cooking, 7),
-        "Tagger, TIB-SID": (scantly.Tagger(), tib_sid, 7),
+        "Tagger, TIB-SID": (scantly.Tagger(), catalogue, 7),
         "RMCV, 500,000 generated rows": (scantly.RMCV(), tall, 5),
     }
     table = []
@@ -144,11 +108,10 @@ def threads() -> None:
 
 
 def latency() -> None:
-    bibtex, cooking, tib_sid = sets.mulan("bibtex").tfidf(), sets.cooking(), sets.tib_sid().tfidf(3)
     cases = {
-        "RMCV, Bibtex": (scantly.RMCV(), bibtex),
-        "Tagger, Cooking, raw text": (scantly.Tagger(), cooking),
-        "Tagger, TIB-SID, tag tree": (scantly.Tagger(), tib_sid),
+        "RMCV, Bibtex": (scantly.RMCV(), tagging.load("Bibtex").tfidf()),
+        "Tagger, Cooking, raw text": (scantly.Tagger(), tagging.load("Cooking")),
+        "Tagger, TIB-SID, tag tree": (scantly.Tagger(), tib_sid().tfidf(min_df=3)),
     }
     table = []
     for label, (model, data) in cases.items():

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from rich.console import Console
 
-import game_baselines
-from game_data import OFFICIAL, REPORTED_SEEDS, lazy_trial, load, official_labels
+from contenders.classes import game, peers
+from data import trials
+from data.classes.official import SETS as OFFICIAL
+from data.trials import REPORTED_SEEDS
 from scantly import GAMEClassifier, GAMEClassifierCV
 from scantly._demo import classes
 
@@ -16,13 +18,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def official_error(estimator, name):
-    (X, truth), errors = load(name), []
-    for split in REPORTED_SEEDS:
-        y = official_labels(name, split)
-        errors.append(
-            np.mean((estimator(random_state=split).fit(X, y).transduction_ != truth)[y < 0])
-        )
-    return np.mean(errors)
+    splits = [trials.official(name, split) for split in REPORTED_SEEDS]
+    return np.mean([game.predict(estimator, split) != split.truth for split in splits])
 
 
 @pytest.mark.usefixtures("data_dir")
@@ -37,12 +34,12 @@ def test_the_self_tuning_classifier_on_the_official_splits():
 
 
 def test_digits_under_the_lazy_labeller(estimator):
-    trials = [lazy_trial("digits", 0.5, seed) for seed in REPORTED_SEEDS]
-    scores = [estimator().fit(t.X, t.y).score(t.X_test, t.truth) for t in trials]
+    drawn = [trials.lazy("digits", seed, 0.5) for seed in REPORTED_SEEDS]
+    scores = [estimator().fit(t.X, t.y).score(t.X_test, t.truth) for t in drawn]
     assert 1 - np.mean(scores) <= 0.08
 
 
-@pytest.mark.parametrize("check", game_baselines.CHECKS)
+@pytest.mark.parametrize("check", [peer.check for peer in peers() if peer.check])
 def test_baseline(check):
     check()
 
@@ -50,5 +47,5 @@ def test_baseline(check):
 def test_the_demo_shows_game_ahead_of_logistic_regression():
     output = io.StringIO()
     classes.run(Console(file=output, width=120))
-    plain, game = map(float, re.findall(r"│ ([\d.]+)%", output.getvalue()))
-    assert game > plain + 10
+    plain, ours = map(float, re.findall(r"│ ([\d.]+)%", output.getvalue()))
+    assert ours > plain + 10

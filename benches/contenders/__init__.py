@@ -1,0 +1,1 @@
+"""scantly's models and their peers, one to a file."""

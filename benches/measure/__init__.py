@@ -1,0 +1,1 @@
+"""How time, memory and quality are measured, and how the peers are tuned."""

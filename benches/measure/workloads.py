@@ -1,0 +1,47 @@
+"""The work that two versions of scantly are compared on. It uses only their public names."""
+
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import scantly
+from contenders.classes import game
+from contenders.tagging.tagger import FittedTagger
+from data.split import Split
+from data.trials import Trial
+from measure.errors import errors_of
+from measure.quality import row_ndcg
+from measure.timing import repeated
+
+# A single short time is mostly noise, so quick work is repeated for this long.
+_FIT_SECONDS, _PREDICT_SECONDS = 1.0, 0.3
+
+
+class Lap(NamedTuple):
+    quality: float | None
+    """In points, and higher is better."""
+    seconds: float
+    predict_seconds: float | None = None
+
+
+def tag(data: Split, threads: int, model: str) -> Lap:
+    """The quality is nDCG@5."""
+    estimator, tags = getattr(scantly, model)(n_jobs=threads), data.named(data.Y)
+    _, fit = repeated(partial(estimator.fit, data.X, tags), _FIT_SECONDS)
+    _, predict = repeated(partial(estimator.predict_top_k, data.X_test), _PREDICT_SECONDS)
+    best, _ = FittedTagger(estimator, data.names).ranked(data.X_test)
+    return Lap(float(row_ndcg(best, data.Y_test).mean()), fit, predict)
+
+
+def classify(trials: list[Trial], threads: int, model: str) -> Lap:
+    """The quality is the accuracy on the unlabelled rows."""
+    methods = {model: partial(game.predict, getattr(scantly, model), n_jobs=threads)}
+    errors, seconds = repeated(partial(errors_of, methods, trials), _FIT_SECONDS)
+    return Lap(100 - float(np.mean(errors[model])), seconds)
+
+
+def read(path: Path, threads: int) -> Lap:
+    reader = scantly.io.read
+    return Lap(None, repeated(lambda: reader(path).Y, _FIT_SECONDS)[1])
