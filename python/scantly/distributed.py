@@ -94,6 +94,10 @@ def _aligned(**columns: Any) -> list[tuple[Any, ...]]:
     return list(zip(*given.values(), strict=True))
 
 
+def _batched(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
 def _is_empty(X: Any) -> bool:
     return (X.shape[0] if hasattr(X, "shape") else len(X)) == 0
 
@@ -123,10 +127,7 @@ def moments(X: Any, Y: Any, sample_weight: Any = None, *, client: Any = None) ->
         delayed(_moments_of)(*batch) for batch in _aligned(X=X, Y=Y, sample_weight=sample_weight)
     ]
     while len(sums) > 1:
-        sums = [
-            delayed(_total)(*sums[start : start + _FAN_IN])
-            for start in range(0, len(sums), _FAN_IN)
-        ]
+        sums = [delayed(_total)(*batch) for batch in _batched(sums, _FAN_IN)]
     with _connected(client) as connection:
         total = connection.compute(sums[0]).result()
     total.n_jobs = None
@@ -143,16 +144,8 @@ def _fit_chunks_on(
 ) -> list[Any]:
     """`tree.fit_chunks` as tasks. Every worker gets a copy of X, so any but one may be lost."""
     [shared] = client.scatter([_Parcel((X, targets))], broadcast=True, hash=False)
-    futures = [
-        client.submit(
-            _fit_some,
-            shared,
-            _Parcel(tasks[start : start + _GROUPS_PER_TASK]),
-            settings,
-            pure=False,
-        )
-        for start in range(0, len(tasks), _GROUPS_PER_TASK)
-    ]
+    batches = [_Parcel(batch) for batch in _batched(tasks, _GROUPS_PER_TASK)]
+    futures = [client.submit(_fit_some, shared, batch, settings, pure=False) for batch in batches]
     return [chunk for part in client.gather(futures) for chunk in part]
 
 
@@ -232,6 +225,5 @@ def predict_top_k(model: Any, X: Any, k: int = 5, *, client: Any = None) -> tupl
     parts = [part for part in _map(model, "predict_top_k", X, client, check_count("k", k)) if part]
     if not parts:
         raise ValueError("X has no rows in any partition.")
-    return np.concatenate([tags for tags, _ in parts]), np.concatenate(
-        [scores for _, scores in parts]
-    )
+    tags, scores = map(np.concatenate, zip(*parts, strict=True))
+    return tags, scores

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from scantly._game.arguments import GAMEArguments
 from scantly._game.estimator import GAMEModel
 from scantly._game.problem import Problem, check_weight, prepare
 from scantly._game.solving import Start
@@ -10,7 +11,7 @@ from scantly._support.runtime import running
 from scantly._support.validation import check_count, check_flag
 
 
-class GAMEClassifier(GAMEModel):
+class GAMEClassifier(GAMEArguments, GAMEModel):
     """Logistic regression for missing and ambiguous labels, trained for the worst case.
 
     An adversary gives each row a distribution over its candidate classes, and pays for
@@ -109,49 +110,6 @@ class GAMEClassifier(GAMEModel):
     >>> GAMEClassifier(n_neighbors=2).fit(X, y).predict([[0.3], [9.5]]).tolist()
     ['ant', 'cat']
     """
-
-    def __init__(
-        self,
-        *,
-        C: float = 10.0,
-        graph_weight: float = 1000.0,
-        n_neighbors: int = 10,
-        smoothing: float = 0.1,
-        class_prior: Any = None,
-        expectation_targets: Any = None,
-        expectation_weight: float = 100.0,
-        kernel: str = "rbf",
-        bandwidth: float | str = "auto",
-        n_components: int = 500,
-        fit_intercept: bool = True,
-        n_refits: int = 0,
-        warm_start: bool = False,
-        tol: float = 1e-3,
-        max_iter: int = 2000,
-        unlabeled: Any = -1,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        self.C = C
-        self.graph_weight = graph_weight
-        self.n_neighbors = n_neighbors
-        self.smoothing = smoothing
-        self.class_prior = class_prior
-        self.expectation_targets = expectation_targets
-        self.expectation_weight = expectation_weight
-        self.kernel = kernel
-        self.bandwidth = bandwidth
-        self.n_components = n_components
-        self.fit_intercept = fit_intercept
-        self.n_refits = n_refits
-        self.warm_start = warm_start
-        self.tol = tol
-        self.max_iter = max_iter
-        self.unlabeled = unlabeled
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
 
     @all_or_nothing
     def fit(

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from scantly._game.arguments import GAMECVArguments
 from scantly._game.choice import BIASED, choose
 from scantly._game.estimator import GAMEModel
 from scantly._game.fits import FITS, GRAPH_WEIGHTS, Fit, held_out_folds, held_out_hits, run_fits
@@ -16,7 +17,7 @@ from scantly._modelfile.model import all_or_nothing
 from scantly._support.runtime import running
 
 
-class GAMEClassifierCV(GAMEModel):
+class GAMEClassifierCV(GAMECVArguments, GAMEModel):
     """GAME that finds out how far to trust the graph and the labeller, and says what it found.
 
     It compares four fits on the same features, by hiding the labels of each fold in turn:
@@ -117,45 +118,6 @@ class GAMEClassifierCV(GAMEModel):
     >>> model.report_["chosen"], model.score(X, truth) > 0.95
     ('graph', True)
     """
-
-    def __init__(
-        self,
-        *,
-        cv: Any = 3,
-        C: float = 10.0,
-        n_neighbors: int = 10,
-        smoothing: float = 0.1,
-        class_prior: Any = None,
-        expectation_targets: Any = None,
-        expectation_weight: float = 100.0,
-        kernel: str = "rbf",
-        bandwidth: float | str = "auto",
-        n_components: int = 500,
-        fit_intercept: bool = True,
-        tol: float = 1e-3,
-        max_iter: int = 2000,
-        unlabeled: Any = -1,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        self.cv = cv
-        self.C = C
-        self.n_neighbors = n_neighbors
-        self.smoothing = smoothing
-        self.class_prior = class_prior
-        self.expectation_targets = expectation_targets
-        self.expectation_weight = expectation_weight
-        self.kernel = kernel
-        self.bandwidth = bandwidth
-        self.n_components = n_components
-        self.fit_intercept = fit_intercept
-        self.tol = tol
-        self.max_iter = max_iter
-        self.unlabeled = unlabeled
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
 
     @all_or_nothing
     def fit(

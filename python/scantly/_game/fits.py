@@ -1,8 +1,6 @@
 """The four fits among which `GAMEClassifierCV` chooses, and their cross-validation."""
 
-import threading
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -15,7 +13,7 @@ from scantly._game.regularizer import Regularizer, uniform_over
 from scantly._game.solving import REFIT_SMOOTHING, Solution
 from scantly._labels.classes import informative
 from scantly._support.memory import fits
-from scantly._support.runtime import Job
+from scantly._support.runtime import Job, side_by_side
 from scantly._support.validation import check_count
 
 GRAPH_WEIGHTS = {"graph": 1000.0, "pessimistic": 10.0}
@@ -88,41 +86,19 @@ def held_out_hits(
     problem: Problem, folds: list[NDArray], names: Collection[str], job: Job
 ) -> dict[str, NDArray]:
     """For each fit, whether it predicted a candidate for each hidden row. Folds run in threads."""
-    if not folds:
-        return {}
-    shares, stop = [0.0] * len(folds), threading.Event()
-    at_once = min(job.threads, len(folds)) if fits(problem.solver_bytes * len(folds)) else 1
 
-    def run(at: int) -> dict[str, NDArray]:
-        def watch(share: float) -> None:
-            # Only the main thread sees Ctrl-C, so it reaches the solvers through their callback.
-            if stop.is_set():
-                raise KeyboardInterrupt
-            shares[at] = share
+    def hits_in(hidden: NDArray, job: Job) -> dict[str, NDArray]:
+        revealed, hits = problem.labels.candidates.copy(), {}
+        revealed[hidden] = True
+        for fit in run_fits(problem, revealed, names, job):
+            if len(fit.rows) == len(revealed):
+                scores = fit.solution.scores[hidden]
+            else:
+                weights = fit.solution.weights
+                scores = problem.features[hidden] @ weights[:, :-1].T + weights[:, -1]
+            hits[fit.name] = problem.labels.candidates[hidden, scores.argmax(axis=1)]
+        return hits
 
-        return _fold_hits(problem, folds[at], names, Job(job.threads // at_once, watch))
-
-    with ThreadPoolExecutor(at_once) as pool:
-        try:
-            futures = [pool.submit(run, at) for at in range(len(folds))]
-            while wait(futures, timeout=0.1).not_done:
-                if job.progress:
-                    job.progress(sum(shares) / len(shares))
-        finally:
-            stop.set()
-    return {name: np.concatenate([future.result()[name] for future in futures]) for name in names}
-
-
-def _fold_hits(
-    problem: Problem, hidden: NDArray, names: Collection[str], job: Job
-) -> dict[str, NDArray]:
-    revealed, hits = problem.labels.candidates.copy(), {}
-    revealed[hidden] = True
-    for fit in run_fits(problem, revealed, names, job):
-        if len(fit.rows) == len(revealed):
-            scores = fit.solution.scores[hidden]
-        else:
-            weights = fit.solution.weights
-            scores = problem.features[hidden] @ weights[:, :-1].T + weights[:, -1]
-        hits[fit.name] = problem.labels.candidates[hidden, scores.argmax(axis=1)]
-    return hits
+    at_once = len(folds) if fits(problem.solver_bytes * len(folds)) else 1
+    found = side_by_side(hits_in, folds, job, at_once)
+    return {name: np.concatenate([hits[name] for hits in found]) for name in names if found}

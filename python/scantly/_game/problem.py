@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._game.arguments import SharedArguments
 from scantly._game.features import KernelMap, kernel_features
 from scantly._game.graph import check_graph, neighbor_graph, no_graph
 from scantly._game.regularizer import Regularizer, read_expectations, uniform_over
@@ -45,7 +46,7 @@ def check_weight(name: str, value: Any) -> float:
 
 
 def prepare(
-    model: Any,
+    model: SharedArguments,
     given: tuple[Any, Any, Any, Any, Any],
     graph_weight: float,
     job: Job,

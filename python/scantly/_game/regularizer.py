@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from scantly._game.graph import no_graph
 from scantly._support.memory import require_memory
@@ -27,10 +28,6 @@ class Regularizer(NamedTuple):
     expectation_weight: float
     smoothing: float
 
-    @property
-    def has_expectations(self) -> bool:
-        return self.expectation_weight > 0 and not np.isnan(self.expectation_targets).all()
-
     def alone(self, rows: NDArray) -> "Regularizer":
         """The candidates of some rows, without the terms that tie them to the others."""
         prior = self.prior[rows]
@@ -49,9 +46,7 @@ def uniform_over(candidates: NDArray) -> NDArray:
 
 def softmax_over(candidates: NDArray, scores: NDArray) -> NDArray:
     """The model's probabilities, given that the class is one of the candidates."""
-    scores = np.where(candidates, scores, -np.inf)
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    return softmax(np.where(candidates, scores, -np.inf), axis=1)
 
 
 def read_expectations(

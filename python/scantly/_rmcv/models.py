@@ -5,9 +5,41 @@ from typing import Any
 from scantly._rmcv.enriching import EnrichingTagger
 from scantly._rmcv.linear import LinearTagger
 from scantly._rmcv.noise import Noise
+from scantly._support.arguments import with_arguments
 
 
-class RMCV(EnrichingTagger):
+@with_arguments
+class _Corrupting:
+    noise: str | None = "blankout"
+    noise_level: Any = None
+    alpha: float = 0.0
+
+    def _noise(self) -> Noise:
+        return Noise.checked(self.noise, self.noise_level, self.alpha)
+
+
+@with_arguments
+class _Enriching:
+    denoising_weight: float = 10.0
+    tag_dropout: float = 0.1
+    n_layers: int | str = 1
+
+
+@with_arguments
+class _Fitting:
+    rare_tag_weighting: bool = False
+    fit_intercept: bool = True
+    top_k: int = 5
+    solver: str = "auto"
+    tol: float = 1e-6
+    max_iter: int = 1000
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool = False
+
+
+@with_arguments
+class RMCV(_Fitting, _Enriching, _Corrupting, EnrichingTagger):
     """A linear tagger trained as if on endless noisy copies of both features and tags.
 
     Regularised marginalised cross-view learning (Li, Yang, Xu and Zhang 2016), solved in closed
@@ -64,46 +96,9 @@ class RMCV(EnrichingTagger):
     n_layers_, n_iter_, n_features_in_, n_samples_seen_ : int
     """
 
-    def __init__(
-        self,
-        *,
-        noise: str | None = "blankout",
-        noise_level: Any = None,
-        alpha: float = 0.0,
-        denoising_weight: float = 10.0,
-        tag_dropout: float = 0.1,
-        n_layers: int | str = 1,
-        rare_tag_weighting: bool = False,
-        fit_intercept: bool = True,
-        top_k: int = 5,
-        solver: str = "auto",
-        tol: float = 1e-6,
-        max_iter: int = 1000,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.noise = noise
-        self.noise_level = noise_level
-        self.alpha = alpha
-        self.denoising_weight = denoising_weight
-        self.tag_dropout = tag_dropout
-        self.n_layers = n_layers
-        self.rare_tag_weighting = rare_tag_weighting
-        self.fit_intercept = fit_intercept
-        self.top_k = top_k
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
-    def _noise(self) -> Noise:
-        return Noise.checked(self.noise, self.noise_level, self.alpha)
-
-
-class MCF(LinearTagger):
+@with_arguments
+class MCF(_Fitting, _Corrupting, LinearTagger):
     """Marginalised corrupted features: `RMCV` without tag enrichment.
 
     From van der Maaten, Chen, Tyree and Weinberger (2013). With ``noise=None`` it is least
@@ -111,76 +106,16 @@ class MCF(LinearTagger):
     `RMCV`, less `denoising_weight`, `tag_dropout`, `n_layers`, `enrichment_` and `n_layers_`.
     """
 
-    def __init__(
-        self,
-        *,
-        noise: str | None = "blankout",
-        noise_level: Any = None,
-        alpha: float = 0.0,
-        rare_tag_weighting: bool = False,
-        fit_intercept: bool = True,
-        top_k: int = 5,
-        solver: str = "auto",
-        tol: float = 1e-6,
-        max_iter: int = 1000,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.noise = noise
-        self.noise_level = noise_level
-        self.alpha = alpha
-        self.rare_tag_weighting = rare_tag_weighting
-        self.fit_intercept = fit_intercept
-        self.top_k = top_k
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
-    def _noise(self) -> Noise:
-        return Noise.checked(self.noise, self.noise_level, self.alpha)
-
-
-class FastTag(EnrichingTagger):
+@with_arguments
+class FastTag(_Fitting, _Enriching, EnrichingTagger):
     """Ridge regression with tag enrichment: `RMCV` without feature noise.
 
     From Chen, Zheng and Weinberger (2013). The parameters and attributes are those of `RMCV`,
     less `noise` and `noise_level`; `alpha` is 1 by default.
     """
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 1.0,
-        denoising_weight: float = 10.0,
-        tag_dropout: float = 0.1,
-        n_layers: int | str = 1,
-        rare_tag_weighting: bool = False,
-        fit_intercept: bool = True,
-        top_k: int = 5,
-        solver: str = "auto",
-        tol: float = 1e-6,
-        max_iter: int = 1000,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.alpha = alpha
-        self.denoising_weight = denoising_weight
-        self.tag_dropout = tag_dropout
-        self.n_layers = n_layers
-        self.rare_tag_weighting = rare_tag_weighting
-        self.fit_intercept = fit_intercept
-        self.top_k = top_k
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    alpha: float = 1.0
 
     def _noise(self) -> Noise:
         return Noise.checked(None, None, self.alpha)

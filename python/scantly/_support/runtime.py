@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -68,25 +68,35 @@ def running(n_jobs: int | None, verbose: bool | int, description: str) -> Iterat
 
 
 def side_by_side(
-    work: Callable[[_Item, Job], _Result], items: Sequence[_Item], job: Job
+    work: Callable[[_Item, Job], _Result], items: Sequence[_Item], job: Job, at_once: int = 0
 ) -> list[_Result]:
-    """Give each thread whole items, and share the threads only for those left over."""
-    whole = len(items) // job.threads * job.threads if job.threads > 1 else 0
-    results, stopped = [], Event()
+    """Run `at_once` items at a time, or one on each thread. Those left over get all the threads."""
+    at_once = min(at_once or job.threads, job.threads)
+    whole = len(items) // at_once * at_once if at_once > 1 else 0
+    shares, stopped = [0.0] * len(items), Event()
 
-    def obey_stop(share: float) -> None:
-        # Only the main thread sees Ctrl-C, so it passes the news to the others' kernels.
-        if stopped.is_set():
-            raise KeyboardInterrupt
+    def run(at: int) -> _Result:
+        def watch(share: float) -> None:
+            # Only the main thread sees Ctrl-C, so it passes the news to the others' kernels.
+            if stopped.is_set():
+                raise KeyboardInterrupt
+            shares[at] = share
+            if job.progress:
+                job.progress(sum(shares) / len(shares))
 
-    if whole:
-        pool = ThreadPoolExecutor(job.threads)
-        try:
-            results = list(pool.map(lambda item: work(item, Job(1, obey_stop)), items[:whole]))
-        finally:
-            stopped.set()
-            pool.shutdown(cancel_futures=True)
-    return results + [work(item, Job(job.threads)) for item in items[whole:]]
+        return work(items[at], Job(job.threads // at_once if at < whole else job.threads, watch))
+
+    pool = ThreadPoolExecutor(at_once)
+    try:
+        futures = [pool.submit(run, at) for at in range(whole)]
+        # A wait with no timeout would sleep through a signal that another thread received.
+        while wait(futures, timeout=0.1).not_done:
+            pass
+    finally:
+        stopped.set()
+        pool.shutdown(cancel_futures=True)
+    stopped.clear()
+    return [future.result() for future in futures] + [run(at) for at in range(whole, len(items))]
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
