@@ -165,33 +165,37 @@ def test_a_stream():
     assert_same(io.read(BytesIO(gzip.compress(CSV.encode()))))
 
 
-def test_windows_1252_may_show_late(read, small_pieces):
-    data = read(("text,tags\n" + "plain,a\n" * 99 + "café – “ok”,b\n").encode("cp1252"))
+def test_an_encoding_may_show_late(read, monkeypatch):
+    monkeypatch.setattr("scantly.io._source.CHUNK", 4096)
+    text = "text,tags\n" + "plain words,a\n" * 999 + "café – “ok”,b\n"
+    assert read(text).X[-1] == "café – “ok”"
+    data = read(text.encode("cp1252"))
     assert data.X[-1] == "café – “ok”"
-    assert any("Windows-1252" in note for note in data.notes)
+    assert any("Windows-1252, a guess" in note and "`encoding=`" in note for note in data.notes)
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"),
+    ("text", "encoding"),
     [
-        ("привет", "cp1251"),
-        ("Zażółć", "cp1250"),
-        ("日本語です", "shift_jis"),
-        ("你好世界", "gbk"),
-        ("kävi", "mac_roman"),
+        ("Ржаной хлеб на закваске и холодный чай", "cp1251"),
+        ("Żółty ser, świeże masło i gorąca herbata", "cp1250"),
+        ("Sıcak çay ve yağlı beyaz peynir ile kahvaltı yapmış", "cp1254"),
+        ("ライ麦のパンと冷たいお茶の作り方です", "shift_jis"),
+        ("黑麦面包和冰茶的做法很简单", "gbk"),
     ],
 )
-def test_other_encodings_are_refused_until_named(read, word, encoding):
-    content = f"text,tags\nplain,a\n{word},b\n".encode(encoding)
-    with pytest.raises(io.ReadError, match=r"line 3: .*`encoding=`"):
+def test_a_guessed_code_page_is_named(read, text, encoding):
+    content = ("text\ttags\n" + f"{text}\tfood\n" * 5).encode(encoding)
+    with pytest.warns(UserWarning, match=r"Encoding: \S+, a guess.*`encoding=`"):
+        assert read(content).X[0] == text
+    named = read(content, encoding=encoding)
+    assert (named.X[0], any("guess" in note for note in named.notes)) == (text, False)
+
+
+def test_decoding_is_strict(read, small_pieces):
+    content = ("text,tags\n" + "café,a\n" * 99).encode() + "café,b\n".encode("cp1252")
+    with pytest.raises(io.ReadError, match=r"line 101: the text is not valid UTF-8.*`encoding=`"):
         read(content)
-    assert read(content, encoding=encoding).X[1] == word
-
-
-@pytest.mark.parametrize("order", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
-def test_two_encodings_in_one_file_are_refused(read, order):
-    with pytest.raises(io.ReadError, match="line 3: the text is not"):
-        read("text,tags\ncafé,a\n".encode(order[0]) + "café,b\n".encode(order[1]))
 
 
 def test_a_very_long_cell(read):

@@ -1,29 +1,52 @@
+from collections.abc import Iterable
+
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+class ArffAttribute:
+    name: str
+    kind: str
+    values: list[str]
+
 class ArffHeader:
-    def read(self, block: str, first_line: int) -> int | None: ...
-    def relation(self) -> str: ...
-    def attributes(self) -> list[tuple[str, str, list[str]]]: ...
+    relation: str
+    attributes: list[ArffAttribute]
+    def read(self, block: str, *, first_line: int) -> int | None: ...
+
+class ArffRows:
+    features: csr_matrix
+    tags: csr_matrix
+    texts: list[list[str]]
+    sparse: bool
+    unknown_tags: int
+    weighted: int
 
 class ArffReader:
-    def __init__(self, header: ArffHeader, roles: list[str], data_line: int) -> None: ...
-    def names(self) -> tuple[list[str], list[str], list[str]]: ...
-    def implied_per_row(self) -> int: ...
-    def read(
-        self, block: str, line: int
-    ) -> tuple[csr_matrix, csr_matrix, list[list[str]], bool, int, int]: ...
+    feature_names: list[str]
+    tag_names: list[str]
+    text_names: list[str]
+    implied_per_row: int
+    def __init__(self, header: ArffHeader, *, roles: list[str], data_line: int) -> None: ...
+    def read(self, block: str, *, first_line: int) -> ArffRows: ...
 
-class Bzip2Decoder:
-    def feed(self, bytes: bytes) -> None: ...
-    def next_block(self) -> bytes | None: ...
-    def unread_bytes(self) -> int: ...
-    def is_finished(self) -> bool: ...
+class ListInCell:
+    items: list[str]
+    elided: bool
+    is_sure: bool
 
+class SvmlightRows:
+    features: csr_matrix
+    tags: csr_matrix
+    tag_lists: list[list[str]]
+
+def read_list(cell: str) -> ListInCell | None: ...
+def read_numbers(cells: Iterable[object], *, decimal: str = ".") -> NDArray: ...
 def read_svmlight(
     block: str,
+    *,
     first_line: int,
     index_base: int,
     index_end: int,
     too_large: str,
-    empty_lines_are_rows: bool,
-) -> tuple[csr_matrix, csr_matrix, list[str]]: ...
+    n_tags: int | None,
+) -> SvmlightRows: ...

@@ -92,6 +92,15 @@ class Dataset:
         return sp.csr_matrix(parts, shape=(len(self), len(columns))).sorted_indices()
 
 
+def features_of(text: dict[str, list[str]], numbers: Any, number_names: Sequence[str]) -> Any:
+    """`Dataset.X`, from text columns and a matrix."""
+    if not text:
+        return numbers
+    if number_names:
+        return text | dict(zip(number_names, numbers.T, strict=True))
+    return ["\n".join(filter(None, row)) for row in zip(*text.values(), strict=True)]
+
+
 def tag_lists(matrix: Any, names: Names) -> list[list[str]]:
     flat = [str(names[column]) for column in matrix.indices.tolist()]
     return [flat[start:stop] for start, stop in pairwise(matrix.indptr.tolist())]

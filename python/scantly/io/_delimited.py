@@ -1,78 +1,67 @@
-"""CSV and its kin, with the separator and the quoting found from the first rows."""
+"""CSV and its kin. CleverCSV finds the dialect, unless a label table's own signs settle it."""
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks, lines_of
-from scantly.io._grid import EMPTY_TEXT, TOP, Row, is_empty, named_header, read_grid
-from scantly.io._limits import above
-from scantly.io._options import Options
+from scantly.io._grid import EMPTY_TEXT, Row, named_header, read_grid, top_of
 from scantly.io._source import Source
 
 _SEPARATORS = "\t;,|"
 # The separator of a table with one column: text never holds it.
-NO_SEPARATOR = "\x1f"
+_NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
-_QUOTINGS: dict[str, dict[str, Any]] = {
-    "doubled": {},
-    "escaped": {"escapechar": "\\"},
-    "none": {"quoting": csv.QUOTE_NONE},
-}
+_SAMPLE = 2**15
 
 
-def read_delimited(source: Source, options: Options) -> Iterator[Dataset]:
+def is_table(source: Source, start: str) -> bool:
+    """Prose has commas too, so a table needs a header, tabs, or mostly numbers."""
+    options = source.options
+    asked = (options.separator, options.header, options.text_columns, options.tag_columns)
+    if any(option is not None for option in asked) or source.like.get("number_columns"):
+        return True
+    sample = start[:_SAMPLE].replace("\n", "")
+    mostly_digits = 3 * sum(map(str.isdigit, sample)) > len(sample)
+    return bool(_evident_separator(source, start) or (mostly_digits and _sniff(start)))
+
+
+def read(source: Source) -> Iterator[Dataset]:
     # The csv module has one limit for the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), min(source.limits.max_line, 2**31 - 1)))
-    stream = blocks(source, options.encoding)
-    _, start = next(stream, (1, ""))
-    separator = options.separator
+    texts = (block for _, block in blocks(source))
+    start, separator = next(texts, ""), source.options.separator
     if hint := _EXCEL_HINT.match(start):
         separator, start = separator or hint[1], start[hint.end() - 1 :]
-    separator = separator or find_separator(start, options)[0]
-    quoting = _find_quoting(start, separator, options)
-    if separator != NO_SEPARATOR:
+    separator = separator or _evident_separator(source, start) or _sniff(start)
+    if separator not in ("", _NO_SEPARATOR):
         source.note(f"Columns are split at {separator!r}; see `separator=`.")
-    lines = chain.from_iterable(map(_with_ends, chain([start], (block for _, block in stream))))
-    rows = _checked_rows(source, _rows(lines, separator, quoting))
-    yield from read_grid(source, options, rows, "csv", separator)
+    source.layout["separator"] = separator = separator or _NO_SEPARATOR
+    rows = _rows(source, chain([start], texts), separator, _quoting(source, start, separator))
+    return read_grid(source, rows, separator)
 
 
-def _with_ends(block: str) -> list[str]:
-    return [line + "\n" for line in lines_of(block)]
+def _lines(texts: Iterable[str]) -> Iterator[str]:
+    return (line + "\n" for text in texts for line in lines_of(text))
 
 
-class _BadQuotes(Exception):
-    """Its arguments are the row's first line and the csv module's message."""
-
-
-def _rows(lines: Iterable[str], separator: str, quoting: str) -> Iterator[Row]:
-    dialect = {"delimiter": separator, "skipinitialspace": True, **_QUOTINGS[quoting]}
-    latest = ""
-    reader = csv.reader((latest := text for text in lines), strict=True, **dialect)
-    line = 1
+def _rows(source: Source, texts: Iterable[str], separator: str, quoting: Any) -> Iterator[Row]:
+    latest, line = "", 1
+    lines = (latest := text for text in _lines(texts))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True, **quoting)
     try:
         for cells in reader:
-            is_empty_text = separator == NO_SEPARATOR and cells == [""] and '"' in latest
+            is_empty_text = separator == _NO_SEPARATOR and cells == [""] and '"' in latest
             yield line, EMPTY_TEXT if is_empty_text else cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise _BadQuotes(line, str(error)) from None
-
-
-def _checked_rows(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
-    try:
-        yield from rows
-    except _BadQuotes as error:
-        line, message = error.args
-        if "field limit" in message:
-            raise source.error(f"a cell is {above(source.limits, 'max_line')}", line) from None
-        cause = "is never closed" if "end of data" in message else "is not at the end of its cell"
+        if "field limit" in str(error):
+            raise source.error(f"a cell is {source.above('max_line')}", line) from None
+        unclosed = "end of data" in str(error)
+        cause = "is never closed" if unclosed else "is not at the end of its cell"
         raise source.error(
             f'a quote in this row {cause}. Within a quoted cell, write each " twice; or, if '
             "quotes are ordinary characters in this file, turn off `quotes=`",
@@ -80,61 +69,52 @@ def _checked_rows(source: Source, rows: Iterator[Row]) -> Iterator[Row]:
         ) from None
 
 
-def _top_rows(start: str, separator: str, options: Options) -> list[Row]:
-    lines = _with_ends(start[: start.find("\n", 2**18) + 1 or None])
-    rows = _rows(lines, separator, _find_quoting("".join(lines), separator, options))
-    top: list[Row] = []
-    with suppress(_BadQuotes):
-        top.extend(islice((row for row in rows if not is_empty(row[1])), TOP))
-    return top
+def _sniff(start: str) -> str:
+    """CleverCSV's choice among the separators that most lines have, or "" for a single column."""
+    import clevercsv
+
+    lines = [line for line in _lines([start[:_SAMPLE] + "\n"]) if line.strip()][:100]
+    common = [mark for mark in _SEPARATORS if 2 * sum(mark in x for x in lines) >= len(lines)]
+    # A mark that always has a space after it belongs to prose or to a list of tags.
+    tight = [mark for mark in common if re.search(rf"[{mark}](?! )", "".join(lines))] or common
+    dialect = clevercsv.Sniffer().sniff("".join(lines), tight)
+    return (dialect and dialect.delimiter) or ""
 
 
-def find_separator(start: str, options: Options) -> tuple[str, bool]:
-    """The likeliest separator, and whether the text is beyond doubt a table."""
-    scores = {}
-    for rank, separator in enumerate([NO_SEPARATOR, *_SEPARATORS]):
-        if rank and separator not in start:
-            continue
-        top = _top_rows(start, separator, options)
-        position, n_names = named_header(top, options) or (0, 0)
-        widths = [len(cells) for _, cells in top[position:]] or [1]
-        width = widths[0] if n_names else Counter(widths).most_common(1)[0][0]
-        evenness = widths.count(width) / len(widths) if width > 1 else 0
+def _evident_separator(source: Source, start: str) -> str | None:
+    """The one that brings out the most known names of columns, or a tab in most rows."""
+    lines, scores, tabbed = list(_lines([start[: 2**17 - 2] + "\n"])), {}, False
+    for separator in [_NO_SEPARATOR, *filter(start.__contains__, _SEPARATORS)]:
+        top = top_of(enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+        tabbed |= separator == "\t" and sum(len(row) > 1 for _, row in top) > 0.75 * len(top)
+        position, n_names = named_header(source, top)
+        widths = [len(row) for _, row in top[position:]]
         # A header that is one cell says nothing in favour of a separator that it lacks.
-        n_names *= width > 1 or not rank
-        scores[separator] = (n_names, bool(n_names and rank), round(evenness, 1), -rank)
-    best = max(scores, key=scores.__getitem__)
-    n_names, _, evenness, _ = scores[best]
-    if not n_names and evenness < 0.5:
-        return ("\t" if "\t" in scores else NO_SEPARATOR), False
-    return best, bool(n_names) or (best == "\t" and evenness >= 0.9)
+        if n_names and (widths[0] > 1 or separator == _NO_SEPARATOR):
+            scores[separator] = n_names, widths[0] > 1, widths.count(widths[0]) / len(widths)
+    return max(scores, key=scores.__getitem__, default="\t" if tabbed else None)
 
 
-def _find_quoting(start: str, separator: str, options: Options) -> str:
-    if options.quotes is False:
-        return "none"
-    if '"' not in start:
-        return "doubled"
-    lines = _with_ends(start)
-    if separator in ("\t", NO_SEPARATOR) and options.quotes is None:
-        # Many programs write tabs with no quoting. Then a cell may open a quote and not close it.
-        rows = [line.rstrip("\n").split(separator) for line in lines if line.strip()]
+def _quoting(source: Source, start: str, separator: str) -> dict[str, Any]:
+    """Arguments for the csv module. Text that is sound with doubled quotes needs none."""
+    quotes, unquoted = source.options.quotes, {"quoting": csv.QUOTE_NONE}
+    if quotes is False or '"' not in start:
+        return unquoted if quotes is False else {}
+    if separator == "\t" and quotes is None:
+        # Annif's tabs have no quoting, so a cell may open a quote and not close it.
+        rows = [line.split("\t") for line in lines_of(start) if line.strip()]
         opened = (cell.strip() for row in rows for cell in row if cell.startswith('"'))
-        even = separator == "\t" and len({len(row) for row in rows}) == 1
-        if even and any(not re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in opened):
-            return "none"
-        if not _parses(lines, separator, "doubled") and '\\"' not in start:
-            return "none"
-    if '\\"' in start and not _parses(lines, separator, "doubled"):
-        return "escaped" if _parses(lines, separator, "escaped") else "doubled"
-    return "doubled"
-
-
-def _parses(lines: list[str], separator: str, quoting: str) -> bool:
+        closed = all(re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in opened)
+        if not closed and len(set(map(len, rows))) == 1:
+            return unquoted
     try:
-        for _ in _rows(lines, separator, quoting):
-            pass
-    except _BadQuotes as error:
+        list(csv.reader(_lines([start]), delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error as error:
         # These lines are only the file's start, which may end within a cell.
-        return "end of data" in error.args[1] or "field limit" in error.args[1]
-    return True
+        if "expected after" not in str(error):
+            return {}
+        if '\\"' in start:
+            return {"escapechar": "\\"}
+        if separator in ("\t", _NO_SEPARATOR) and quotes is None:
+            return unquoted
+    return {}

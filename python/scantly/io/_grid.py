@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 from typing import Any
 
+import numpy as np
+
 from scantly._support.wording import excerpt
-from scantly.io._columns import USUAL_NAMES
 from scantly.io._dataset import Dataset
-from scantly.io._numbers import MISSING, holds_numbers
-from scantly.io._options import Options, plain
+from scantly.io._names import USUAL_NAMES, plain
+from scantly.io._numbers import holds_numbers, to_numbers
 from scantly.io._source import Source
 from scantly.io._table import Cells, TableReader, rows_at_a_time
 from scantly.io._tags import as_text
@@ -35,6 +36,11 @@ def is_empty(cells: Sequence[Any]) -> bool:
     return cells is not EMPTY_TEXT and not any(map(as_text, cells))
 
 
+def top_of(rows: Iterable[Row]) -> list[Row]:
+    """The first rows that are not empty."""
+    return list(islice((row for row in rows if not is_empty(row[1])), TOP))
+
+
 def _is_rule(cells: Sequence[Any]) -> bool:
     """A line drawn with dashes, as under the header of a Markdown table."""
     return len(cells) > 1 and all(map(_RULE.fullmatch, filter(None, map(as_text, cells))))
@@ -48,41 +54,40 @@ def _width(cells: Sequence[Any]) -> int:
     return max((place for place, cell in enumerate(cells, 1) if as_text(cell)), default=0)
 
 
-def named_header(top: Sequence[Row], options: Options) -> tuple[int, int] | None:
+def named_header(source: Source, top: Sequence[Row]) -> tuple[int, int]:
     """The position of the row with the most column names that we know, and how many it has."""
-    known = USUAL_NAMES.union(map(plain, options.named_columns()))
-    best, widest_above = None, 0
+    known = USUAL_NAMES.union(map(plain, source.options.named_columns()))
+    best, widest_above = (0, 0), 0
     for position, (_, cells) in enumerate(top[:_DEEPEST_HEADER]):
         short = (cell for cell in cells if isinstance(cell, str) and len(cell) < 200)
         count = sum(plain(cell) in known for cell in short if not _NUMBER.fullmatch(cell))
         n_filled = _n_filled(cells)
         # One familiar word is a mere cell of data if the rows above are as full.
-        if count > (best[1] if best else 0) and (count > 1 or n_filled > widest_above):
+        if count > best[1] and (count > 1 or n_filled > widest_above):
             best = position, count
         widest_above = max(widest_above, n_filled)
     return best
 
 
-def _find_header(source: Source, options: Options, top: list[Row]) -> int | None:
+def _find_header(source: Source, top: list[Row]) -> int | None:
     """The header's position among the first rows that are not empty."""
-    if options.header is False or options.header == 0:
+    header, lines = source.options.header, [line for line, _ in top]
+    if header == 0:
         return None
-    if options.header is not None and options.header is not True:
-        lines = [line for line, _ in top]
-        if options.header not in lines:
-            raise source.error(f"`header=` is {options.header}, but no row starts there")
-        return lines.index(options.header)
-    if named := named_header(top, options):
-        return named[0]
+    if header is not None and header is not True:
+        if header not in lines:
+            raise source.error(f"`header=` is {header}, but no row starts there")
+        return lines.index(header)
+    position, n_names = named_header(source, top)
+    if n_names:
+        return position
     usual = Counter(_width(cells) for _, cells in top).most_common(1)[0][0]
-    as_before = not options.like.get("header", True) and usual == len(
-        options.like.get("columns", ())
-    )
-    if as_before and options.header is None:
+    had_none = not source.like.get("header", True)
+    if not header and had_none and usual == len(source.like.get("columns", ())):
         return None
     full = (p for p, (_, cells) in enumerate(top) if 2 * _n_filled(cells) > min(usual, 4))
     position = next(full, 0)
-    if not (options.header or _looks_like_header([cells for _, cells in top[position:]])):
+    if not (header or _looks_like_header([cells for _, cells in top[position:]])):
         return None
     source.note(f"The row that begins {excerpt(top[position][1][0])} is the header; see `header=`.")
     return position
@@ -124,12 +129,10 @@ def _is_units(body: list[Row]) -> bool:
         return False
     first = [as_text(cell) for cell in body[0][1]]
     below = _columns_of([cells for _, cells in body[1:20]], len(first))
-    numeric = [holds_numbers(cells) for cells in below]
-    words = [text for text, is_numeric in zip(first, numeric, strict=True) if is_numeric]
-    others = [text for text, is_numeric in zip(first, numeric, strict=True) if not is_numeric]
-    is_unit = [len(word) < 12 and word.lower() not in MISSING - {"-"} for word in words]
+    words = [text for text, cells in zip(first, below, strict=True) if holds_numbers(cells)]
+    is_unit = (word == "-" or (len(word) < 12 and np.isinf(to_numbers([word]))) for word in words)
     has_value = any(holds_numbers([word]) for word in words)
-    return any(is_unit) and not has_value and set(others) <= {"", "-"}
+    return any(is_unit) and not has_value and set(first) <= {"", "-", *words}
 
 
 def _columns_of(rows: list[Sequence[Any]], width: int) -> list[list[Any]]:
@@ -149,16 +152,14 @@ def _column_names(header: Sequence[Any]) -> list[str]:
     return names
 
 
-def read_grid(
-    source: Source, options: Options, rows: Iterator[Row], format: str, separator: str = ""
-) -> Iterator[Dataset]:
-    top = list(islice((row for row in rows if not is_empty(row[1])), TOP))
+def read_grid(source: Source, rows: Iterator[Row], separator: str = "") -> Iterator[Dataset]:
+    top = top_of(rows)
     if not top:
         return
     unit = "line" if separator else "row"
-    position = _find_header(source, options, top)
+    position = _find_header(source, top)
     if position is None:
-        header, body = None, top[_title_length(top) if options.header is None else 0 :]
+        header, body = None, top[_title_length(top) if source.options.header is None else 0 :]
         if len(body) < len(top):
             source.note(f"The data starts on {unit} {body[0][0]}; what is above is skipped.")
         names = [str(place + 1) for place in range(max(_width(cells) for _, cells in top))]
@@ -174,8 +175,7 @@ def read_grid(
         if _is_units(body):
             source.note(f"The units on {unit} {body.pop(0)[0]} are skipped.")
     data = _data_rows(source, chain(body, rows), header, len(names), separator)
-    reader = TableReader(source, options, format, unit, separator)
-    yield from reader.read(_pieces(data, names), has_header=header is not None)
+    yield from TableReader(source, unit).read(_pieces(data, names), has_header=header is not None)
 
 
 def _data_rows(

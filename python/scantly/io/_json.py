@@ -3,41 +3,45 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain, islice
 from typing import Any
 
 from scantly._support.wording import excerpt
-from scantly.io._columns import USUAL_NAMES
 from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks
-from scantly.io._limits import above
-from scantly.io._options import Options, plain
+from scantly.io._names import USUAL_NAMES, plain
 from scantly.io._source import Source
 from scantly.io._table import Cells, TableReader, rows_at_a_time
 
 Record = tuple[int, Any]
 """A value and the line where it starts."""
 
+_OPENING = re.compile(r'\s*(?:\[\s*)?\{\s*"[^\n]*?"\s*:|\s*\[\s*"[^\n]*?"\s*[,\]]')
 _BETWEEN = re.compile(r"(?:[\s,\x1e]+|(?://|#)[^\n]*)*+")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_json(source: Source, options: Options) -> Iterator[Dataset]:
-    records: Iterator[Record] = _Scanner(source, options).values()
+def recognise(source: Source, start: str) -> bool:
+    return bool(_OPENING.match(start, 0, 2**16))
+
+
+def read(source: Source) -> Iterator[Dataset]:
+    records: Iterator[Record] = _Scanner(source).values()
     first = list(islice(records, 2))
     if len(first) == 1 and isinstance(first[0][1], dict):
         records = ((first[0][0], record) for record in _unwrap(first[0][1]))
     else:
         records = chain(first, records)
-    yield from TableReader(source, options, "json").read(_pieces(source, options, records))
+    return TableReader(source).read(_pieces(source, records))
 
 
 class _Scanner:
     """Yields the values of a file, or the items of the list that is its only value."""
 
-    def __init__(self, source: Source, options: Options) -> None:
-        self._source, self._blocks = source, blocks(source, options.encoding)
+    def __init__(self, source: Source) -> None:
+        self._source, self._blocks = source, blocks(source)
         self._text, self._position, self._line = "", 0, 1
         self._decode = json.JSONDecoder().raw_decode
 
@@ -60,9 +64,7 @@ class _Scanner:
     def _read_more(self) -> bool:
         """At least doubles the unread text, so that a long value is not parsed many times over."""
         pieces = [self._text[self._position :]]
-        if len(pieces[0]) > self._source.limits.max_line:
-            cause = f"the record's length is {above(self._source.limits, 'max_line')}"
-            raise self._source.error(cause, self._line)
+        self._source.check("max_line", len(pieces[0]), "the record's length is", self._line)
         for _, block in self._blocks:
             pieces.append(block)
             if sum(map(len, pieces)) > 2 * len(pieces[0]):
@@ -80,12 +82,12 @@ class _Scanner:
 
     def _value(self) -> Any:
         source = self._source
-        too_deep = f"its nesting is {above(source.limits, 'max_depth')}"
         while True:
             try:
                 value, end = self._decode(self._text, self._position)
                 break
             except RecursionError:
+                too_deep = f"its nesting is {source.above('max_depth')}"
                 raise source.error(too_deep, self._line) from None
             except json.JSONDecodeError as error:
                 ran_out = error.pos >= len(self._text)
@@ -93,11 +95,10 @@ class _Scanner:
                     raise self._syntax_error(error, ran_out) from None
             except ValueError as error:
                 raise source.error(f"bad JSON: {error}", self._line) from None
-        span = self._text, self._position, end
-        brackets = span[0].count("{", *span[1:]) + span[0].count("[", *span[1:])
-        if brackets > source.limits.max_depth and _depth(value) > source.limits.max_depth:
-            raise source.error(too_deep, self._line)
-        if _SURROGATE_ESCAPE.search(*span):
+        written = self._text[self._position : end]
+        if written.count("{") + written.count("[") > source.limits.max_depth:
+            source.check("max_depth", _depth(value), "its nesting is", self._line)
+        if _SURROGATE_ESCAPE.search(written):
             # Half of an emoji, left by a program that cut the text short, is not valid Unicode.
             value = json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
         self._advance(end)
@@ -157,33 +158,29 @@ def _flatten(record: dict[str, Any], whole: set[str], prefix: str = "") -> Itera
             yield prefix + key, value
 
 
-def _pieces(source: Source, options: Options, records: Iterator[Record]) -> Iterator[Cells]:
-    whole = {"tags", "labels", "subjects", "cats", *map(plain, options.named_columns())}
+def _pieces(source: Source, records: Iterator[Record]) -> Iterator[Cells]:
+    whole = {"tags", "labels", "subjects", "cats", *map(plain, source.options.named_columns())}
     spellings: dict[str, str] = {}
-    names: dict[str, str] = {}
-    columns: dict[str, dict[int, Any]] = {}
-    lines: list[int] = []
-    for line, record in records:
-        if isinstance(record, str):
-            record = {"text": record}
-        if not isinstance(record, dict):
-            raise source.error(f"expected an object with keys, but found {excerpt(record)}", line)
-        for key, value in _flatten(record, whole):
-            if key not in names:
-                # "Tags" in one record and "tags" in the next are one column.
-                usual = plain(key) in USUAL_NAMES
-                names[key] = spellings.setdefault(plain(key), key) if usual else key
-            columns.setdefault(names[key], {})[len(lines)] = value
-        lines.append(line)
-        if len(lines) >= rows_at_a_time(len(columns)):
-            yield _cells(source, columns, lines)
-            columns, lines = {}, []
-    if lines:
-        yield _cells(source, columns, lines)
 
+    @cache
+    def column_of(key: str) -> str:
+        """Makes one column of "Tags" in one record and "tags" in the next."""
+        return spellings.setdefault(plain(key), key) if plain(key) in USUAL_NAMES else key
 
-def _cells(source: Source, columns: dict[str, dict[int, Any]], lines: list[int]) -> Cells:
-    if not columns:
-        raise source.error("its records have no keys", lines[0])
-    rows = range(len(lines))
-    return Cells({name: list(map(cells.get, rows)) for name, cells in columns.items()}, lines)
+    for first in records:
+        columns: dict[str, dict[int, Any]] = {}
+        lines: list[int] = []
+        for line, record in chain([first], records):
+            record = {"text": record} if isinstance(record, str) else record
+            if not isinstance(record, dict):
+                cause = f"expected an object with keys, but found {excerpt(record)}"
+                raise source.error(cause, line)
+            for key, value in _flatten(record, whole):
+                columns.setdefault(column_of(key), {})[len(lines)] = value
+            lines.append(line)
+            if len(lines) >= rows_at_a_time(len(columns)):
+                break
+        if not columns:
+            raise source.error("its records have no keys", lines[0])
+        rows = range(len(lines))
+        yield Cells({name: list(map(cells.get, rows)) for name, cells in columns.items()}, lines)

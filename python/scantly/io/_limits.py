@@ -1,6 +1,6 @@
 """The readers' error, and the limits that protect against damaged or hostile files."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Integral
 
 
@@ -45,15 +45,6 @@ class Limits:
     max_tags: int = 10**7
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
+        for name, value in vars(self).items():
             if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-                raise ValueError(f"{field.name} must be a positive integer, not {value!r}.")
-
-
-def above(limits: Limits, name: str) -> str:
-    """The end of a sentence about something that broke a limit."""
-    return (
-        f"above the limit {name}={getattr(limits, name):,}. "
-        f"If the file is sound, raise it with `limits=Limits({name}=...)`"
-    )
+                raise ValueError(f"{name} must be a positive integer, not {value!r}.")

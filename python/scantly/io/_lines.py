@@ -5,34 +5,36 @@ from collections.abc import Iterator
 
 from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks, lines_of
-from scantly.io._options import Options
 from scantly.io._source import Source
 from scantly.io._tags import as_seen, tidy
 
-FASTTEXT_TAG = re.compile(r"__label__(\S*?)[,;]?(?=\s|__label__|$)", re.IGNORECASE)
+_TAG = re.compile(r"__label__(\S*?)[,;]?(?=\s|__label__|$)", re.IGNORECASE)
+_TAGS_THEN_COMMA = re.compile(r"(?:__label__[^\s,]++ ?)++,(?!\s|__label__)")
 
 
-def read_fasttext(source: Source, options: Options) -> Iterator[Dataset]:
-    for first_line, block in blocks(source, options.encoding):
+def opens_tagged(source: Source, start: str) -> bool:
+    return bool(_TAG.match(start)) and not _TAGS_THEN_COMMA.match(start)
+
+
+def has_tags(source: Source, start: str) -> bool:
+    return bool(_TAG.search(start))
+
+
+def read_fasttext(source: Source) -> Iterator[Dataset]:
+    for first_line, block in blocks(source):
         texts, tags = [], []
         for number, line in enumerate(lines_of(block), first_line):
-            if not line.strip():
-                continue
-            pieces = FASTTEXT_TAG.split(line)
+            pieces = _TAG.split(line)
             if "" in pieces[1::2]:
                 raise source.error("__label__ has no tag joined to it", number)
-            texts.append(as_seen(" ".join(" ".join(pieces[::2]).split())))
-            tags.append(tidy(pieces[1::2]))
-        yield _texts(source, texts, tags, "fasttext")
+            if line.strip():
+                texts.append(as_seen(" ".join(" ".join(pieces[::2]).split())))
+                tags.append(tidy(pieces[1::2]))
+        yield source.dataset(texts, ["text"], tags=tags)
 
 
-def read_lines(source: Source, options: Options) -> Iterator[Dataset]:
+def read(source: Source) -> Iterator[Dataset]:
     """Empty lines are rows too, so that results line up with the input."""
-    for _, block in blocks(source, options.encoding):
+    for _, block in blocks(source):
         texts = list(map(as_seen, lines_of(block)))
-        yield _texts(source, texts, [[] for _ in texts], "lines")
-
-
-def _texts(source: Source, texts: list[str], tags: list[list[str]], format: str) -> Dataset:
-    layout = {"format": format}
-    return Dataset(texts, feature_names=["text"], tags=tags, notes=source.notes, layout=layout)
+        yield source.dataset(texts, ["text"], tags=[[] for _ in texts])

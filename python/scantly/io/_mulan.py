@@ -4,16 +4,14 @@ import re
 from pathlib import Path
 from xml.parsers import expat
 
-from scantly.io._limits import above
 from scantly.io._source import Source
 
 
 def find_beside(source: Source) -> Path | None:
     """x.xml, for x.arff, x-train.arff, x_test1.arff.gz and the like."""
     stem = source.bare_name.stem
-    ends = [len(stem), *(mark.start() for mark in reversed(list(re.finditer(r"[-_. ]", stem))))]
-    names = [stem[:end] + suffix for end in ends for suffix in (".xml", ".XML")]
-    places = (source.path.parent / name for name in names)
+    ends = [mark.start() for mark in re.finditer(r"[-_. ]|$", stem)][::-1]
+    places = (source.path.parent / (stem[:end] + xml) for end in ends for xml in (".xml", ".XML"))
     return next((place for place in places if place.is_file() and place != source.path), None)
 
 
@@ -25,9 +23,7 @@ def read_tag_names(source: Source) -> list[str]:
     def start(element: str, attributes: dict[str, str]) -> None:
         nonlocal depth
         depth += 1
-        if depth > source.limits.max_depth:
-            cause = f"its nesting is {above(source.limits, 'max_depth')}"
-            raise source.error(cause, parser.CurrentLineNumber)
+        source.check("max_depth", depth, "its nesting is", parser.CurrentLineNumber)
         if element.rpartition(" ")[2] == "label":
             if "name" not in attributes:
                 raise source.error("a label has no name", parser.CurrentLineNumber)

@@ -1,10 +1,7 @@
 """What the caller asked of a reader."""
 
 import codecs
-import fnmatch
 import os
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -12,15 +9,7 @@ from typing import Any
 
 from scantly.io._limits import Limits
 
-FORMATS = ("arff", "libsvm", "xc", "fasttext", "lines", "csv", "json", "xlsx", "parquet")
-_OTHER_NAMES = {
-    "annif": "csv",
-    "jsonl": "json",
-    "meka": "arff",
-    "mulan": "arff",
-    "svmlight": "libsvm",
-    "tsv": "csv",
-}
+_COLUMN_LISTS = ("text_columns", "number_columns", "tag_columns")
 
 
 @dataclass(kw_only=True)
@@ -46,8 +35,7 @@ class Options:
     limits: Limits = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
-        self._check_format()
-        for name in ("text_columns", "number_columns", "tag_columns"):
+        for name in _COLUMN_LISTS:
             setattr(self, name, _names(name, getattr(self, name)))
         for name in ("encoding", "separator", "sheet", "id_column", "tag_separator"):
             if not isinstance(getattr(self, name), str | None):
@@ -71,20 +59,16 @@ class Options:
             except LookupError:
                 raise ValueError(f"`encoding=` {self.encoding!r} is not a known one.") from None
 
-    def _check_format(self) -> None:
-        if self.format is None:
-            return
-        name = str(self.format).lower()
-        if name in ("tsv", "annif") and self.separator is None:
-            self.separator = "\t"
-        self.format = _OTHER_NAMES.get(name, name)
-        if self.format not in FORMATS:
-            raise ValueError(f"`format=` must be one of {', '.join(FORMATS)}, not {name!r}.")
+    def names_features(self) -> bool:
+        return self.text_columns is not None or self.number_columns is not None
+
+    def had_columns(self) -> bool:
+        """Whether the data set given as `like` names the columns of its features."""
+        return bool(self.like.get("text_columns") or self.like.get("number_columns"))
 
     def named_columns(self) -> list[str]:
         """Every column that the caller, or the data set given as `like`, calls by name."""
-        keys = ("text_columns", "number_columns", "tag_columns")
-        lists = [getattr(self, key) for key in keys] + [self.like.get(key) for key in keys]
+        lists = [given.get(key) for given in (vars(self), self.like) for key in _COLUMN_LISTS]
         return [name for names in lists for name in names or ()]
 
 
@@ -95,37 +79,3 @@ def _names(argument: str, value: Any) -> list[str] | None:
     if not all(isinstance(name, str | int) and not isinstance(name, bool) for name in names):
         raise TypeError(f"{argument} must be a column's name or a list of names, not {value!r}.")
     return [str(name) for name in names]
-
-
-def plain(name: str) -> str:
-    """A column's name without what varies between exports: case, spacing and decoration."""
-    name = unicodedata.normalize("NFKC", name).casefold().replace("(s)", "s")
-    return re.sub(r"[\s_\-\ufeff\u200b]+", " ", name).strip(" :*'\"") or name
-
-
-def match_columns(wanted: Sequence[str], names: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The `names` that `wanted` refers to, and the entries of `wanted` that refer to none.
-
-    An entry is a name, in any case; a pattern such as "tag_*"; or several, between commas.
-    """
-    exact = set(names)
-    by_plain: dict[str, str] | None = None
-    found: list[str] = []
-    missing: list[str] = []
-    for entry in wanted:
-        if entry in exact:
-            found.append(entry)
-            continue
-        by_plain = by_plain or {plain(name): name for name in reversed(names)}
-        if "*" in entry and "," not in entry:
-            matches = [name for name in names if fnmatch.fnmatchcase(name.lower(), entry.lower())]
-            found += matches
-            missing += [] if matches else [entry]
-        elif plain(entry) in by_plain:
-            found.append(by_plain[plain(entry)])
-        elif "," in entry:
-            more, unknown = match_columns([part.strip() for part in entry.split(",")], names)
-            found, missing = found + more, missing + unknown
-        else:
-            missing.append(entry)
-    return list(dict.fromkeys(found)), missing

@@ -8,31 +8,13 @@ from typing import IO, Any
 
 from scantly._support.memory import require_memory
 from scantly._support.wording import listing
-from scantly.io._arff import read_arff
 from scantly.io._dataset import Dataset, in_batches, join
-from scantly.io._delimited import read_delimited
-from scantly.io._detect import detect_format
-from scantly.io._json import read_json
+from scantly.io._formats import FORMATS, OTHER_NAMES, detect_format
 from scantly.io._limits import Limits
-from scantly.io._lines import read_fasttext, read_lines
 from scantly.io._options import Options
-from scantly.io._parquet import read_parquet
 from scantly.io._source import open_source
-from scantly.io._svmlight import read_libsvm, read_xc
 from scantly.io._tags import near_twins
-from scantly.io._xlsx import read_xlsx
 
-_READERS: dict[str, tuple[str, Any]] = {
-    "arff": ("ARFF", read_arff),
-    "csv": ("delimited text", read_delimited),
-    "fasttext": ("fastText", read_fasttext),
-    "json": ("JSON", read_json),
-    "libsvm": ("LIBSVM", read_libsvm),
-    "lines": ("plain text, one row a line", read_lines),
-    "parquet": ("Parquet", read_parquet),
-    "xc": ("Extreme Classification Repository", read_xc),
-    "xlsx": ("Excel workbook", read_xlsx),
-}
 # Reading stops while this much memory is left, which is room for one more piece.
 _HEADROOM = 2**28
 
@@ -70,7 +52,7 @@ def read(
         "xc" is the Extreme Classification Repository's format, and "lines" is plain text with one
         row a line. "csv" covers every separator and Annif's corpora; "json" covers JSON Lines.
     encoding : str, optional
-        Needed only if it is not UTF-8, UTF-16, UTF-32 or Windows-1252.
+        By default it is detected. Anything other than UTF-8, UTF-16 or UTF-32 is then a guess.
     separator : str, optional
         The character between the columns of delimited text.
     quotes : bool, optional
@@ -185,28 +167,30 @@ def _options(arguments: dict[str, Any]) -> Options:
         given["like"] = like.layout
     elif not isinstance(like, Mapping):
         raise TypeError(f"like must be a Dataset or its layout, not {like!r}.")
+    if "format" in given:
+        name = str(given["format"]).lower()
+        given["format"] = OTHER_NAMES.get(name, name)
+        if given["format"] not in FORMATS:
+            raise ValueError(f"`format=` must be one of {', '.join(FORMATS)}, not {name!r}.")
+        if name in ("tsv", "annif"):
+            given.setdefault("separator", "\t")
     return Options(**given)
 
 
 def _parts(path: Any, options: Options) -> Any:
     """The file's rows, in pieces of the size that suits its reader."""
-    notes: list[str] = []
-    with open_source(path, options.limits, notes) as source:
-        title, reader = _READERS[options.format or detect_format(source, options)]
-        notes.insert(0, f"Format: {title}.")
+    with open_source(path, options) as source:
+        name = source.layout["format"] = options.format or detect_format(source)
+        source.notes.insert(0, f"Format: {FORMATS[name].title}.")
         n_rows = 0
-        for part in reader(source, options):
+        for part in filter(len, FORMATS[name].read(source)):
             n_rows += len(part)
-            source.check_rows(n_rows, "has at least")
-            width = part.X.shape[1] if hasattr(part.X, "shape") else None
-            if width is not None:
-                part.layout["n_features"] = width
-            if width is not None and width != options.like.get("n_features", width):
-                raise source.error(
-                    f"it has {width:,} features, but the training data had "
-                    f"{options.like['n_features']:,}"
-                )
-            if len(part):
-                yield part
+            source.check("max_rows", n_rows, f"it has at least {n_rows:,} rows,")
+            if hasattr(part.X, "shape"):
+                width = source.layout["n_features"] = part.X.shape[1]
+                if width != (expected := source.like.get("n_features", width)):
+                    cause = f"it has {width:,} features, but the training data had {expected:,}"
+                    raise source.error(cause)
+            yield part
         if not n_rows:
             raise source.error("it has no rows of data")

@@ -1,10 +1,12 @@
-"""A file that can be read more than once, whether plain, compressed or a pipe."""
+"""One file being read: its bytes, what was asked of the reader, and what the reader found."""
 
+import bz2
 import gzip
 import lzma
 import os
-import shutil
+import re
 import tempfile
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,158 +14,133 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from scantly._core import formats
-from scantly.io._limits import Limits, ReadError, above
+from scantly.io._dataset import Dataset, Names
+from scantly.io._limits import ReadError
+from scantly.io._options import Options
 
 CHUNK = 2**21
 # Whatever its ratio, a compressed file may grow to this size.
 _FREE_EXPANSION = 2**28
-_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
-DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_COMPRESSION = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh.(?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
+    rb"|(?P<zip>PK\x03\x04)"
+)
+_DAMAGE = (EOFError, OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 class Source:
-    """The bytes of one input, with the notes that its reader makes about it."""
+    """A file that can be read more than once, whether plain, compressed or a pipe."""
 
-    def __init__(self, path: Path, name: str, limits: Limits, notes: list[str]) -> None:
-        self.path, self.name, self.limits, self.notes = path, name, limits, notes
-        self.size = path.stat().st_size
+    def __init__(self, path: Path, name: str, options: Options) -> None:
+        self.path, self.name, self.size = path, name, path.stat().st_size
+        self.options, self.limits, self.like = options, options.limits, options.like
+        self.encoding = options.encoding
+        self.notes: list[str] = []
+        self.layout: dict[str, Any] = {}
         self._measured = False
         with path.open("rb") as file:
             self.magic = file.read(10)
-        self.compression = self._compression()
-        bare = Path(name)
-        self.bare_name = bare.with_suffix("") if bare.suffix.lower() in _SUFFIXES else bare
+        self.compression = (found := _COMPRESSION.match(self.magic)) and found.lastgroup
+        self.bare_name = Path(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", name))
+
+    def dataset(self, X: Any, feature_names: Names, **labels: Any) -> Dataset:
+        return Dataset(
+            X, feature_names=feature_names, notes=self.notes, layout=self.layout, **labels
+        )
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def warn(self, sentence: str) -> None:
+        """A note about a choice that may well be wrong."""
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+            warnings.warn(f"{self.name}: {sentence}", stacklevel=2)
 
     def error(self, cause: str, line: int | None = None, unit: str = "line") -> ReadError:
         place = self.name if line is None else f"{self.name}, {unit} {line}"
         return ReadError(f"{place}: {cause}" + ("" if cause.endswith((".", "?")) else "."))
 
-    def note(self, sentence: str) -> None:
-        if sentence not in self.notes:
-            self.notes.append(sentence)
+    def above(self, limit: str) -> str:
+        """The end of a sentence about something that broke a limit."""
+        return (
+            f"above the limit {limit}={getattr(self.limits, limit):,}. "
+            f"If the file is sound, raise it with `limits=Limits({limit}=...)`"
+        )
+
+    def check(self, limit: str, value: int, what: str, line: int | None = None) -> None:
+        if value > getattr(self.limits, limit):
+            raise self.error(f"{what} {self.above(limit)}", line)
+
+    def check_size(self, content: int) -> None:
+        """Refuse content, real or claimed, that is too large in itself or for the file's size."""
+        if content > max(_FREE_EXPANSION, self.limits.max_expansion * self.size):
+            growth = f"its {self.size:,} bytes inflate to {content:,} or more"
+            raise self.error(f"{growth}, a ratio {self.above('max_expansion')}")
+        self.check("max_bytes", max(content, self.size), "its size is")
 
     @contextmanager
     def parsing(self) -> Iterator[None]:
         """Add the file's name to the errors of the Rust parsers, which begin with the line."""
         try:
             yield
-        except ReadError:
-            raise
         except ValueError as error:
             raise ReadError(f"{self.name}, {error}.") from None
+
+    @contextmanager
+    def damage(self, what: str, *errors: type[Exception]) -> Iterator[None]:
+        """Report the errors with which a library meets a damaged file."""
+        try:
+            yield
+        except (ReadError, MemoryError):
+            raise
+        except errors as error:
+            raise self.error(f"the {what} is damaged or cut off ({error})") from None
 
     def chunks(self) -> Iterator[bytes]:
         """The content, decompressed, in pieces."""
         total = 0
-        for chunk, consumed in self._raw_chunks():
-            total += len(chunk)
-            self.check_size(total)
-            if self.compression and total > self.limits.max_expansion * consumed:
-                self._measure()
-            yield chunk
-
-    def check_size(self, content: int) -> None:
-        """Refuse content, real or claimed, that is too large in itself or for the file's size."""
-        if content > max(_FREE_EXPANSION, self.limits.max_expansion * self.size):
-            raise self.error(
-                f"its {self.size:,} bytes inflate to {content:,} or more, a ratio "
-                + above(self.limits, "max_expansion")
-            )
-        if max(content, self.size) > self.limits.max_bytes:
-            raise self.error(f"its size is {above(self.limits, 'max_bytes')}")
-
-    def check_rows(self, n_rows: int, verb: str = "has") -> None:
-        if n_rows > self.limits.max_rows:
-            raise self.error(f"it {verb} {n_rows:,} rows, {above(self.limits, 'max_rows')}")
-
-    def _measure(self) -> None:
-        """Inflate the whole file without keeping any, which is much cheaper than parsing it."""
-        if not self._measured:
-            total = 0
-            for chunk, _ in self._raw_chunks():
+        with (
+            self.damage(f"{self.compression} data", *_DAMAGE if self.compression else ()),
+            self.path.open("rb") as file,
+            self._decompressed(file) as stream,
+        ):
+            while chunk := stream.read(CHUNK):
                 total += len(chunk)
                 self.check_size(total)
-            self._measured = True
+                if total > self.limits.max_expansion * file.tell() and not self._measured:
+                    # Inflating it all finds a bomb much sooner than parsing it would.
+                    self._measured = True
+                    sum(map(len, self.chunks()))
+                yield chunk
 
-    def _raw_chunks(self) -> Iterator[tuple[bytes, int]]:
-        """Each piece, and how much of the file it took to get that far."""
-        with self.path.open("rb") as file, ExitStack() as stack:
-            try:
-                if self.compression == "bzip2":
-                    yield from _bzip2_chunks(file)
-                    return
-                stream = self._decompressed(file, stack)
-                while chunk := stream.read(CHUNK):
-                    yield chunk, file.tell()
-            except (*DAMAGE, RuntimeError) as error:
-                if not self.compression:
-                    raise
-                cause = f"its {self.compression} data is damaged or cut off ({error})"
-                raise self.error(cause) from None
-
-    def _decompressed(self, file: IO[bytes], stack: ExitStack) -> Any:
-        if self.compression == "zip":
-            archive = stack.enter_context(zipfile.ZipFile(file))
-            members = [name for name in archive.namelist() if _is_content(name)]
-            if len(members) != 1:
-                raise self.error(f"the archive holds {len(members)} files, not one. Unpack it")
-            return stack.enter_context(archive.open(members[0]))
-        openers: dict[str, Any] = {"gzip": gzip.open, "xz": lzma.open}
-        return stack.enter_context(openers[self.compression](file)) if self.compression else file
-
-    def _compression(self) -> str | None:
-        if self.magic.startswith(b"\x1f\x8b"):
-            return "gzip"
-        if self.magic.startswith(b"BZh") and self.magic[4:] in (b"1AY&SY", b"\x17rE8P\x90"):
-            return "bzip2"
-        if self.magic.startswith(b"\xfd7zXZ\0"):
-            return "xz"
-        return "zip" if self.magic.startswith(b"PK\x03\x04") else None
-
-
-def _bzip2_chunks(file: IO[bytes]) -> Iterator[tuple[bytes, int]]:
-    decoder = formats.Bzip2Decoder()
-    while piece := file.read(CHUNK):
-        decoder.feed(piece)
-        while (block := decoder.next_block()) is not None:
-            for start in range(0, len(block), CHUNK):
-                yield block[start : start + CHUNK], file.tell() - decoder.unread_bytes()
-    if not decoder.is_finished():
-        raise EOFError("it ends too soon")
-
-
-def _is_content(member: str) -> bool:
-    return not member.endswith("/") and not member.startswith("__MACOSX/")
+    def _decompressed(self, file: IO[bytes]) -> Any:
+        if self.compression != "zip":
+            openers: dict[str, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
+            return openers[self.compression](file) if self.compression else file
+        archive = zipfile.ZipFile(file)
+        members = [name for name in archive.namelist() if not re.search("^__MACOSX/|/$", name)]
+        if len(members) != 1:
+            raise self.error(f"the archive holds {len(members)} files, not one. Unpack it")
+        return archive.open(members[0])
 
 
 @contextmanager
-def open_source(path: Any, limits: Limits, notes: list[str]) -> Iterator[Source]:
+def open_source(path: Any, options: Options) -> Iterator[Source]:
     """Open a path or a binary stream. What can be read only once is copied to a temporary file."""
     with ExitStack() as stack:
         if isinstance(path, str | os.PathLike):
             name, place = os.fspath(path), Path(path).expanduser()
-            if place.is_file():
-                yield Source(place, name, limits, notes)
-                return
-            stream = stack.enter_context(place.open("rb"))
+            stream = None if place.is_file() else stack.enter_context(place.open("rb"))
         elif hasattr(path, "read") and isinstance(path.read(0), bytes):
             name, stream = str(getattr(path, "name", "<stream>")), path
         else:
             raise TypeError(f"path must be a file's path or a binary stream, not {path!r}.")
-        copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input"
-        with copy.open("wb") as file:
-            shutil.copyfileobj(_Capped(stream, limits.max_bytes), file, CHUNK)
-        yield Source(copy, name, limits, notes)
-
-
-class _Capped:
-    """Ends a stream just past the limit, so that an endless one is refused as too large."""
-
-    def __init__(self, stream: IO[bytes], most: int) -> None:
-        self._stream, self._left = stream, most + 1
-
-    def read(self, size: int = CHUNK) -> bytes:
-        chunk = self._stream.read(min(size, self._left))
-        self._left -= len(chunk)
-        return chunk
+        if stream is not None:
+            place = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input"
+            with place.open("wb") as file:
+                # An endless stream is cut just past the limit, and so is refused as too large.
+                while file.tell() <= options.limits.max_bytes and (chunk := stream.read(CHUNK)):
+                    file.write(chunk)
+        yield Source(place, name, options)

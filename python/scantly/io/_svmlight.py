@@ -1,179 +1,176 @@
 """LIBSVM files and the two forms of the Extreme Classification Repository."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import scipy.sparse as sp
 
 from scantly._core import formats
-from scantly._support.wording import excerpt
-from scantly.io._dataset import Dataset, tag_lists
-from scantly.io._decode import Block, blocks
-from scantly.io._limits import above
-from scantly.io._options import Options
+from scantly.io._dataset import Dataset
+from scantly.io._decode import Block, blocks, lines_of
 from scantly.io._source import Source, open_source
 
-XC_HEADER = re.compile(r"\s*(\d{1,30})[ \t]+(\d{1,30})(?:[ \t]+(\d{1,30}))?[ \t]*\n")
+_XC_HEADER = re.compile(r"\s*(\d{1,30})[ \t]+(\d{1,30})(?:[ \t]+(\d{1,30}))?[ \t]*\n")
+_PAIRS = re.compile(
+    r"(?:[^\s:,]+(?:,\s*[^\s:,]+)*+,?)?\s*(?:qid:\d+\s+)?\d+:\S+(?:\s+\d+:|\s*$|\s+#)"
+)
 _WIDEST = 2**31 - 1
 # A LIBSVM file with more entries than this is parsed twice rather than held in memory.
 _MOST_HELD = 2**24
 
 
-def read_libsvm(source: Source, options: Options) -> Iterator[Dataset]:
-    base = options.like.get("index_base") if options.index_base is None else options.index_base
-    width = options.n_features or options.like.get("n_features")
-    if options.n_features and options.n_features > min(source.limits.max_features, _WIDEST):
-        raise source.error(f"`n_features=` is {above(source.limits, 'max_features')}")
-    if base is None and "n_features" in options.like:
+def _first_rows(start: str) -> list[str]:
+    lines = lines_of(start[: start.find("\n", 2**16) + 1 or None])
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def is_libsvm(source: Source, start: str) -> bool:
+    rows = _first_rows(start)
+    n_with_pairs = sum(bool(_PAIRS.match(line)) for line in rows)
+    return n_with_pairs > 0 and 2 * n_with_pairs >= sum(" " in line.strip() for line in rows)
+
+
+def is_xc(source: Source, start: str) -> bool:
+    rows = _first_rows(start)
+    return bool(_XC_HEADER.match(start)) and (len(rows) == 1 or any(map(_PAIRS.match, rows)))
+
+
+def _parse(
+    source: Source, data: Iterable[Block], indices: range, too_large: str, n_tags: int | None = None
+) -> Iterator[formats.SvmlightRows]:
+    for line, block in data:
+        with source.parsing():
+            rows = formats.read_svmlight(
+                block,
+                first_line=line,
+                index_base=indices.start,
+                index_end=min(indices.stop, _WIDEST),
+                too_large=too_large,
+                n_tags=n_tags,
+            )
+        yield rows
+
+
+def _widened(X: Any, width: int) -> Any:
+    X.resize(X.shape[0], width)
+    X.eliminate_zeros()
+    return X
+
+
+def read(source: Source) -> Iterator[Dataset]:
+    asked, base = source.options.n_features, source.options.index_base
+    base = source.like.get("index_base") if base is None else base
+    width, most = asked or source.like.get("n_features"), min(source.limits.max_features, _WIDEST)
+    too_large = source.above("max_features")
+    if asked and asked > most:
+        raise source.error(f"`n_features=` is {too_large}")
+    if base is None and "n_features" in source.like:
         raise source.error("say where its indices start, with `index_base=` 0 or 1")
-
-    def parse(base: int) -> Iterator[tuple[Any, list[list[str]]]]:
-        end = (options.n_features or source.limits.max_features) + base
-        too_large = above(source.limits, "max_features")
-        if options.n_features:
-            too_large = f"beyond `n_features=` {options.n_features:,}"
-        for line, block in blocks(source, options.encoding):
-            with source.parsing():
-                X, Y, names = formats.read_svmlight(
-                    block, line, base, min(end, _WIDEST), too_large, False
-                )
-            yield X, _sorted_tags(Y, names)
-
-    parts = None
+    parts: list[formats.SvmlightRows] = []
     if base is None or width is None:
-        base, width, parts = _survey(source, options, base, width)
+        base, width, parts = _survey(source, base, width)
     source.note(f"Indices start at {base}; see `index_base=`.")
-    layout = {"format": "libsvm", "index_base": base, "n_features": width}
-    for X, tags in parts or parse(base):
+    source.layout["index_base"] = base
+    too_large = f"beyond `n_features=` {asked:,}" if asked else too_large
+    allowed = range(base, base + (asked or most))
+    for rows in parts or _parse(source, blocks(source), allowed, too_large):
+        # The survey counts from 0.
+        X = rows.features[:, base:] if parts else rows.features
         if X.shape[1] > width:
             source.note(f"Features beyond the {width:,} of the training data are left out.")
-        X.resize(X.shape[0], width)
-        X.eliminate_zeros()
-        names = range(base, base + width)
-        yield Dataset(X, feature_names=names, tags=tags, notes=source.notes, layout=layout)
+        yield source.dataset(_widened(X, width), range(base, base + width), tags=rows.tag_lists)
 
 
-def _sorted_tags(Y: Any, names: list[str]) -> list[list[str]]:
-    """The parser numbers tags by first use in a block, an order that must not show."""
-    order = sorted(range(len(names)), key=lambda code: (len(names[code]), names[code]))
-    return tag_lists(Y[:, order].sorted_indices(), [names[code] for code in order])
-
-
-def _survey(
-    source: Source, options: Options, base: int | None, width: int | None
-) -> tuple[int, int, list[tuple[Any, list[list[str]]]] | None]:
+def _survey(source: Source, base: int | None, width: int | None) -> tuple[int, int, list[Any]]:
     """The index base and the width, which take the whole file to know; and its rows, if few."""
-    end = min(source.limits.max_features + 1, _WIDEST)
-    too_large = above(source.limits, "max_features")
-    held: list[tuple[Any, list[list[str]]]] = []
-    lowest, widest, n_entries = 1, 0, 0
-    for line, block in blocks(source, options.encoding):
-        with source.parsing():
-            X, Y, names = formats.read_svmlight(block, line, 0, end, too_large, False)
+    held: list[Any] = []
+    lowest, widest, n_entries, most = 1, 0, 0, source.limits.max_features + 1
+    for rows in _parse(source, blocks(source), range(most), source.above("max_features")):
+        X = rows.features
         lowest, widest = min(lowest, int(X.indices.min(initial=1))), max(widest, X.shape[1])
         n_entries += X.nnz + 8 * X.shape[0]
-        held = [*held, (X, _sorted_tags(Y, names))] if n_entries <= _MOST_HELD else []
+        held = [*held, rows] if n_entries <= _MOST_HELD else []
     if not widest and width is None:
         raise source.error("it has no index:value pairs")
     base = lowest if base is None else base
     width = width or max(1, widest - base)
     # Where the file breaks the caller's base or width, the second pass names the line.
-    if not held or lowest < base or widest - base > width:
-        return base, width, None
-    return base, width, [(X[:, base:], tags) for X, tags in held]
+    return base, width, [] if lowest < base or widest - base > width else held
 
 
-def read_xc(source: Source, options: Options) -> Iterator[Dataset]:
-    n_rows, width, n_tags, data = _read_header(source, options, "max_features")
-    expected = options.n_features or options.like.get("n_features", width)
+class _Declared(NamedTuple):
+    """What the repository's header says, and the lines below it."""
+
+    n_rows: int
+    width: int
+    n_tags: int | None
+    data: Iterator[Block]
+
+
+def read_xc(source: Source) -> Iterator[Dataset]:
+    declared = _read_header(source, "max_features")
+    width, start = declared.width, 0
+    expected = source.options.n_features or source.like.get("n_features", width)
     if expected != width:
         raise source.error(f"it has {width:,} features, but {expected:,} were expected")
-    base = options.index_base or 0
-    whole_tags = None
-    if n_tags is None:
-        whole_tags = _read_tag_file(source, options, n_rows)
-        n_tags = whole_tags.shape[1] if whole_tags is not None else 0
-    layout = {"format": "xc", "index_base": base, "n_features": width}
-    start = 0
-    for X, Y in _rows(source, data, n_rows, (width, n_tags), base):
-        if whole_tags is not None:
-            Y, start = whole_tags[start : start + X.shape[0]], start + X.shape[0]
-        yield Dataset(
-            X,
-            feature_names=range(base, base + width),
-            Y=Y,
-            tag_names=range(n_tags),
-            notes=source.notes,
-            layout=layout,
-        )
+    base = source.layout["index_base"] = source.options.index_base or 0
+    apart = _read_tag_file(source, declared.n_rows) if declared.n_tags is None else None
+    for X, Y in _rows(source, declared, declared.n_tags or 0, base):
+        if apart is not None:
+            Y, start = apart[start : start + X.shape[0]], start + X.shape[0]
+        yield source.dataset(X, range(base, base + width), Y=Y, tag_names=range(Y.shape[1]))
 
 
-def _read_header(
-    source: Source, options: Options, width_limit: str
-) -> tuple[int, int, int | None, Iterator[Block]]:
-    stream = blocks(source, options.encoding)
+def _read_header(source: Source, width_limit: str) -> _Declared:
+    stream = blocks(source)
     line, block = next(stream, (1, ""))
-    if not (header := XC_HEADER.match(block)):
+    if not (header := _XC_HEADER.match(block)):
         raise source.error("expected the counts of rows, features and tags", 1)
-    n_rows, width, n_tags = int(header[1]), int(header[2]), header[3] and int(header[3])
-    source.check_rows(n_rows, "claims")
-    for count, limit in ((width, width_limit), (n_tags or 0, "max_tags")):
+    n_rows, width, n_tags = map(int, header.groups("0"))
+    source.check("max_rows", n_rows, f"it claims {n_rows:,} rows,")
+    for count, limit in ((width, width_limit), (n_tags, "max_tags")):
         if count > min(getattr(source.limits, limit), _WIDEST - 1):
-            raise source.error(f"it claims {count:,} columns, {above(source.limits, limit)}", 1)
+            raise source.error(f"it claims {count:,} columns, {source.above(limit)}", 1)
     rest = (line + header[0].count("\n"), block[header.end() :])
-    return n_rows, width, None if header[3] is None else int(n_tags), chain([rest], stream)
+    return _Declared(n_rows, width, n_tags if header[3] else None, chain([rest], stream))
 
 
-def _rows(
-    source: Source, data: Iterator[Block], n_rows: int, widths: tuple[int, int], base: int
-) -> Iterator[tuple[Any, Any]]:
+def _rows(source: Source, declared: _Declared, n_tags: int, base: int) -> Iterator[tuple[Any, Any]]:
     """The matrix of pairs and the matrix of tags of each block, checked against the header."""
-    width, n_tags = widths
-    too_large, seen = f"beyond the {width:,} columns that the header declares", 0
-    for line, block in data:
-        with source.parsing():
-            X, Y, names = formats.read_svmlight(block, line, base, width + base, too_large, True)
-        for code, name in enumerate(names):
-            if not (name.isdecimal() and len(name) < 19 and int(name) < n_tags):
-                cause = f"the tag {excerpt(name)} is not among the {n_tags:,} of the header"
-                raise source.error(cause, line + int(Y[:, code].nonzero()[0][0]))
-        left = n_rows - seen
+    n_rows, width, _, data = declared
+    too_large, left = f"beyond the {width:,} columns that the header declares", n_rows
+    for rows in _parse(source, data, range(base, base + width), too_large, n_tags):
+        X, Y = rows.features, rows.tags
         if X[left:].nnz or Y[left:].nnz:
             raise source.error(f"it has more rows than the {n_rows:,} that its header declares")
-        columns = np.array(list(map(int, names)), dtype=np.int32)[Y.indices]
-        Y = sp.csr_matrix((Y.data, columns, Y.indptr), shape=(Y.shape[0], n_tags))
-        Y.sum_duplicates()
-        X.resize(X.shape[0], width)
-        X.eliminate_zeros()
-        seen += min(left, X.shape[0])
-        yield X[:left], Y[:left].sign()
-    if seen < n_rows:
-        raise source.error(f"it has {seen:,} rows, but its header declares {n_rows:,}")
+        yield _widened(X[:left], width), Y[:left]
+        left -= min(left, X.shape[0])
+    if left:
+        raise source.error(f"it has {n_rows - left:,} rows, but its header declares {n_rows:,}")
 
 
-def _read_tag_file(source: Source, options: Options, n_rows: int) -> Any:
-    path = options.tag_file or _partner(source)
+def _read_tag_file(source: Source, n_rows: int) -> Any:
+    path = source.options.tag_file or _partner(source.path)
     if path is None:
         source.note("No file of tags lies beside it; see `tag_file=`.")
         return None
     source.note(f"Tags: from {Path(path).name}.")
-    with open_source(path, source.limits, source.notes) as tags:
-        n_tag_rows, n_tags, _, data = _read_header(tags, options, "max_tags")
-        if n_tag_rows != n_rows:
-            raise tags.error(f"it declares {n_tag_rows:,} rows, but {source.name} has {n_rows:,}")
-        parts = _rows(tags, data, n_rows, (n_tags, n_tags), 0)
+    with open_source(path, source.options) as tags:
+        declared = _read_header(tags, "max_tags")
+        if declared.n_rows != n_rows:
+            cause = f"it declares {declared.n_rows:,} rows, but {source.name} has {n_rows:,}"
+            raise tags.error(cause)
+        parts = _rows(tags, declared, declared.width, 0)
         return sp.vstack([(pairs > 0) + (listed > 0) for pairs, listed in parts], format="csr")
 
 
-def _partner(source: Source) -> Path | None:
+def _partner(path: Path) -> Path | None:
     """trn_X_Y.txt for trn_X_Xf.txt, trn_lbl_mat.txt for trn_ft_mat.txt, a_Y.txt for a_X.txt."""
-    name = source.path.name
     for features, tags in (("Xf", "Y"), ("ft", "lbl"), ("X", "Y"), ("x", "y")):
-        other = re.sub(rf"(?<![A-Za-z]){features}(?![A-Za-z])", tags, name)
-        if other != name and (source.path.parent / other).is_file():
-            return source.path.parent / other
+        other = path.with_name(re.sub(rf"(?<![A-Za-z]){features}(?![A-Za-z])", tags, path.name))
+        if other != path and other.is_file():
+            return other
     return None

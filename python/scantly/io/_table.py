@@ -9,10 +9,10 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._support.wording import excerpt
-from scantly.io._columns import TEXT_NAMES, Columns, choose_columns, tags_by_name
-from scantly.io._dataset import Dataset
+from scantly.io._columns import Column, choose_columns, tags_by_name
+from scantly.io._dataset import Dataset, features_of
+from scantly.io._names import TEXT_NAMES
 from scantly.io._numbers import decimal_mark, to_numbers
-from scantly.io._options import Options, plain
 from scantly.io._source import Source
 from scantly.io._tags import TagSplitter, as_seen, as_text, presence
 
@@ -20,7 +20,7 @@ from scantly.io._tags import TagSplitter, as_seen, as_text, presence
 class Cells(NamedTuple):
     """Some rows of a table: its columns by name, and each row's line in the file."""
 
-    columns: Columns
+    columns: dict[str, Sequence[Any]]
     lines: Sequence[int]
 
     def column(self, name: str) -> Sequence[Any]:
@@ -33,65 +33,45 @@ def rows_at_a_time(width: int) -> int:
     return max(100, min(50_000, 500_000 // max(1, width)))
 
 
-def features_of(text: dict[str, list[str]], numbers: Any, number_names: Sequence[str]) -> Any:
-    """`Dataset.X`, from text columns and a matrix."""
-    if not text:
-        return numbers
-    if number_names:
-        return text | dict(zip(number_names, numbers.T, strict=True))
-    return ["\n".join(filter(None, row)) for row in zip(*text.values(), strict=True)]
-
-
 class TableReader:
-    """`unit` is what messages call a row's place. `separator` is that of a delimited file."""
+    """`unit` is what messages call a row's place."""
 
-    def __init__(
-        self, source: Source, options: Options, format: str, unit: str = "line", separator: str = ""
-    ) -> None:
-        self._source, self._options, self._unit = source, options, unit
-        self._layout: dict[str, Any] = {"format": format}
-        self._separator, self._decimal = separator, options.decimal
-        self._splitter = TagSplitter(source, options, self._layout)
+    def __init__(self, source: Source, unit: str = "line") -> None:
+        self._source, self._layout, self._unit = source, source.layout, unit
+        self._decimal, self._splitter = source.options.decimal, TagSplitter(source)
         self._number_names: list[str] | None = None
 
     def read(self, pieces: Iterable[Cells], has_header: bool = True) -> Iterator[Dataset]:
         source, layout = self._source, self._layout
         for cells in pieces:
-            if "columns" in layout:
-                self._consider_new_keys(cells)
+            known = set(layout.setdefault("columns", []))
+            new = [Column(*pair) for pair in cells.columns.items() if pair[0] not in known]
+            layout["columns"] += [column.name for column in new]
+            if known:
+                self._consider_new_keys(new)
             else:
-                layout |= choose_columns(source, self._options, cells.columns, has_header)
+                layout["header"] = has_header
+                choose_columns(source, new)
             text = {name: list(map(as_seen, cells.column(name))) for name in layout["text_columns"]}
             numbers, number_names = self._numbers(cells)
             ids = layout["id_column"] and list(map(as_text, cells.column(layout["id_column"])))
-            keep_apart = self._options.like.get("separate_texts") and not number_names
-            yield Dataset(
-                text if keep_apart else features_of(text, numbers, number_names),
-                feature_names=[*text, *number_names],
-                **self._tags(cells),
-                ids=ids,
-                notes=source.notes,
-                layout=layout,
-            )
+            keep_apart = source.like.get("separate_texts") and not number_names
+            X = text if keep_apart else features_of(text, numbers, number_names)
+            yield source.dataset(X, [*text, *number_names], ids=ids, **self._tags(cells))
 
-    def _consider_new_keys(self, cells: Cells) -> None:
-        known = set(self._layout["columns"])
-        new = {name: column for name, column in cells.columns.items() if name not in known}
-        if new and not self._layout["tag_columns"] and self._options.tag_columns is None:
-            found = tags_by_name(self._source, self._options, new, list(cells.columns))
-            self._layout["tag_columns"] = found[:1]
-        for name in new:
-            self._layout["columns"].append(name)
-            if name in self._layout["tag_columns"]:
-                self._source.note(f"Tags: column {excerpt(name)}.")
-            elif plain(name) in TEXT_NAMES:
-                self._source.note(f"Not used: {excerpt(name)}, which the first records lack.")
+    def _consider_new_keys(self, new: list[Column]) -> None:
+        source = self._source
+        if not self._layout["tag_columns"] and source.options.tag_columns is None:
+            for column in tags_by_name(source, new)[:1]:
+                self._layout["tag_columns"] = [column.name]
+                source.note(f"Tags: column {excerpt(column.name)}.")
+        for column in new:
+            if column.plain in TEXT_NAMES:
+                source.note(f"Not used: {excerpt(column.name)}, which the first records lack.")
 
     def _error(self, cells: Cells, name: str, row: int, cause: str) -> Exception:
-        value = excerpt(cells.column(name)[row])
-        return self._source.error(
-            f"{excerpt(name)} is {value}, {cause}", cells.lines[row], self._unit
-        )
+        found = f"{excerpt(name)} is {excerpt(cells.column(name)[row])}"
+        return self._source.error(f"{found}, {cause}", cells.lines[row], self._unit)
 
     def _tags(self, cells: Cells) -> dict[str, Any]:
         names = self._layout["tag_columns"]
@@ -113,12 +93,12 @@ class TableReader:
         blocks, names = [], []
         for name in columns:
             block = to_numbers(cells.column(name), decimal)
-            if isinstance(block, int):
+            if (slips := np.flatnonzero(np.isinf(block).any(axis=1))).size:
                 cause = (
                     f"not a finite number (with {decimal!r} as the decimal mark) like the rest of "
                     "its column. Correct it, or see `number_columns=` and `decimal=`"
                 )
-                raise self._error(cells, name, block, cause)
+                raise self._error(cells, name, slips[0], cause)
             blocks.append(block)
             width = block.shape[1]
             names += [name] if width == 1 else [f"{name}[{place}]" for place in range(width)]
@@ -128,11 +108,11 @@ class TableReader:
         return np.hstack(blocks), names
 
     def _find_decimal(self, cells: Cells, columns: list[str]) -> str:
-        self._decimal, doubtful = decimal_mark(chain(*map(cells.column, columns)))
+        self._decimal, doubtful = decimal_mark([*chain(*map(cells.column, columns))])
         if self._decimal == ",":
             self._source.note("Numbers have decimal commas; see `decimal=`.")
         # "1.234" is in doubt only where semicolons hint at a country with decimal commas.
-        if doubtful and ("," in doubtful or self._separator == ";"):
+        if doubtful and ("," in doubtful or self._layout.get("separator") == ";"):
             name = next(name for name in columns if doubtful in cells.column(name))
             cause = "where the mark could be decimal or part thousands. Pass `decimal=` '.' or ','"
             raise self._error(cells, name, list(cells.column(name)).index(doubtful), cause)

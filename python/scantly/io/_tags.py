@@ -1,27 +1,24 @@
 """Cells to lists of tags."""
 
-import ast
 import datetime
 import json
 import re
 import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+from scantly._core import formats
 from scantly._support.wording import excerpt, listing
-from scantly.io._numbers import parse_number
-from scantly.io._options import Options, plain
+from scantly.io._names import plain
+from scantly.io._numbers import to_numbers
 from scantly.io._source import Source
 
 # A mark early in this list outranks later ones, which may then be part of a tag's name.
 _SEPARATORS = "|;\n\t,，、"
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_QUOTED_ITEMS = re.compile(rf"(?:\s*(?:{_QUOTED})(?:\s*,)?)+\s*")
 _IN_ANGLES = re.compile(r"(?:<[^<>]+>[\s,;|]*)+")
-_IN_BRACKETS = re.compile(r"\[([^\[\]]+)\]")
 _HASHTAGS = re.compile(r"#[^\s,;|]+(?:\s+#[^\s,;|]+)+")
 _NAME_KEYS = ("uri", "name", "label", "tag", "title", "term", "value", "id")
 _PRESENT = {"1", "true", "yes", "y", "x", "✓", "✔", "wahr", "ja"}
@@ -70,21 +67,19 @@ def presence(cell: Any) -> bool | None:
     text = as_text(cell).lower()
     if text in _PRESENT or text in _ABSENT:
         return text in _PRESENT
-    number = parse_number(text.replace(",", "."), ".") if len(text) < 30 else None
+    number = to_numbers([text.replace(",", ".")]).item() if len(text) < 30 else None
     return bool(number) if number in (0, 1) else None
 
 
 class TagSplitter:
     """Splits cells of tags at the separator that the caller named or the cells reveal."""
 
-    def __init__(self, source: Source, options: Options, layout: dict[str, Any]) -> None:
-        self._source, self._layout = source, layout
-        named = options.tag_separator
-        named = layout["tag_separator"] = (
-            options.like.get("tag_separator") if named is None else named
-        )
+    def __init__(self, source: Source) -> None:
+        self._source, named = source, source.options.tag_separator
+        named = source.like.get("tag_separator") if named is None else named
+        source.layout["tag_separator"] = named
         self._fixed = named is not None
-        self._usual: list[str] = options.like.get("tag_separators", [])
+        self._usual: list[str] = source.like.get("tag_separators", [])
         self._use([named] if named else [])
         self._spaces_settled = False
 
@@ -107,7 +102,7 @@ class TagSplitter:
         return [tidy(chain(*map(tags, row))) for row in zip(*cells, strict=True)]
 
     def _use(self, marks: list[str]) -> None:
-        self._marks = self._layout["tag_separators"] = marks
+        self._marks = self._source.layout["tag_separators"] = marks
         patterns = [r"\s" if mark == " " else re.escape(mark) for mark in marks]
         self._pattern = re.compile("|".join(patterns) or "(?!)")
 
@@ -122,8 +117,7 @@ class TagSplitter:
             ]
         if any(lists):
             # Among lists, "[draft]" is a list too.
-            single = (isinstance(cell, str) and _IN_BRACKETS.fullmatch(cell) for cell in cells)
-            cells = [[found[1]] if found else c for found, c in zip(single, cells, strict=True)]
+            cells = [_parse_cell(cell, True) if isinstance(cell, str) else cell for cell in cells]
         return [cell if isinstance(cell, str) else tidy(self._item(cell)) for cell in cells]
 
     def _item(self, item: Any) -> list[str]:
@@ -184,11 +178,10 @@ class TagSplitter:
             self._use([" "])
             self._source.note(f"Tags are split at spaces, as in {example}; see `tag_separator=`.")
         elif share < 0.5 and not fewer:
-            reading = f"{example} is taken as one tag. To split at spaces, see `tag_separator=`."
-            self._source.note(reading)
-            # Neither capitals nor repeated use vouch for these as names.
-            if like_codes and all(count == 1 for cell, count in cells.items() if " " in cell):
-                warnings.warn(f"{self._source.name}: {reading}", stacklevel=2)
+            # Capitals or repeated use vouch for these as names.
+            doubt = like_codes and all(count == 1 for cell, count in cells.items() if " " in cell)
+            tell = self._source.warn if doubt else self._source.note
+            tell(f"{example} is taken as one tag. To split at spaces, see `tag_separator=`.")
         else:
             raise self._source.error(
                 f"{example} may be one tag or several. Pass `tag_separator=` ' ' to split at "
@@ -207,44 +200,16 @@ def _are_one_hot(lists: list[Any]) -> bool:
     )
 
 
-def _parse_cell(text: str) -> str | list[Any]:
+def _parse_cell(text: str, among_lists: bool = False) -> str | list[Any]:
     if text[:1] == "<" and _IN_ANGLES.fullmatch(text):
         return re.findall(r"<([^<>]+)>", text)
     if text.startswith("__label__"):
         return [tag.strip(" ,;|") for tag in text.split("__label__")]
     if _HASHTAGS.fullmatch(text):
         return text.split()
-    items = _written_list(text) if text.endswith(("]", ")", "}")) else None
-    return text if items is None else items
-
-
-def _written_list(text: str) -> list[Any] | None:
-    """The items of a list as JSON, Python, NumPy or PostgreSQL writes it."""
-    if text in ("[]", "()", "{}", "set()"):
-        return []
-    if text[:1] + text[-1:] not in ("[]", "()", "{}"):
-        return None
-    inner = text[1:-1]
-    try:
-        if isinstance(items := json.loads(text, parse_int=str, parse_float=str), list):
-            return items
-    except (ValueError, RecursionError):
-        pass
-    if _QUOTED_ITEMS.fullmatch(inner):
-        return [_literal(item) for item in re.findall(_QUOTED, inner)]
-    if text[0] == "(" or re.search(r"[\[\]{}]", inner):
-        return None
-    if re.fullmatch(r"[\d\s]+", inner):
-        return inner.split()
-    # "[draft]" is a tag, and "[a, b]" a list.
-    return [item.strip().strip("'\"") for item in inner.split(",")] if "," in inner else None
-
-
-def _literal(quoted: str) -> str:
-    if "\\" not in quoted:
-        return quoted[1:-1]
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return str(ast.literal_eval(quoted)).encode(errors="replace").decode()
-        except (SyntaxError, ValueError):
-            return quoted[1:-1]
+    if (found := formats.read_list(text)) and (found.is_sure or among_lists):
+        return found.items
+    if text.startswith("["):
+        with suppress(ValueError, RecursionError):
+            return list(json.loads(text, parse_int=str, parse_float=str))
+    return text

@@ -4,17 +4,18 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any
 
 from scantly._support.runtime import import_extra
 from scantly._support.wording import excerpt, listing
 from scantly.io._dataset import Dataset
-from scantly.io._grid import TOP, Row, is_empty, named_header, read_grid
-from scantly.io._limits import ReadError
-from scantly.io._options import Options
+from scantly.io._grid import TOP, Row, is_empty, named_header, read_grid, top_of
 from scantly.io._source import CHUNK, Source
+
+Merged = dict[int, dict[int, int]]
+"""The last row of each merged cell, by its first row and column."""
 
 _LAST_ROW = 2**20
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
@@ -22,30 +23,34 @@ _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})
 _FORMULA = re.compile(rb"[<:]f[ >]")
 
 
-def read_xlsx(source: Source, options: Options) -> Iterator[Dataset]:
+def recognise(source: Source, start: str) -> bool:
+    if source.compression != "zip":
+        return False
+    with source.damage("workbook or zip archive", Exception), zipfile.ZipFile(source.path) as file:
+        members = file.namelist()
+    if "content.xml" in members:
+        raise source.error("it is an OpenDocument file. Save it as .xlsx or CSV")
+    return "[Content_Types].xml" in members
+
+
+def read(source: Source) -> Iterator[Dataset]:
     import_extra("openpyxl", "tables")
     with ExitStack() as stack:
         with _library_errors(source):
             archive = stack.enter_context(zipfile.ZipFile(source.path))
             # zipfile stops at the size that a member declares, so the claims are what counts.
             source.check_size(sum(member.file_size for member in archive.infolist()))
-            book = _open(source, stack, values=True)
-            sheet = _choose_sheet(source, options, book)
+            sheet = _choose_sheet(source, _open(source, stack, values=True))
             merged, has_formulas = _survey(archive, sheet)
             formulas = _open(source, stack, values=False)[sheet.title] if has_formulas else None
-        yield from read_grid(source, options, _rows(source, sheet, formulas, merged), "xlsx")
+        yield from read_grid(source, _rows(source, sheet, formulas, merged))
 
 
 @contextmanager
 def _library_errors(source: Source) -> Iterator[None]:
     """openpyxl reports damage with errors of many types, and warns about styles."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except (ReadError, MemoryError):
-        raise
-    except Exception as error:
-        raise source.error(f"the workbook is damaged or cut off ({error})") from None
+    with source.damage("workbook", Exception), warnings.catch_warnings(action="ignore"):
+        yield
 
 
 def _open(source: Source, stack: ExitStack, values: bool) -> Any:
@@ -53,22 +58,20 @@ def _open(source: Source, stack: ExitStack, values: bool) -> Any:
 
     # Given a path, openpyxl would insist on its ending.
     file = stack.enter_context(source.path.open("rb"))
-    return stack.enter_context(
-        closing(openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False))
-    )
+    return openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
 
 
-def _choose_sheet(source: Source, options: Options, book: Any) -> Any:
+def _choose_sheet(source: Source, book: Any) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
-    if options.sheet is not None:
+    if (wanted := source.options.sheet) is not None:
         for title, sheet in sheets.items():
-            if title.casefold() == options.sheet.casefold():
+            if title.casefold() == wanted.casefold():
                 return sheet
-        raise source.error(f"it has no sheet {excerpt(options.sheet)}, only {listing([*sheets])}")
+        raise source.error(f"it has no sheet {excerpt(wanted)}, only {listing([*sheets])}")
     scores = {}
     for title, sheet in sheets.items():
-        top = [row for row in islice(_rows(source, sheet, None, {}), TOP) if not is_empty(row[1])]
-        n_names = (named_header(top, options) or (0, 0))[1]
+        top = top_of(islice(_rows(source, sheet, None, {}), TOP))
+        _, n_names = named_header(source, top)
         scores[title] = (bool(top), sheet.sheet_state == "visible", min(n_names, 2), len(top))
     chosen = max(scores, key=scores.__getitem__)
     if others := [title for title in scores if title != chosen and scores[title][0]]:
@@ -76,24 +79,24 @@ def _choose_sheet(source: Source, options: Options, book: Any) -> Any:
     return sheets[chosen]
 
 
-def _survey(archive: zipfile.ZipFile, sheet: Any) -> tuple[dict[tuple[int, int], int], bool]:
+def _survey(archive: zipfile.ZipFile, sheet: Any) -> tuple[Merged, bool]:
     """What openpyxl leaves out when it streams: cells merged downwards, and any formulas."""
     from openpyxl.utils import column_index_from_string
 
-    merged, has_formulas, tail = {}, False, b""
+    merged: Merged = {}
+    has_formulas, tail = False, b""
     with archive.open(sheet._worksheet_path) as xml:
         while chunk := xml.read(CHUNK):
             text = tail + chunk
             has_formulas = has_formulas or bool(_FORMULA.search(text))
             for column, first, last in _MERGED.findall(text):
-                merged[int(first), column_index_from_string(column.decode()) - 1] = int(last)
+                place = column_index_from_string(column.decode()) - 1
+                merged.setdefault(int(first), {})[place] = int(last)
             tail = text[-64:]
     return merged, has_formulas
 
 
-def _rows(
-    source: Source, sheet: Any, formulas: Any, merged: dict[tuple[int, int], int]
-) -> Iterator[Row]:
+def _rows(source: Source, sheet: Any, formulas: Any, merged: Merged) -> Iterator[Row]:
     streams = []
     for view in filter(None, (sheet, formulas)):
         # Some programs declare a wrong size.
@@ -109,36 +112,22 @@ def _rows(
         if piece[-1][0] > _LAST_ROW:
             raise source.error(f"it claims rows beyond {_LAST_ROW:,}, the limit of the format")
         for number, values in piece:
-            if merged:
-                _fill_merged(number, values, merged, spanning)
+            # A cell merged over several rows holds for each of them.
+            spanning = {column: span for column, span in spanning.items() if number <= span[0]}
+            for column, (_, value) in spanning.items():
+                if not is_empty(values):
+                    values.extend([None] * (column + 1 - len(values)))
+                    values[column] = value
+            for column, last in merged.get(number, {}).items():
+                spanning[column] = last, values[column] if column < len(values) else None
             yield number, values
-
-
-def _fill_merged(
-    number: int,
-    values: list[Any],
-    merged: dict[tuple[int, int], int],
-    spanning: dict[int, tuple[int, Any]],
-) -> None:
-    """A cell merged over several rows holds for each of them."""
-    if not is_empty(values):
-        for column, (last, value) in spanning.items():
-            if number <= last:
-                values.extend([None] * (column + 1 - len(values)))
-                values[column] = value
-    for column, value in enumerate(values):
-        if (number, column) in merged:
-            spanning[column] = merged[number, column], value
 
 
 def _values(source: Source, number: int, cells: Any, formulas: Any = ()) -> list[Any]:
     values = [_value(cell) for cell in cells]
     for column, written in enumerate(formulas):
-        if (
-            written.data_type == "f"
-            and cells[column].value is None
-            and cells[column].data_type == "n"
-        ):
+        stored = cells[column]
+        if written.data_type == "f" and stored.value is None and stored.data_type == "n":
             values[column] = getattr(written.value, "text", written.value)
             if not any(note.startswith("Formulas") for note in source.notes):
                 source.note(f"Formulas with no stored result, as in row {number}, stay text.")

@@ -1,14 +1,34 @@
 //! `scantly._core.formats`. Blocks of text are a few megabytes, so Ctrl-C is seen between them.
 
-use pyo3::exceptions::{PyOSError, PyValueError};
+use numpy::IntoPyArray;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use scantly_core::formats::arff::{Header, Kind, Reader, Role};
-use scantly_core::formats::{bzip2, svmlight};
+use pyo3::types::PyString;
+use scantly_core::formats::arff::{Attribute, Header, Kind, Reader, Role};
+use scantly_core::formats::{lists, numbers, svmlight};
 
-use crate::arrays::into_scipy;
+use crate::arrays::{Vector, into_scipy};
 use crate::run::to_python;
 
-type Matrix<'py> = Bound<'py, PyAny>;
+#[pyclass(frozen, get_all)]
+struct ArffAttribute {
+    name: String,
+    kind: &'static str,
+    /// What a nominal attribute declares.
+    values: Vec<String>,
+}
+
+impl From<&Attribute> for ArffAttribute {
+    fn from(attribute: &Attribute) -> Self {
+        let (kind, values) = match &attribute.kind {
+            Kind::Numeric => ("numeric", Vec::new()),
+            Kind::Nominal(values) => ("nominal", values.clone()),
+            Kind::String => ("string", Vec::new()),
+            Kind::Date => ("date", Vec::new()),
+        };
+        Self { name: attribute.name.clone(), kind, values }
+    }
+}
 
 #[pyclass]
 #[derive(Default)]
@@ -21,56 +41,75 @@ impl ArffHeader {
         Self::default()
     }
 
+    #[pyo3(signature = (block, *, first_line))]
     fn read(&mut self, block: &str, first_line: usize) -> PyResult<Option<usize>> {
         self.0.read(block, first_line).map_err(to_python)
     }
 
+    #[getter]
     fn relation(&self) -> &str {
         &self.0.relation
     }
 
-    fn attributes(&self) -> Vec<(&str, &str, &[String])> {
-        let attributes = self.0.attributes.iter();
-        attributes
-            .map(|attribute| {
-                let (kind, values) = match &attribute.kind {
-                    Kind::Numeric => ("numeric", &[][..]),
-                    Kind::Nominal(values) => ("nominal", &values[..]),
-                    Kind::String => ("string", &[][..]),
-                    Kind::Date => ("date", &[][..]),
-                };
-                (attribute.name.as_str(), kind, values)
-            })
-            .collect()
+    #[getter]
+    fn attributes(&self) -> Vec<ArffAttribute> {
+        self.0.attributes.iter().map(Into::into).collect()
     }
+}
+
+#[pyclass(frozen, get_all)]
+struct ArffRows {
+    features: Py<PyAny>,
+    tags: Py<PyAny>,
+    texts: Vec<Vec<String>>,
+    sparse: bool,
+    unknown_tags: usize,
+    weighted: usize,
 }
 
 #[pyclass(frozen)]
 struct ArffReader(Reader);
 
-/// Features, tags, texts, whether the rows are sparse, unknown tag values and weighted rows.
-type ArffRows<'py> = (Matrix<'py>, Matrix<'py>, Vec<Vec<String>>, bool, usize, usize);
-
 #[pymethods]
 impl ArffReader {
     #[new]
+    #[pyo3(signature = (header, *, roles, data_line))]
     fn new(header: &ArffHeader, roles: Vec<String>, data_line: usize) -> PyResult<Self> {
         let roles: Vec<Role> = roles.iter().map(|name| role(name)).collect::<PyResult<_>>()?;
         Reader::new(&header.0.attributes, &roles, data_line).map(Self).map_err(to_python)
     }
 
-    fn names(&self) -> (&[String], &[String], &[String]) {
-        (&self.0.feature_names, &self.0.tag_names, &self.0.text_names)
+    #[getter]
+    fn feature_names(&self) -> &[String] {
+        &self.0.feature_names
     }
 
+    #[getter]
+    fn tag_names(&self) -> &[String] {
+        &self.0.tag_names
+    }
+
+    #[getter]
+    fn text_names(&self) -> &[String] {
+        &self.0.text_names
+    }
+
+    #[getter]
     fn implied_per_row(&self) -> usize {
         self.0.implied_per_row()
     }
 
-    fn read<'py>(&self, py: Python<'py>, block: &str, line: usize) -> PyResult<ArffRows<'py>> {
-        let rows = py.detach(|| self.0.read(block, line)).map_err(to_python)?;
-        let (features, tags) = (into_scipy(py, rows.features)?, into_scipy(py, rows.tags)?);
-        Ok((features, tags, rows.texts, rows.sparse, rows.unknown_tags, rows.weighted))
+    #[pyo3(signature = (block, *, first_line))]
+    fn read(&self, py: Python<'_>, block: &str, first_line: usize) -> PyResult<ArffRows> {
+        let rows = py.detach(|| self.0.read(block, first_line)).map_err(to_python)?;
+        Ok(ArffRows {
+            features: into_scipy(py, rows.features)?.unbind(),
+            tags: into_scipy(py, rows.tags)?.unbind(),
+            texts: rows.texts,
+            sparse: rows.sparse,
+            unknown_tags: rows.unknown_tags,
+            weighted: rows.weighted,
+        })
     }
 }
 
@@ -85,53 +124,71 @@ fn role(name: &str) -> PyResult<Role> {
     }
 }
 
+#[pyclass(frozen, get_all)]
+struct SvmlightRows {
+    features: Py<PyAny>,
+    tags: Py<PyAny>,
+    tag_lists: Py<PyAny>,
+}
+
 #[pyfunction]
-fn read_svmlight<'py, 'a>(
-    py: Python<'py>,
-    block: &'a str,
+#[pyo3(signature = (block, *, first_line, index_base, index_end, too_large, n_tags))]
+fn read_svmlight(
+    py: Python<'_>,
+    block: &str,
     first_line: usize,
     index_base: usize,
     index_end: usize,
     too_large: &str,
-    empty_lines_are_rows: bool,
-) -> PyResult<(Matrix<'py>, Matrix<'py>, Vec<&'a str>)> {
-    let options = svmlight::Options { index_base, index_end, empty_lines_are_rows };
+    n_tags: Option<usize>,
+) -> PyResult<SvmlightRows> {
+    let options = svmlight::Options { index_base, index_end, n_tags };
     let rows = py.detach(|| svmlight::read(block, first_line, options, too_large));
     let rows = rows.map_err(to_python)?;
-    Ok((into_scipy(py, rows.features)?, into_scipy(py, rows.tags)?, rows.tag_names))
+    // Rows share the strings of their tags.
+    let shared = |row: &Vec<&str>| row.iter().map(|name| PyString::intern(py, name)).collect();
+    let tag_lists: Vec<Vec<_>> = rows.tag_lists.iter().map(shared).collect();
+    Ok(SvmlightRows {
+        features: into_scipy(py, rows.features)?.unbind(),
+        tags: into_scipy(py, rows.tags)?.unbind(),
+        tag_lists: tag_lists.into_pyobject(py)?.unbind(),
+    })
 }
 
-#[pyclass]
-#[derive(Default)]
-struct Bzip2Decoder(bzip2::Decoder);
+/// Each cell's value: NaN if it is missing, and infinite if it is not a finite number.
+#[pyfunction]
+#[pyo3(signature = (cells, *, decimal = '.'))]
+fn read_numbers<'py>(cells: &Bound<'py, PyAny>, decimal: char) -> PyResult<Vector<'py, f64>> {
+    let value = |cell: Bound<'py, PyAny>| match cell.cast::<PyString>() {
+        Ok(text) => numbers::read(text.to_str().ok()?, decimal == ','),
+        Err(_) if cell.is_none() => Some(f64::NAN),
+        Err(_) => cell.extract().ok(),
+    };
+    let values = cells.try_iter()?.map(|cell| Ok(value(cell?).unwrap_or(f64::INFINITY)));
+    Ok(values.collect::<PyResult<Vec<_>>>()?.into_pyarray(cells.py()))
+}
 
-#[pymethods]
-impl Bzip2Decoder {
-    #[new]
-    fn new() -> Self {
-        Self::default()
-    }
+#[pyclass(frozen, get_all)]
+struct ListInCell {
+    items: Vec<String>,
+    elided: bool,
+    is_sure: bool,
+}
 
-    fn feed(&mut self, bytes: &[u8]) {
-        self.0.feed(bytes);
-    }
-
-    fn next_block(&mut self, py: Python<'_>) -> PyResult<Option<Vec<u8>>> {
-        py.detach(|| self.0.next_block()).map_err(PyOSError::new_err)
-    }
-
-    fn unread_bytes(&self) -> usize {
-        self.0.unread_bytes()
-    }
-
-    fn is_finished(&self) -> bool {
-        self.0.is_finished()
-    }
+#[pyfunction]
+fn read_list(cell: &str) -> Option<ListInCell> {
+    let lists::List { items, elided, is_sure } = lists::read(cell)?;
+    Some(ListInCell { items, elided, is_sure })
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<ArffAttribute>()?;
     module.add_class::<ArffHeader>()?;
     module.add_class::<ArffReader>()?;
-    module.add_class::<Bzip2Decoder>()?;
+    module.add_class::<ArffRows>()?;
+    module.add_class::<ListInCell>()?;
+    module.add_class::<SvmlightRows>()?;
+    module.add_function(wrap_pyfunction!(read_list, module)?)?;
+    module.add_function(wrap_pyfunction!(read_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(read_svmlight, module)?)
 }

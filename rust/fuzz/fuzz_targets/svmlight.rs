@@ -4,9 +4,9 @@
 use scantly_fuzz::formats::svmlight::{Options, read};
 
 const OPTIONS: [Options; 3] = [
-    Options { index_base: 0, index_end: usize::MAX, empty_lines_are_rows: false },
-    Options { index_base: 1, index_end: 1 << 28, empty_lines_are_rows: false },
-    Options { index_base: 0, index_end: 100, empty_lines_are_rows: true },
+    Options { index_base: 0, index_end: usize::MAX, n_tags: None },
+    Options { index_base: 1, index_end: 1 << 28, n_tags: None },
+    Options { index_base: 0, index_end: 100, n_tags: Some(100) },
 ];
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -17,6 +17,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         assert!(rows.features.n_cols + options.index_base <= options.index_end);
         assert_eq!(rows.features.n_rows(), rows.tags.n_rows());
         assert!(rows.features.entries.iter().all(|entry| entry.1.is_finite()));
-        assert!(rows.tag_names.iter().all(|name| !name.is_empty() && !name.contains([',', ':'])));
+        let mut names = rows.tag_lists.iter().flatten();
+        assert!(names.all(|name| !name.is_empty() && !name.contains([',', ':'])));
     }
 });

@@ -1,10 +1,11 @@
-//! Parsers of ARFF, LIBSVM and the Extreme Classification format.
+//! Parsers of ARFF, LIBSVM and the Extreme Classification format, and of numbers and lists in cells.
 //!
-//! Each takes a block of whole lines, already decoded, so a file of any size can be read in
+//! A file comes in blocks of whole lines, already decoded, so one of any size can be read in
 //! pieces. Memory grows with the text alone: no number in a file decides an allocation.
 
 pub mod arff;
-pub mod bzip2;
+pub mod lists;
+pub mod numbers;
 pub mod svmlight;
 
 use crate::{Error, Result};

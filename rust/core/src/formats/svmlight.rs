@@ -1,8 +1,6 @@
 //! Rows of the form `tag,tag index:value index:value`, which LIBSVM files and the Extreme
 //! Classification Repository share.
 
-use foldhash::HashMap;
-
 use super::{Parsed, at_line, excerpt, leading_index, number, sort_entries};
 use crate::{CsrBuf, Result};
 
@@ -12,18 +10,19 @@ pub struct Options {
     pub index_base: usize,
     /// Indices from here on are refused.
     pub index_end: usize,
-    /// Whether an empty line is a row with no tags and no features.
-    pub empty_lines_are_rows: bool,
+    /// How many tags the repository's header declares. Tags are then numbers below that, and an
+    /// empty line is a row with no tags and no features.
+    pub n_tags: Option<usize>,
 }
 
 #[derive(Debug, PartialEq)]
 pub struct Rows<'a> {
     /// As wide as the largest index needs. Zeros that the file writes out are kept.
     pub features: CsrBuf<f64>,
-    /// Columns index `tag_names`.
+    /// The tags of the repository's format.
     pub tags: CsrBuf<u8>,
-    /// In order of first use.
-    pub tag_names: Vec<&'a str>,
+    /// The tags of each row of a LIBSVM file, with numbers in rising order.
+    pub tag_lists: Vec<Vec<&'a str>>,
 }
 
 /// `too_large` ends the message about an index at or above `options.index_end`.
@@ -33,11 +32,12 @@ pub fn read<'a>(
     options: Options,
     too_large: &str,
 ) -> Result<Rows<'a>> {
-    let mut rows = Rows { features: CsrBuf::new(0), tags: CsrBuf::new(0), tag_names: Vec::new() };
-    let (mut codes, mut tags, mut entries) = (HashMap::default(), Vec::new(), Vec::new());
+    let tags = CsrBuf::new(options.n_tags.unwrap_or(0));
+    let mut rows = Rows { features: CsrBuf::new(0), tags, tag_lists: Vec::new() };
+    let mut entries = Vec::new();
     for (offset, line) in block.lines().enumerate() {
         // scikit-learn writes a row with no tags and no features as one space.
-        let skipped = line.trim_ascii().is_empty() && line != " " && !options.empty_lines_are_rows;
+        let skipped = line.trim_ascii().is_empty() && line != " " && options.n_tags.is_none();
         if skipped || line.trim_ascii_start().starts_with('#') {
             continue;
         }
@@ -49,19 +49,32 @@ pub fn read<'a>(
         }
         rows.features.end_row();
 
-        for name in names.split(',').map(str::trim_ascii).filter(|name| !name.is_empty()) {
-            tags.push(*codes.entry(name).or_insert_with(|| {
-                rows.tag_names.push(name);
-                rows.tag_names.len() - 1
-            }));
+        let names = names.split(',').map(str::trim_ascii).filter(|name| !name.is_empty());
+        if let Some(n_tags) = options.n_tags {
+            let numbers = names.map(|name| tag_number(name, n_tags)).collect();
+            let mut numbers: Vec<usize> = at_line(first_line + offset, numbers)?;
+            numbers.sort_unstable();
+            numbers.dedup();
+            numbers.into_iter().for_each(|tag| rows.tags.push(tag, 1));
+        } else {
+            let mut names: Vec<&str> = names.collect();
+            names.sort_unstable_by_key(|&name| (name.len(), name));
+            names.dedup();
+            rows.tag_lists.push(names);
         }
-        tags.sort_unstable();
-        tags.dedup();
-        tags.drain(..).for_each(|tag| rows.tags.push(tag, 1));
         rows.tags.end_row();
     }
-    rows.tags.n_cols = rows.tag_names.len();
     Ok(rows)
+}
+
+fn tag_number(name: &str, n_tags: usize) -> Parsed<usize> {
+    match leading_index(name) {
+        Some((number, "")) if number < n_tags => Ok(number),
+        _ => {
+            let name = excerpt(name).replace('"', "'");
+            Err(format!("the tag {name} is not among the {n_tags} of the header"))
+        }
+    }
 }
 
 /// The text of a line's tags, and that of its pairs.
@@ -114,13 +127,12 @@ fn read_pairs(
 mod tests {
     use super::*;
 
-    const OPTIONS: Options = Options { index_base: 1, index_end: 10, empty_lines_are_rows: false };
+    const OPTIONS: Options = Options { index_base: 1, index_end: 10, n_tags: None };
 
     #[test]
     fn tags_are_optional_and_may_have_spaces_after_commas() {
         let rows = read("7, c# 3:2 1:-1 # note\n\n2:1e3\n7\n", 1, OPTIONS, "").unwrap();
-        assert_eq!(rows.tag_names, ["7", "c#"]);
-        assert_eq!(rows.tags.offsets, [0, 2, 2, 3]);
+        assert_eq!(rows.tag_lists, [vec!["7", "c#"], vec![], vec!["7"]]);
         assert_eq!(rows.features.indices, [0, 2, 1]);
         assert_eq!(rows.features.values, [-1.0, 2.0, 1000.0]);
     }
