@@ -18,6 +18,7 @@ lint-python: .venv/installed-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 lint-rust: | $(BIN)/python
 	cargo fmt --all --check

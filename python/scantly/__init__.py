@@ -8,7 +8,7 @@ from scantly._core import __version__
 if TYPE_CHECKING:
     from scantly import datasets, distributed, io, labelers, metrics, plot
     from scantly._game import GAMEClassifier, GAMEClassifierCV, game_bound
-    from scantly._modelfile import load
+    from scantly._modelfile.files import load
     from scantly._rmcv import MCF, RMCV, FastTag, Moments
     from scantly._tagger import Tagger
 
@@ -41,7 +41,7 @@ _HOMES = {
     "RMCV": "_rmcv",
     "Tagger": "_tagger",
     "game_bound": "_game",
-    "load": "_modelfile",
+    "load": "_modelfile.files",
 }
 
 

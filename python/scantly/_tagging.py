@@ -1,15 +1,17 @@
 """What all the taggers share: their tags, their ranking and their score."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 
 from scantly import metrics
-from scantly._labels.tags import FORMS, Tags, name_array, write_tags
-from scantly._modelfile.model import Model, check_stored
+from scantly._labels.ranking import align
+from scantly._labels.tags import Form, Tags, name_array, write_tags
+from scantly._modelfile.model import Model
+from scantly._modelfile.schema import Array
 from scantly._support.memory import require_memory
 from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import check_count
@@ -30,6 +32,12 @@ class TaggingModel(Model):
     """Not a scikit-learn classifier: `cv=3` would then stratify, which fails on tag lists."""
 
     n_jobs: int | None
+
+    classes_: Annotated[NDArray, Array("OUiuf", "tags")]
+    tag_counts_: Annotated[NDArray, Array("iu", "tags")]
+    n_samples_seen_: int
+    _form_: Form
+    _columns_: Annotated[NDArray, Array("OUiuf", "tags")] | None
 
     def predict_top_k(self, X: Any, k: int = 5) -> tuple[NDArray, NDArray]:
         """The best tags of each row, without making a rows × tags matrix.
@@ -97,16 +105,18 @@ class TaggingModel(Model):
     def _in_form_of_y(self, chosen: Chosen) -> Any:
         return write_tags(chosen.offsets, chosen.tags, self.classes_, self._form_, self._columns_)
 
-    def _check_stored_tags(self) -> int:
-        check_stored("classes_", self.classes_, "OUiuf", (None,))
-        if not len(self.classes_) or self._form_ not in FORMS:
-            raise ValueError("the model has no tags, or an unknown form of Y")
+    def _known_tags(self, tags: Tags) -> Any:
+        """A column for each of `classes_`. Other tags are passed over, with a warning."""
+        return align(tags, self.classes_, complete=True)[0][:, : len(self.classes_)]
+
+    def _check_state(self) -> None:
+        if not len(self.classes_):
+            raise ValueError("the model has no tags")
         if not np.array_equal(np.unique(name_array(self.classes_.tolist())), self.classes_):
             raise ValueError("classes_ is not sorted and distinct")
         columns = self._columns_
         if columns is not None and not np.array_equal(np.sort(columns), self.classes_):
             raise ValueError("the columns of Y do not match classes_")
-        return len(self.classes_)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")

@@ -160,7 +160,7 @@ def _strengths(model: Any) -> tuple[NDArray, NDArray, NDArray, NDArray, str]:
         pairs = sp.coo_matrix(model.enrichment_.T)
         return pairs.row, pairs.col, pairs.data, pairs.data, "Enrichment weight"
     _require_tagger(model, "implications")
-    pairs, counts = model._finder_["together"].tocoo(), model.tag_counts_
+    pairs, counts = model._finder_.together.tocoo(), model.tag_counts_
     # Ranked by a cautious estimate of the rise over the usual rate, so that neither pairs seen
     # once nor tags that every row has crowd the list.
     rise = pairs.data / (counts[pairs.row] + 5) - counts[pairs.col] / model.n_samples_seen_

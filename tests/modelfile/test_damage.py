@@ -20,7 +20,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
 from modelfile.make_models import fitted_models
-from scantly import MCF, RMCV, load
+from scantly import MCF, RMCV, Tagger, load
 
 X = np.random.default_rng(0).random((12, 3))
 TAGS = [["a"], ["b"], ["a", "c"]] * 4
@@ -67,8 +67,8 @@ def test_a_change_to_any_byte_is_refused(path):
 
 def test_a_newer_format_asks_for_a_newer_release(path):
     content = path.read_bytes()
-    path.write_bytes(content[:8] + struct.pack("<I", 2) + content[12:])
-    with pytest.raises(ValueError, match=r"format version 2, .* up to version 1\. Upgrade"):
+    path.write_bytes(content[:8] + struct.pack("<I", 3) + content[12:])
+    with pytest.raises(ValueError, match=r"format version 3, .* up to version 2\. Upgrade"):
         load(path)
 
 
@@ -152,6 +152,22 @@ def test_indices_and_values_are_checked(model, path):
         path, lambda header: header["state"]["extra_"]["csr_matrix"][3].__setitem__(1, 2)
     )
     with pytest.raises(ValueError, match="index 2 is out of range"):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda fields: fields.pop("features"), r"lacks _members_\.features"),
+        (lambda fields: fields.update(head=3), r"_members_\.head cannot be 3"),
+        (lambda fields: fields.update(transform=1), "has no 'transform'"),
+        (lambda fields: fields["head"]["record"].__setitem__(0, "load"), "unknown value"),
+    ],
+)
+def test_a_record_is_held_to_its_declaration(path, change, message):
+    Tagger().fit(X, TAGS).save(path)
+    rewrite_header(path, lambda header: change(header["state"]["_members_"][0]["record"][1]))
+    with pytest.raises(ValueError, match=message):
         load(path)
 
 

@@ -45,8 +45,8 @@ def test_a_stored_tagger_suggests_and_explains(path):
     best = model.predict_top_k(X, 3)[0]
     found = model.missing_tags(X, [[] for _ in best], limit=2)
     assert [tag in best[row] for row, tag, _ in found] == [True, True]
-    second = {name: X[name][1] for name in X} if isinstance(X, dict) else X[1]
-    assert model.explain(second, best[1, 0]).raised
+    third = {name: X[name][2] for name in X} if isinstance(X, dict) else X[2]
+    assert model.explain(third, best[2, 0]).raised
 
 
 @pytest.mark.parametrize("paths", [FILES, PICKLES], ids=["files", "pickles"])

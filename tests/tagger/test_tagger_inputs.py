@@ -63,7 +63,7 @@ def test_a_table_uses_its_text_and_its_numbers():
     with pytest.raises(ValueError, match=r"lacks \['price'\]"):
         model.predict(table.drop(columns="price"))
     with pytest.raises(TypeError, match="Column 'when'"):
-        Tagger().fit(table.assign(when=pd.Timestamp("2020-01-01")), tags)
+        Tagger().fit(table.assign(when=pd.Timedelta(days=1)), tags)
 
 
 def test_dense_embeddings_with_uneven_scales():

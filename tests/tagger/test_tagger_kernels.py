@@ -13,16 +13,15 @@ from sklearn.linear_model import Ridge
 
 from generated import counts_and_tags, topical_texts
 from scantly._core import tagger, tree
-from scantly._features.words import TextFeatures
+from scantly._features.block import Rows
+from scantly._features.words import Words
+from scantly._heads import calibration, held_out
+from scantly._heads.flat import FlatLearner
+from scantly._heads.head import Calibration, Noise, Problem
+from scantly._heads.splits import make_splits
+from scantly._heads.tree import Task, TreeLearner
 from scantly._support.ridge import Linear, Targets
 from scantly._support.runtime import Job
-from scantly._tagger import calibration, evidence
-from scantly._tagger.flat import FlatLearner
-from scantly._tagger.learner import Problem
-from scantly._tagger.recipe import Recipe
-from scantly._tagger.scoring import as_tree
-from scantly._tagger.splits import make_splits
-from scantly._tagger.tree import Task, TreeLearner
 
 JOB = Job(2)
 
@@ -41,7 +40,7 @@ def test_leave_one_out_equals_refitting_without_the_row_and_its_copies(n_feature
     X[[5, 9]] = X[2]
     weights = np.linspace(0.5, 1.5, 40)
     problem = problem_of(container(X), Y, weights)
-    held = FlatLearner(problem, JOB).held_out(Recipe(), problem.splits.folds, 2)
+    held = FlatLearner(problem, JOB).held_out(Noise(), problem.splits.folds, 2)
     alpha = 3 * np.average(np.square(X).sum(axis=1), weights=weights)
     for row, scores in zip(held.rows, np.concatenate(held.every_score), strict=True):
         others = (X[row] != X).any(axis=1)
@@ -57,14 +56,26 @@ def test_the_link_recovers_a_bent_curve_and_the_kernel_applies_it():
     link = calibration._fit_link(calibration._link_terms(logits), labels, weights, 1.0)
     identity = Linear(np.ones((1, 1), "f4"), np.zeros(1, "f4"))
     table, new = np.float32([[0], [0], [0], [0], [1], [1], [1]]), logits[:500, None]
-    curve = SimpleNamespace(table=table, link=np.float32(link), least=0.0, greatest=1.0)
+    curve = Calibration(table, np.float32(link), 0.0, 1.0)
     found = tagger.scores(new, identity, curve, JOB)
     assert_allclose(found, expit(bend(new)), atol=0.01)
 
 
+def test_heads_combine_as_a_numpy_twin_does():
+    random = np.random.default_rng(0)
+    scores = list(random.normal(size=(3, 70, 21)).astype("f4"))
+    tables, straight = random.random((3, 7, 21), np.float32), np.float32([0, *[1] * 7])
+    logits = 0
+    for z, (a, b, c, d, e, limit, _) in zip(scores, tables, strict=True):
+        root, largest = np.minimum(abs(z) ** 0.5, limit), z.max(axis=1, keepdims=True).clip(1, 2)
+        logits += (a * root + b) * root * np.sign(z) + c * largest + d + e * z
+    found = tagger.combine(scores, [Calibration(t, straight, 1.0, 2.0) for t in tables], JOB)
+    assert_allclose(found, tables[0, -1] * expit(logits), atol=1e-5)
+
+
 def test_the_sample_of_each_tags_scores_stands_for_all_of_them():
     scores = np.random.default_rng(0).random((3000, 40), np.float32)
-    rows, tags, shares = evidence._sample_each_tag(scores, 0, JOB)
+    rows, tags, shares = held_out._sample_each_tag(scores, 0, JOB)
     assert_allclose(np.bincount(tags, shares), 3000, rtol=0.02)
     assert_allclose(np.bincount(tags, shares * scores[rows, tags]), scores.sum(axis=0), rtol=0.1)
 
@@ -98,9 +109,9 @@ def test_text_features_equal_scikit_learns(grams):
     texts = [text.title() + " Ünï ünï" for text in topical_texts(200)[0]]
     settings = {"analyzer": "char_wb", "ngram_range": (4, 4), "min_df": 2} if grams else {}
     peer = TfidfVectorizer(sublinear_tf=True, **settings).fit(texts)
-    features, X = TextFeatures.fit(texts, JOB, grams=grams)
-    assert sorted(features.terms()) == peer.get_feature_names_out().tolist()
-    columns = [peer.vocabulary_[term] for term in features.terms()]
+    features, X = Words.fit(Rows([texts], [], []), [0], grams, JOB)
+    assert sorted(features.spellings()) == peer.get_feature_names_out().tolist()
+    columns = [peer.vocabulary_[term] for term in features.spellings()]
     assert_allclose(X.toarray(), peer.transform(texts).toarray()[:, columns], atol=1e-6)
 
 
@@ -119,11 +130,11 @@ def test_a_groups_model_is_ridge_on_its_rows():
 
 def dense_scores(chunks, X):
     """(rows, chunks, lanes)."""
-    slots = np.repeat(np.arange(len(chunks["features"])), np.diff(chunks["offsets"]))
-    owners = np.searchsorted(chunks["starts"], slots, side="right") - 1
-    weights = np.zeros((X.shape[1], len(chunks["starts"]) - 1, 64))
-    weights[chunks["features"][slots], owners, chunks["lanes"]] = chunks["values"]
-    return np.tensordot(X, weights, 1) + chunks["intercepts"].reshape(-1, 64)
+    slots = np.repeat(np.arange(len(chunks.features)), np.diff(chunks.offsets))
+    owners = np.searchsorted(chunks.starts, slots, side="right") - 1
+    weights = np.zeros((X.shape[1], len(chunks.starts) - 1, 64))
+    weights[chunks.features[slots], owners, chunks.lanes] = chunks.values
+    return np.tensordot(X, weights, 1) + chunks.intercepts.reshape(-1, 64)
 
 
 def test_the_beam_equals_a_dense_twin():
@@ -131,27 +142,25 @@ def test_the_beam_equals_a_dense_twin():
     problem = problem_of(
         sp.csr_matrix(X / 8), Y & (np.random.default_rng(0).random(Y.shape) < 0.03)
     )
-    model = TreeLearner(problem, JOB).final(Recipe(gaussian=1.0))
+    model = TreeLearner(problem, JOB).final(Noise(gaussian=1.0))
     root, leaves = (
-        dense_scores(model["root"], X / 8)[:, 0, :4],
-        dense_scores(model["leaves"], X / 8),
+        dense_scores(model.root, X / 8)[:, 0, :4],
+        dense_scores(model.leaves, X / 8),
     )
     expected = np.full(Y.shape, -np.inf)
     for row, groups in enumerate(np.argsort(-root)[:, :2]):
         for group in groups:
-            tags = model["tags"][slice(*model["group_starts"][group : group + 2])]
+            tags = model.tags[slice(*model.group_starts[group : group + 2])]
             expected[row, tags] = (
                 leaves[row, group, : len(tags)] * root[row, group].clip(1e-3, 1) ** 0.5
             )
-    tags, scores = tree.top_k(problem.X, as_tree(model), 2, 7, None, JOB)
+    tags, scores = tree.top_k(problem.X, model, 2, 7, None, JOB)
     assert_allclose(scores, -np.sort(-expected)[:, :7], atol=1e-5)
     assert_allclose(scores, np.take_along_axis(expected, tags, axis=1), atol=1e-5)
     few_entries = problem.X[:1].multiply(np.arange(50) < 9).tocsr().astype(np.float32)
     few_entries.eliminate_zeros()
     batch = sp.vstack([few_entries, problem.X], format="csr")
-    alone, together = (
-        tree.top_k(rows, as_tree(model), 2, 7, None, JOB)[1] for rows in (few_entries, batch)
-    )
+    alone, together = (tree.top_k(rows, model, 2, 7, None, JOB)[1] for rows in (few_entries, batch))
     assert_array_equal(alone[0], together[0])
 
 

@@ -22,7 +22,7 @@ def test_it_learns_and_reports_what_it_did(fitted):
 @pytest.mark.parametrize("beam", [1, 16])
 def test_every_method_ranks_alike(fitted, k, beam):
     model, texts = copy.deepcopy(fitted[0]), [*fitted[3][:50], ""]
-    model._model_["beam"] = beam
+    vars(model._members_[0].head)["beam"] = beam
     chances = model.predict_proba(texts)
     tags, scores = model.predict_top_k(texts, k)
     order = np.argsort(-chances, kind="stable")[:, :k]

@@ -7,10 +7,28 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from scantly._features.words import TextFeatures
+from scantly._features.block import Rows
+from scantly._features.categories import Categories
+from scantly._features.columns import Columns
+from scantly._features.numbers import Numbers
+from scantly._features.vectoriser import Fitted, Vectoriser
+from scantly._features.words import Words
 from scantly._game import GAMEClassifierCV
-from scantly._modelfile.model import all_or_nothing, check_stored
+from scantly._modelfile.model import all_or_nothing
 from scantly._support.runtime import Job, thread_count
+from scantly._support.validation import Matrix
+
+# Beside text, the squared length that all the categories get.
+_CATEGORY_SHARE = 0.2
+
+
+def _fit_features(rows: Rows, job: Job) -> tuple[Vectoriser, Matrix]:
+    texts = list(range(len(rows.texts)))
+    whole: list[Fitted] = [Words.fit(rows, texts, False, job)] if texts else []
+    whole += [Numbers.fit_by_range(rows, at, job) for at in range(len(rows.numbers))]
+    categories = [Categories.fit(rows, at, job) for at in range(len(rows.categories))]
+    shares = [_CATEGORY_SHARE / len(categories) if texts else 1.0 for _ in categories]
+    return Vectoriser.of([*whole, *categories], [1.0] * len(whole) + shares)
 
 
 class TableClassifier(GAMEClassifierCV):
@@ -21,72 +39,38 @@ class TableClassifier(GAMEClassifierCV):
     it predicts the same from Python as from the command line.
     """
 
+    _columns_in_: Columns
+    _features_: Vectoriser | None
+    """None for sparse numbers."""
+
     @all_or_nothing
     def fit(self, X: Any, y: Any, *args: Any, **kwargs: Any) -> Any:
-        columns = X if isinstance(X, dict) else {}
-        self._text_columns_ = [name for name, cells in columns.items() if isinstance(cells, list)]
-        self._number_columns_ = [name for name in columns if name not in self._text_columns_]
-        texts, numbers = self._split(X)
-        self._text_ = self._centre_ = self._scale_ = words = None
-        if texts is not None:
-            features, words = TextFeatures.fit(texts, self._text_job())
-            self._text_ = features.state()
-        if numbers is not None and not sp.issparse(numbers):
-            known = np.ma.masked_invalid(numbers)
-            spread = (known.max(axis=0) - known.min(axis=0)).filled(0)
-            self._centre_ = known.mean(axis=0).filled(0)
-            # By range, as a standard deviation would inflate a column that is nearly constant.
-            self._scale_ = np.where(spread > 0, spread, 1.0)
-        return super().fit(self._together(words, numbers), y, *args, **kwargs)
+        self._columns_in_, self._features_ = Columns.of(X), None
+        if self._columns_in_.kind == "matrix":
+            self._columns_in_ = Columns("matrix", width=np.shape(X)[-1])
+        if not sp.issparse(X):
+            self._features_, X = _fit_features(self._rows(X), Job(thread_count(self.n_jobs)))
+        return super().fit(X, y, *args, **kwargs)
 
     def _checked_scores(self, X: Any) -> NDArray:
         check_is_fitted(self)
-        texts, numbers = self._split(X)
-        if (texts is None) != (self._text_ is None):
+        if self._features_ is not None:
+            X = self._features_.transform(self._rows(X), Job(thread_count(self.n_jobs)))
+        return super()._checked_scores(X)
+
+    def _rows(self, X: Any) -> Rows:
+        columns = self._columns_in_
+        if columns.kind != "matrix":
+            return columns.read(X)
+        numbers = X if sp.issparse(X) else np.asarray(X, dtype=float)
+        if numbers.shape[1:] != (columns.width,):
             raise ValueError(
-                f"X must hold {'text' if texts is None else 'numbers'}, as in training."
+                f"X has the shape {numbers.shape}, but the model has {columns.width} columns of "
+                "numbers."
             )
-        words = None
-        if texts is not None and self._text_ is not None:
-            words = TextFeatures(self._text_).transform(texts, self._text_job())
-        return super()._checked_scores(self._together(words, numbers))
-
-    def _text_job(self) -> Job:
-        return Job(thread_count(self.n_jobs))
-
-    def _split(self, X: Any) -> tuple[list[str] | None, Any]:
-        if self._text_columns_:
-            names = self._text_columns_ + self._number_columns_
-            if not hasattr(X, "keys") or any(name not in X for name in names):
-                raise ValueError(f"X must be a table with the columns {names}.")
-            rows = zip(*(X[name] for name in self._text_columns_), strict=True)
-            texts = ["\n".join(cell for cell in row if isinstance(cell, str)) for row in rows]
-            return texts, np.array([X[name] for name in self._number_columns_], dtype=float).T
-        if sp.issparse(X):
-            return None, X
-        if not hasattr(X, "columns") and isinstance(next(iter(X), None), str):
-            return list(X), None
-        return None, np.asarray(X, dtype=float)
-
-    def _together(self, words: Any, numbers: Any) -> Any:
-        if numbers is None:
-            return words
-        if self._centre_ is not None:
-            numbers = numbers.toarray() if sp.issparse(numbers) else numbers
-            if numbers.shape[1:] != self._centre_.shape:
-                raise ValueError(
-                    f"X has the shape {numbers.shape}, but the model has {len(self._centre_)} "
-                    "columns of numbers."
-                )
-            numbers = np.where(np.isnan(numbers), 0, (numbers - self._centre_) / self._scale_)
-        return numbers if words is None else sp.hstack([words, numbers], format="csr")
+        return Rows([], [], [numbers])
 
     def _check_state(self) -> None:
         super()._check_state()
-        if not all(isinstance(name, str) for name in self._text_columns_ + self._number_columns_):
-            raise ValueError("the columns' names are not text")
-        if self._text_ is not None:
-            TextFeatures(self._text_).check_state()
-        if self._centre_ is not None:
-            check_stored("the columns' means", self._centre_, "f", (None,))
-            check_stored("the columns' scales", self._scale_, "f", self._centre_.shape)
+        if self._features_ is not None:
+            self._features_.describe(self._columns_in_.names())

@@ -23,6 +23,9 @@ def scores(x: Matrix, model: Linear, calibration: Calibration | None, job: Job) 
 def score_top_k(
     x: Matrix, model: Linear, k: int, calibration: Calibration | None, job: Job
 ) -> Ranked: ...
+def combine(
+    scores: Sequence[NDArray], calibrations: Sequence[Calibration], job: Job
+) -> NDArray: ...
 def top_k(scores: NDArray, k: int, job: Job) -> Ranked: ...
 def leave_one_out(
     x: Matrix, model: Linear, leverage: NDArray, left_weights: NDArray, left_tags: Matrix, job: Job

@@ -1,13 +1,14 @@
-"""Tf-idf features for text in any language, held as plain arrays."""
+"""Tf-idf features for text in any language."""
 
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scantly._core import text
-from scantly._modelfile.model import check_stored
+from scantly._features.block import Names, Rows
+from scantly._modelfile.schema import Array, Record
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
@@ -22,57 +23,66 @@ def inverse_frequency(n_containing: Any, n_rows: int) -> NDArray:
     return np.float32(1) + np.log((1 + n_rows) / (1.0 + n_containing), dtype=np.float32)
 
 
-class TextFeatures:
+@dataclass(frozen=True)
+class Words(Record, stored_as="words"):
     """Unit rows of damped counts times idf, over words or over character 4-grams."""
 
-    def __init__(self, state: dict[str, Any]) -> None:
-        self._state = state
+    columns: list[int]
+    grams: bool
+    keys: Annotated[NDArray, Array(np.uint64, "terms")]
+    """The terms' hashes, rising."""
+    terms: Annotated[NDArray, Array(np.uint8, "bytes")]
+    """Their spellings in UTF-8, one a line."""
+    idf: Annotated[NDArray, Array(np.float32, "terms")]
+    unknown_idf: float
+    rules: int = _RULES
 
     @classmethod
-    def fit(
-        cls, texts: Sequence[str], job: Job, *, grams: bool = False
-    ) -> tuple["TextFeatures", Matrix]:
+    def fit(cls, rows: Rows, columns: list[int], grams: bool, job: Job) -> tuple["Words", Matrix]:
+        texts = rows.joined(columns)
         least = 2 if grams or len(texts) >= _MANY_TEXTS else 1
         found = text.build_vocabulary(texts, grams, least, _MOST_TERMS, job)
-        keys, n_texts, terms = found.keys, found.n_texts, found.terms
+        keys, n_texts = found.keys, found.n_texts
         if not len(keys):
             # One column that no text has, so that later steps need no special case.
             keys, n_texts = np.zeros(1, np.uint64), np.zeros(1)
-        self = cls(
-            {
-                "rules": _RULES,
-                "grams": grams,
-                "keys": keys,
-                "terms": terms,
-                "idf": inverse_frequency(n_texts, len(texts)),
-                "unknown_idf": float(inverse_frequency(1, len(texts))),
-            }
-        )
-        return self, self.transform(texts, job)
+        idf, unknown_idf = (inverse_frequency(n, len(texts)) for n in (n_texts, 1))
+        self = cls(columns, grams, keys, found.terms, idf, float(unknown_idf))
+        return self, self.of_texts(texts, job)
 
-    def transform(self, texts: Sequence[str], job: Job) -> Matrix:
-        state = self._state
-        weighting = state["keys"], state["idf"], state["unknown_idf"]
-        return text.vectorise(texts, state["grams"], *weighting, job)
+    @property
+    def width(self) -> int:
+        return len(self.keys)
 
-    def state(self) -> dict[str, Any]:
-        return self._state
+    def of_texts(self, texts: list[str], job: Job) -> Matrix:
+        return text.vectorise(texts, self.grams, self.keys, self.idf, self.unknown_idf, job)
 
-    def __len__(self) -> int:
-        return len(self._state["keys"])
+    def transform(self, rows: Rows, job: Job) -> Matrix:
+        return self.of_texts(rows.joined(self.columns), job)
 
-    def terms(self) -> list[str]:
-        """What each column counts."""
-        return self._state["terms"].tobytes().decode(errors="replace").split("\n")
+    def spellings(self) -> list[str]:
+        return self.terms.tobytes().decode(errors="replace").split("\n")
 
-    def check_state(self) -> None:
-        state = self._state
-        if state["rules"] != _RULES:
-            raise ValueError(f"its text rules are version {state['rules']}; upgrade scantly")
-        check_stored("the vocabulary's keys", state["keys"], np.uint64, (None,))
-        check_stored("the vocabulary's terms", state["terms"], np.uint8, (None,))
-        check_stored("the idf", state["idf"], np.float32, (len(self),))
-        ordered = (state["keys"][1:] > state["keys"][:-1]).all()
-        plain = isinstance(state["grams"], bool) and np.isfinite(state["unknown_idf"])
-        if not (ordered and plain and len(self.terms()) == len(self)):
+    def describe(self, names: Names) -> tuple[str, list[str]]:
+        form = "character 4-grams" if self.grams else "words"
+        return form, [names.texts[column] for column in self.columns]
+
+    def owners(self, row: Rows, names: Names, features: list[int]) -> list[list[str]]:
+        spellings = self.spellings()
+        terms = [spellings[feature] for feature in features]
+        if not self.grams:
+            return [[term] for term in terms]
+        # A reader knows words and not their pieces, so a piece is credited to the words with it.
+        words = Words.fit(row, self.columns, False, Job(1))[0].spellings()
+        containing = self.of_texts(words, Job(1)).T.tocsr()
+        return [
+            [words[at] for at in containing[feature].indices if term.strip() in words[at]] or [term]
+            for feature, term in zip(features, terms, strict=True)
+        ]
+
+    def _check_state(self) -> None:
+        if self.rules != _RULES:
+            raise ValueError(f"its text rules are version {self.rules}; upgrade scantly")
+        ordered = (self.keys[1:] > self.keys[:-1]).all()
+        if not (ordered and self.columns and len(self.spellings()) == self.width):
             raise ValueError("the vocabulary is inconsistent")

@@ -119,6 +119,8 @@ class GAMEClassifierCV(GAMECVArguments, GAMEModel):
     ('graph', True)
     """
 
+    report_: dict[str, Any]
+
     @all_or_nothing
     def fit(
         self,
@@ -179,11 +181,9 @@ class GAMEClassifierCV(GAMECVArguments, GAMEModel):
 
     def _check_state(self) -> None:
         super()._check_state()
-        report = getattr(self, "report_", None)
-        if not (isinstance(report, dict) and {"reason", "held_out_accuracy"} <= set(report)):
-            raise ValueError("report_ is missing or incomplete")
-        if report.get("chosen") not in FITS:
-            raise ValueError("report_ does not name a known fit")
+        whole = {"reason", "held_out_accuracy"} <= set(self.report_)
+        if not whole or self.report_.get("chosen") not in FITS:
+            raise ValueError("report_ is incomplete, or does not name a known fit")
 
 
 def _clustering(problem: Problem, fit: Fit, random: np.random.Generator) -> float | None:

@@ -1,10 +1,9 @@
 """What the two GAME estimators share: fitted state, prediction and warnings."""
 
 import warnings
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin
@@ -17,7 +16,8 @@ from scantly._game.problem import Problem
 from scantly._game.regularizer import Regularizer, softmax_over
 from scantly._game.solving import Solution
 from scantly._labels.classes import informative, read_labels
-from scantly._modelfile.model import Model, check_stored
+from scantly._modelfile.model import Model
+from scantly._modelfile.schema import OPTIONAL, Array
 from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import Matrix, check_features, check_weights
 
@@ -31,6 +31,19 @@ class GAMEModel(ClassifierMixin, Model):
 
     n_jobs: int | None
     unlabeled: Any
+
+    classes_: Annotated[NDArray, Array("biufU", "classes")]
+    intercept_: Annotated[NDArray, Array(np.float64, "classes")]
+    coef_: Annotated[NDArray, Array(np.float64, "classes", "inputs"), OPTIONAL]
+    _landmarks_: Annotated[Matrix, Array(np.float64, "landmarks", "inputs", sparse=None), OPTIONAL]
+    _kernel_coef_: Annotated[NDArray, Array(np.float64, "landmarks", "classes"), OPTIONAL]
+    bandwidth_: Annotated[float, OPTIONAL]
+    label_distributions_: Annotated[NDArray, Array(np.float64, "rows", "classes")]
+    transduction_: Annotated[NDArray, Array("biufU", "rows")]
+    _beliefs_: Annotated[NDArray, Array("f", "rows", "classes"), OPTIONAL]
+    objective_: Any
+    duality_gap_: Any
+    n_iter_: int
 
     def decision_function(self, X: Any) -> NDArray:
         """Score each class.
@@ -185,31 +198,11 @@ class GAMEModel(ClassifierMixin, Model):
             )
 
     def _check_state(self) -> None:
-        state = self.__dict__
-        check_stored("classes_", state.get("classes_"), "biufU", (None,))
-        n_classes, n_features = len(self.classes_), state.get("n_features_in_")
-        if n_classes < 2 or not isinstance(n_features, int):
-            raise ValueError("classes_ or n_features_in_ is missing or too small")
-        expected: dict[str, tuple[int | None, ...]] = {
-            "intercept_": (n_classes,),
-            "label_distributions_": (None, n_classes),
-        }
-        if "coef_" in state:
-            expected["coef_"] = (n_classes, n_features)
-        else:
-            check_stored("_landmarks_", state.get("_landmarks_"), np.float64, (None, n_features))
-            expected["_kernel_coef_"] = (self._landmarks_.shape[0], n_classes)
-            bandwidth = state.get("bandwidth_")
-            if not (isinstance(bandwidth, float) and 0 < bandwidth < np.inf):
-                raise ValueError("bandwidth_ is not a positive number")
-        for name, shape in expected.items():
-            check_stored(name, state.get(name), np.float64, shape)
-            if sp.issparse(state[name]):
-                raise ValueError(f"{name} is not a dense array")
-        n_rows = len(self.label_distributions_)
-        check_stored("transduction_", state.get("transduction_"), "biufU", (n_rows,))
-        if "_beliefs_" in state:
-            check_stored("_beliefs_", state["_beliefs_"], "f", (n_rows, n_classes))
+        has_kernel = all(hasattr(self, name) for name in _KERNEL_STATE) and self.bandwidth_ > 0
+        if len(self.classes_) < 2 or self.n_features_in_ < 1:
+            raise ValueError("classes_ or n_features_in_ is too small")
+        if has_kernel == hasattr(self, "coef_"):
+            raise ValueError("it needs either coef_, or landmarks with a positive bandwidth_")
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")

@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
 
+from scantly._labels.tags import is_missing
 from scantly._support.memory import require_memory
 from scantly._support.validation import as_csr
 
@@ -150,7 +151,7 @@ def _read_entries(entries: list[Any], unlabeled: Any) -> Labels:
             member = member.item() if isinstance(member, np.generic) else member
             marker = _is_marker(member, unlabeled)
             saw_marker |= marker
-            if not (marker or _is_null(member)):
+            if not (marker or is_missing(member)):
                 rows.append(row)
                 values.append(member)
             elif len(members) > 1:
@@ -171,12 +172,6 @@ def _is_marker(value: Any, unlabeled: Any) -> bool:
     if unlabeled is None or not isinstance(value, str | Real):
         return False
     return bool(value == (str(unlabeled) if isinstance(value, str) else unlabeled))
-
-
-def _is_null(value: Any) -> bool:
-    if isinstance(value, float):
-        return math.isnan(value)
-    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def _class_array(values: list[Any]) -> NDArray:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from scantly._support.validation import as_csr
 
-FORMS = ("lists", "dense", "sparse", "frame")
+Form = Literal["lists", "dense", "sparse", "frame"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Tags:
     """Canonical CSR of float64 ones, with a column for each of `names`."""
     names: NDArray
     """Sorted and distinct."""
-    form: str
+    form: Form
     columns: NDArray | None = None
     """The names in a DataFrame's own order."""
 
@@ -155,7 +155,7 @@ def _as_rectangle(rows: list[Any]) -> NDArray | None:
     return matrix if repeats or (zeros + ones == matrix.shape[1]).all() else None
 
 
-def _from_matrix(Y: Any, form: str) -> Tags:
+def _from_matrix(Y: Any, form: Form) -> Tags:
     matrix = Y if sp.issparse(Y) else sp.csr_matrix(Y, dtype=np.float64)
     given = matrix.data == 1
     bad = np.flatnonzero(~given & (matrix.data != 0))
@@ -211,7 +211,7 @@ def _from_lists(rows: list[Any]) -> Tags:
 
 
 def write_tags(
-    offsets: NDArray, indices: NDArray, names: NDArray, form: str, columns: NDArray | None
+    offsets: NDArray, indices: NDArray, names: NDArray, form: Form, columns: NDArray | None
 ) -> Any:
     """Each row's chosen tags, in the form that Y had. Lists keep the order of `indices`."""
     if form == "lists":

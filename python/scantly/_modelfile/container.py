@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scantly._support.memory import require_memory
 
 MAGIC = b"\x89SCANTLY"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # The magic, the format version, the header's checksum and the header's length.
 _PREAMBLE = struct.Struct("<8sIIQ")
 _ALIGNMENT = 64
@@ -72,7 +72,7 @@ def read_header(file: IO[bytes]) -> dict[str, Any]:
     text = file.read(length)
     if zlib.crc32(text) != checksum:
         raise ValueError("its header does not match its checksum")
-    return dict(json.loads(text))
+    return dict(json.loads(text), format=version)
 
 
 def read_arrays(file: IO[bytes], entries: list[dict[str, Any]]) -> list[NDArray]:

@@ -1,15 +1,17 @@
-"""What every estimator shares: saving, and fits that either finish or change nothing."""
+"""What every estimator shares: saving, pickling, and fits that either finish or change nothing."""
 
 import os
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
-import numpy as np
-import scipy.sparse as sp
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from scantly._support.validation import as_csr
+from scantly._modelfile import files
+from scantly._modelfile.container import FORMAT_VERSION
+from scantly._modelfile.schema import OPTIONAL, Array, Declared
+from scantly._modelfile.upgrade import upgrade
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
@@ -30,40 +32,26 @@ def all_or_nothing(method: _Method) -> _Method:
     return cast(_Method, guarded)
 
 
-def check_stored(name: str, value: Any, kinds: Any, shape: tuple[int | None, ...]) -> None:
-    """Check a loaded array or CSR matrix and its values; None in `shape` allows any size.
+class Model(Declared, BaseEstimator):
+    """The base of scantly's estimators. Their fitted state is the annotated names that end in _."""
 
-    `kinds` is a string of dtype kinds, or the one dtype that a kernel takes, in C order.
-    """
-    if not (isinstance(value, np.ndarray) or sp.issparse(value)):
-        raise ValueError(f"{name} is not an array")
-    if isinstance(kinds, str):
-        right = value.dtype.kind in kinds
-    else:
-        right = value.dtype == kinds and (sp.issparse(value) or value.flags.c_contiguous)
-    if not right:
-        raise ValueError(f"{name} is not an array of the right type")
-    sizes = zip(value.shape, shape, strict=False)
-    if value.ndim != len(shape) or any(wanted not in (None, size) for size, wanted in sizes):
-        raise ValueError(f"{name} has shape {value.shape}, not {shape}")
-    values = as_csr(value, name).data if sp.issparse(value) else value
-    if value.dtype.kind == "f" and not np.isfinite(values).all():
-        raise ValueError(f"{name} holds values that are not finite")
+    n_features_in_: Annotated[int, "inputs", OPTIONAL]
+    feature_names_in_: Annotated[NDArray, Array("O", "columns"), OPTIONAL]
+    _layout_: dict[str, Any] | None = None
+    """How the command read the training file."""
 
-
-class Model(BaseEstimator):
-    """The base of scantly's estimators.
-
-    Fitted state is every attribute whose name ends in an underscore; private state also begins
-    with one. It holds only arrays, CSR matrices, plain values, and lists and dicts of those.
-    """
+    @classmethod
+    def _declared(cls) -> dict[str, Any]:  # type: ignore[override]
+        return {name: hint for name, hint in super()._declared().items() if name.endswith("_")}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `scantly.load` opens."""
-        from scantly._modelfile import save
+        files.save(self, path)
 
-        save(self, path)
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_format": FORMAT_VERSION}
 
-    def _check_state(self) -> None:
-        """Raise ValueError unless the fitted state, as read from a file, is consistent."""
-        raise NotImplementedError
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        version = state.pop("_format", 1)
+        super().__setstate__(upgrade(state, version))

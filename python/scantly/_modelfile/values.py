@@ -1,7 +1,8 @@
 """Python values as JSON and a list of arrays, and back.
 
 Strings, integers, finite floats, booleans, None and lists are themselves. Anything else is an
-object with one key, which names its kind. No kind names a class or a function.
+object with one key, which names its kind. No kind names a function, and a record only one of
+the declared parts of a model.
 """
 
 import math
@@ -12,6 +13,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._modelfile.container import can_store
+from scantly._modelfile.schema import Record, record
 from scantly._support.validation import as_csr
 
 _PLAIN = {str, int, bool, type(None)}
@@ -34,6 +36,9 @@ def encode(value: Any, arrays: list[NDArray]) -> Any:
         return {kind.__name__: encode(items, arrays)}
     if kind is dict:
         return {"dict": [encode(list(value), arrays), encode(list(value.values()), arrays)]}
+    if isinstance(value, Record):
+        fields = {name: encode(field, arrays) for name, field in value._state().items()}
+        return {"record": [value.stored_as, fields]}
     if kind is bytes:
         return {"bytes": value.hex()}
     if kind in _SPARSE.values():
@@ -70,6 +75,8 @@ def decode(node: Any, arrays: dict[int, NDArray]) -> Any:
             return _COLLECTIONS[kind](decode(items, arrays))
         case ["dict", [list(keys), list(values)]]:
             return dict(zip(decode(keys, arrays), decode(values, arrays), strict=True))
+        case ["record", [str(kind), dict(fields)]] if kind in Record.kinds:
+            return record(kind, **{name: decode(field, arrays) for name, field in fields.items()})
         case ["bytes", str(digits)]:
             return bytes.fromhex(digits)
         case [kind, [_, _, _, [int(), int()]] as parts] if kind in _SPARSE:

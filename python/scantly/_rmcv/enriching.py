@@ -1,15 +1,14 @@
 """Tag enrichment, for the taggers that have it."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scantly import metrics
 from scantly._core import rank, rmcv
-from scantly._labels.ranking import align
 from scantly._labels.tags import read_tags
-from scantly._modelfile.model import check_stored
+from scantly._modelfile.schema import Array
 from scantly._rmcv.linear import LinearTagger
 from scantly._rmcv.moments import Moments
 from scantly._rmcv.solve import Settings, Solution, require_room_to_enrich
@@ -25,6 +24,9 @@ class EnrichingTagger(LinearTagger):
     denoising_weight: float
     tag_dropout: float
     n_layers: int | str
+
+    enrichment_: Annotated[NDArray, Array("f", "tags", "tags")]
+    n_layers_: int
 
     def _settings(self) -> Settings:
         check_number("denoising_weight", self.denoising_weight, above=0, at_most=LARGEST_VALUE)
@@ -98,12 +100,7 @@ class EnrichingTagger(LinearTagger):
         ndarray of shape (n_rows, n_tags)
             Scores, with columns in the order of `classes_`.
         """
-        job = self._job()
-        known = align(read_tags(Y), self.classes_, complete=True)[0][:, : len(self.classes_)]
+        job, known = self._job(), self._known_tags(read_tags(Y))
         self._require_room_to_score(known.shape[0])
         mapping = np.ascontiguousarray(self.enrichment_.T)
         return rank.scores(known, Linear(mapping, np.zeros(len(mapping))), self._unseen_[:0], job)
-
-    def _check_state(self) -> None:
-        super()._check_state()
-        check_stored("enrichment_", self.enrichment_, "f", (len(self.classes_),) * 2)

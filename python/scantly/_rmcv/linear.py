@@ -1,6 +1,7 @@
 """Fitting and prediction for the three linear taggers."""
 
-from typing import Any, Self
+import copy
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,8 @@ from sklearn.utils.validation import validate_data
 
 from scantly._core import rank, rmcv
 from scantly._labels.tags import Tags, read_tags, require_some
-from scantly._modelfile.model import all_or_nothing, check_stored
+from scantly._modelfile.model import all_or_nothing
+from scantly._modelfile.schema import Array
 from scantly._rmcv.costs import SOLVERS
 from scantly._rmcv.moments import Moments, moment_bytes
 from scantly._rmcv.noise import Noise
@@ -42,7 +44,13 @@ class LinearTagger(TaggingModel):
     max_iter: int
     random_state: Any
     verbose: bool
-    n_features_in_: int
+
+    coef_: Annotated[NDArray, Array("f", "tags", "inputs")]
+    intercept_: Annotated[NDArray, Array("f", "tags")]
+    solver_: str
+    n_iter_: int
+    _unseen_: Annotated[NDArray, Array(np.uint32, "unseen")]
+    _moments_: Moments | None
 
     def _noise(self) -> Noise:
         raise NotImplementedError
@@ -103,7 +111,7 @@ class LinearTagger(TaggingModel):
             if small and not self.rare_tag_weighting and solution.gram_and_cross:
                 moments = Moments._of(X, tags, weights, job, solution.gram_and_cross)
                 moments._feature_names = getattr(self, "feature_names_in_", None)
-                self._moments_ = moments._state()
+                self._moments_ = moments
         self.tag_counts_, self.n_samples_seen_ = tags.matrix.getnnz(axis=0), X.shape[0]
         return self._adopt(solution, tags, tag_sums)
 
@@ -130,7 +138,7 @@ class LinearTagger(TaggingModel):
                     "to them. Use partial_fit from the first batch on, or sum Moments and call "
                     "fit_moments."
                 )
-            earlier = Moments._from_state(self._moments_)
+            earlier = self._moments_
         with running(self.n_jobs, self.verbose, "Fitting") as job:
             batch = earlier._of_batch(X, y, sample_weight, classes, job)
             return self._solve(batch._absorb(earlier), settings, job)
@@ -154,7 +162,7 @@ class LinearTagger(TaggingModel):
         validate_data(self, np.empty((0, moments.n_features_in_)), skip_check_array=True)
         if moments._feature_names is not None:
             self.feature_names_in_ = moments._feature_names
-        self._moments_ = moments._state()
+        self._moments_ = copy.copy(moments)
         self.tag_counts_, self.n_samples_seen_ = moments._tag_counts, moments.n_samples_seen_
         tags = Tags(None, moments.classes_, moments._form, moments._columns)
         return self._adopt(solution, tags, tag_sums)
@@ -190,12 +198,8 @@ class LinearTagger(TaggingModel):
         return self._in_form_of_y(self._choose(X, check_count("top_k", self.top_k), None))
 
     def _check_state(self) -> None:
-        n_tags = self._check_stored_tags()
-        check_stored("coef_", self.coef_, "f", (n_tags, self.n_features_in_))
-        check_stored("intercept_", self.intercept_, "f", (n_tags,))
-        check_stored("tag_counts_", self.tag_counts_, "iu", (n_tags,))
-        check_stored("the unseen tags", self._unseen_, np.uint32, (None,))
-        if (self._unseen_ >= n_tags).any():
-            raise ValueError("the unseen tags are out of range")
-        if self._moments_ is not None:
-            Moments._from_state(self._moments_)._check_state(self.n_features_in_, self.classes_)
+        super()._check_state()
+        if (self._unseen_ >= len(self.classes_)).any() or self.n_features_in_ < 1:
+            raise ValueError("the unseen tags or the features are out of range")
+        if self._moments_ and not np.array_equal(self._moments_.classes_, self.classes_):
+            raise ValueError("the stored moments do not match the model")

@@ -1,13 +1,15 @@
 """Sums over rows that add up across batches and machines."""
 
-from typing import Any, Self
+import copy
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scantly._core import rmcv
-from scantly._labels.tags import FORMS, Tags, name_array, positions, read_tags
-from scantly._modelfile.model import all_or_nothing, check_stored
+from scantly._labels.tags import Form, Tags, name_array, positions, read_tags
+from scantly._modelfile.model import all_or_nothing
+from scantly._modelfile.schema import Array, Record
 from scantly._support.memory import require_memory
 from scantly._support.ridge import Sums
 from scantly._support.runtime import Job, thread_count
@@ -31,7 +33,7 @@ def moment_bytes(n_features: int, n_tags: int) -> int:
     return 8 * (n_features**2 + n_features * n_tags + n_tags**2)
 
 
-class Moments:
+class Moments(Record, stored_as="moments"):
     """All that `RMCV`, `MCF` and `FastTag` need of their training rows, as float64 sums.
 
     Feed batches to `update`, add the moments of different processes with ``+``, and pass the
@@ -51,18 +53,19 @@ class Moments:
         The tags met so far, sorted.
     """
 
+    n_samples_seen_: int
     n_features_in_: int
-    classes_: NDArray
-    _gram: NDArray
-    _cross: NDArray
-    _cooccurrence: NDArray
-    _feature_sums: NDArray
-    _tag_counts: NDArray
+    classes_: Annotated[NDArray, Array("OUiuf", "tags")]
+    _gram: Annotated[NDArray, Array(np.float64, "inputs", "inputs")]
+    _cross: Annotated[NDArray, Array(np.float64, "inputs", "tags")]
+    _cooccurrence: Annotated[NDArray, Array(np.float64, "tags", "tags")]
+    _feature_sums: Annotated[NDArray, Array(np.float64, "inputs")]
+    _tag_counts: Annotated[NDArray, Array("iu", "tags")]
     _total_weight: float
     _smallest: float
-    _form: str
-    _columns: NDArray | None
-    _feature_names: NDArray | None
+    _form: Form
+    _columns: Annotated[NDArray, Array("OUiuf", "tags")] | None
+    _feature_names: Annotated[NDArray, Array("O", "inputs")] | None
 
     def __init__(self, *, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
@@ -92,7 +95,7 @@ class Moments:
         if not isinstance(other, Moments):
             return NotImplemented
         first, second = (self, other) if other.n_samples_seen_ else (other, self)
-        total = Moments._from_state(second._state())
+        total = copy.copy(second)
         if second.n_samples_seen_:
             total._require_room(second.n_features_in_, len(second.classes_))
             vars(total).update({name: getattr(second, name).copy() for name in _AXES})
@@ -214,20 +217,6 @@ class Moments:
         tag_sums = self._cooccurrence.diagonal().copy()
         return Sums(self._gram, self._cross, self._feature_sums, tag_sums, self._total_weight)
 
-    def _state(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "n_jobs"}
-
-    @classmethod
-    def _from_state(cls, state: dict[str, Any]) -> "Moments":
-        self = cls()
-        vars(self).update(state)
-        return self
-
-    def _check_state(self, n_features: int, tags: NDArray) -> None:
-        sizes = {"f": n_features, "t": len(tags)}
-        for name, axes in _AXES.items():
-            kind = "iu" if name == "_tag_counts" else np.float64
-            check_stored(name, getattr(self, name), kind, tuple(sizes[axis] for axis in axes))
-        matching = np.array_equal(self.classes_, tags) and self.n_features_in_ == n_features
-        if not (matching and self._form in FORMS and self._total_weight > 0):
+    def _check_state(self) -> None:
+        if self.n_features_in_ != len(self._gram) or not self._total_weight > 0:
             raise ValueError("the stored moments do not match the model")

@@ -3,31 +3,30 @@
 import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable
-from functools import partial
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._labels.ranking import align
+from scantly._features.block import Names
+from scantly._features.columns import Columns, as_one_row, read_rows
+from scantly._heads.head import Calibration
+from scantly._heads.scoring import Member, Scorer
+from scantly._heads.tree import ChunkFitter
 from scantly._labels.tags import positions, read_tags, require_some
-from scantly._modelfile.model import all_or_nothing, check_stored
+from scantly._modelfile.model import all_or_nothing
+from scantly._modelfile.schema import Array
 from scantly._support.runtime import running
 from scantly._support.validation import (
-    Matrix,
     check_choice,
     check_count,
     check_number,
     check_weights,
     draw_seed,
 )
-from scantly._tagger import features
 from scantly._tagger.explaining import Explanation, explain_row
-from scantly._tagger.inputs import as_one_row, read_rows
-from scantly._tagger.missing import MissingTag, check_finder, find_missing
-from scantly._tagger.scoring import Scorer, check_model
+from scantly._tagger.missing import Finder, MissingTag
 from scantly._tagger.training import Options, train
-from scantly._tagger.tree import ChunkFitter
 from scantly._tagging import Ranker, TaggingModel
 
 
@@ -67,7 +66,8 @@ class Tagger(TaggingModel):
     threshold_ : float
         What ``threshold="auto"`` stands for, on the scale of `decision_function`.
     report_ : dict
-        The settings "chosen", the "trials" that led to them, and the "held_out" figures.
+        The settings "chosen", the "trials" that led to them, the "features" that each column
+        became, and the "held_out" figures.
     n_samples_seen_ : int
     n_features_in_, feature_names_in_
         For a matrix or a table.
@@ -75,7 +75,15 @@ class Tagger(TaggingModel):
 
     # Settings that the search leaves alone. Only the ablation benchmark sets any.
     _without: Collection[str] = ()
-    _input_: dict[str, Any]
+
+    threshold_: float
+    report_: dict[str, Any]
+    _columns_in_: Columns
+    _members_: list[Member]
+    _calibration_: list[Calibration]
+    _featureless_: Annotated[NDArray, Array(np.float32, "tags")]
+    _gains_: Annotated[NDArray, Array(np.float32, "tags")] | None
+    _finder_: Finder
 
     def __init__(
         self,
@@ -114,8 +122,8 @@ class Tagger(TaggingModel):
         Parameters
         ----------
         X : list of str, matrix of shape (n_rows, n_features), DataFrame or dict of columns
-            A table may mix text and number columns, and may then have missing values. Its columns
-            are matched by name at prediction.
+            A table may mix columns of text, numbers, categories, dates and vectors, and may then
+            have missing values. Its columns are matched by name at prediction.
         y : 0/1 matrix of shape (n_rows, n_tags), or one collection of tags a row
         sample_weight : array-like of shape (n_rows,), optional
             Only their ratios matter.
@@ -145,41 +153,49 @@ class Tagger(TaggingModel):
                 "defaults and the probabilities are not calibrated.",
                 stacklevel=4,
             )
-        self._blocks_, self._model_, self._finder_ = trained.blocks, trained.model, trained.finder
-        self._calibration_, self._gains_ = trained.calibration, trained.gains
+        self._members_, self._calibration_ = trained.members, trained.calibrations
+        self._featureless_, self._finder_ = trained.featureless, trained.finder
+        self._gains_ = trained.gains
         self.threshold_, self.report_ = trained.threshold, trained.report
         self.tag_counts_, self.n_samples_seen_ = trained.counts, trained.report["n_rows"]
         self._remember_tags(tags)
+        self.report_["features"] = self._describe_features()
         return self
 
-    def _features(self, X: Any) -> Matrix:
-        job = self._job()
-        return features.transform(self._blocks_, read_rows(self, X, reset=False), job)
+    def _names(self) -> Names:
+        return self._columns_in_.names(getattr(self, "feature_names_in_", None))
 
-    def _scorer(self, *, gains: bool = True) -> Scorer:
-        return Scorer(
-            self._model_, self._calibration_, self._gains_ if gains else None, self._job()
-        )
+    def _describe_features(self) -> list[dict[str, Any]]:
+        names = self._names()
+        return [
+            {"head": member.name} | block
+            for member in self._members_
+            for block in member.features.describe(names)
+        ]
 
-    def _matrix(self, X: Any, *, gains: bool) -> NDArray:
-        X = self._features(X)
-        self._require_room_to_score(X.shape[0])
-        return self._scorer(gains=gains).matrix(X)
+    def _scorer(self, X: Any) -> Scorer:
+        job, rows = self._job(), read_rows(self, X, reset=False)
+        heads = [member.head for member in self._members_]
+        features = [member.features.transform(rows, job) for member in self._members_]
+        return Scorer(heads, features, self._calibration_, self._featureless_, job)
+
+    def _matrix(self, scorer: Scorer) -> NDArray:
+        self._require_room_to_score(len(scorer))
+        return scorer.matrix()
 
     def predict_proba(self, X: Any) -> NDArray:
         """The chance that each tag would be given, as float32 of shape (n_rows, n_tags).
 
         Where people give only half the tags that apply, these top out near a half.
         """
-        return self._matrix(X, gains=False)
+        return self._matrix(self._scorer(X))
 
     def decision_function(self, X: Any) -> NDArray:
         """What ranks the tags: `predict_proba`, times inverse propensity to favour rare ones."""
-        return self._matrix(X, gains=True)
+        return self._matrix(self._scorer(X).times(self._gains_))
 
     def _ranker(self, X: Any) -> Ranker:
-        X = self._features(X)
-        return partial(self._scorer().top_k, X)
+        return self._scorer(X).times(self._gains_).top_k
 
     def _least_scores(self, threshold: Any) -> NDArray:
         if threshold == "auto":
@@ -213,10 +229,8 @@ class Tagger(TaggingModel):
         list of (row, tag, score) named tuples
             Most likely first. `row` counts from 0, and `score` lies between 0 and 1.
         """
-        limit, X = check_count("limit", limit, at_least=0), self._features(X)
-        known = align(read_tags(Y, X.shape[0]), self.classes_, complete=True)[0][
-            :, : len(self.classes_)
-        ]
+        limit, scorer = check_count("limit", limit, at_least=0), self._scorer(X)
+        known = self._known_tags(read_tags(Y, len(scorer)))
         try:
             pairs = [] if exclude is None else [(int(row), tag) for row, tag, *_ in exclude]
         except (TypeError, ValueError):
@@ -226,10 +240,7 @@ class Tagger(TaggingModel):
             (row, place) for (row, _), place in zip(pairs, places, strict=True) if place >= 0
         }
         spare = max(Counter(row for row, _ in rejected).values(), default=0)
-        scorer = Scorer(self._model_, None, None, self._job())
-        found = find_missing(
-            self._finder_, scorer, X, known, limit + len(rejected), spare, self._job()
-        )
+        found = self._finder_.find(scorer, known, limit + len(rejected), spare)
         names = self.classes_.tolist()
         kept = (
             MissingTag(row, names[tag], score)
@@ -255,31 +266,18 @@ class Tagger(TaggingModel):
             before calibration. Unnamed features are "x0", "x1" and so on.
         """
         self._job()
-        rows, place = (
-            read_rows(self, as_one_row(x), reset=False),
-            positions([tag], self.classes_)[0],
-        )
+        rows = read_rows(self, as_one_row(x), reset=False)
+        place, k = positions([tag], self.classes_)[0], check_count("k", k)
         if len(rows) != 1:
             raise ValueError(f"explain takes one row, but x has {len(rows)}.")
         if place < 0:
             raise ValueError(f"The model has no tag {tag!r}. Its tags are in classes_.")
-        names = self._input_.get("numbers", getattr(self, "feature_names_in_", None))
-        return explain_row(self._blocks_, self._model_, rows, place, names, check_count("k", k))
+        return explain_row(self._members_, self._calibration_, rows, self._names(), place, k)
 
     def _check_state(self) -> None:
-        n_tags, kind = self._check_stored_tags(), self._input_["kind"]
-        if kind == "table":
-            widths = len(self._input_["text"]), len(self._input_["numbers"])
-        else:
-            widths = {"text": (1, 0), "matrix": (0, getattr(self, "n_features_in_", 0))}[kind]
-        check_model(
-            self._model_, self._calibration_, features.check_blocks(self._blocks_, *widths), n_tags
-        )
-        check_finder(self._finder_, n_tags)
-        check_stored("tag_counts_", self.tag_counts_, "iu", (n_tags,))
-        check_number("threshold_", self.threshold_)
-        if self._gains_ is not None:
-            check_stored("the gains of rare tags", self._gains_, np.float32, (n_tags,))
+        super()._check_state()
+        if not self._describe_features() or len(self._calibration_) != len(self._members_):
+            raise ValueError("the heads do not match their calibrations")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

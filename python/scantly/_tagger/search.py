@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scantly._heads.head import Learner
+from scantly._heads.held_out import HeldOutScores
+from scantly._heads.pairs import CEILINGS, Penalties, fit_logistic
+from scantly._heads.splits import Fold
 from scantly._support.runtime import Job
-from scantly._tagger.evidence import Evidence
-from scantly._tagger.learner import Learner
-from scantly._tagger.pairs import CEILINGS, fit_logistic
 from scantly._tagger.recipe import Recipe
-from scantly._tagger.splits import Fold
 
 _CANDIDATES = 16
 # Firm, because the calibrator is judged here on the rows that it was fitted to.
-_DEVIATION_PENALTY = 30.0
+_PENALTIES = Penalties(deviation=30.0)
 # A change must gain this many standard errors, or few rows would chase noise.
 _MARGIN = 0.3
 
@@ -31,49 +31,44 @@ class Search:
         recipe: Recipe,
         learner_for: Callable[[Recipe], Learner],
         folds: list[Fold],
-        counts: NDArray,
+        trials: list[dict[str, Any]],
         job: Job,
     ) -> None:
-        self.recipe = recipe
-        self.trials: list[dict[str, Any]] = []
-        self._learner_for, self._folds, self._counts, self._job = learner_for, folds, counts, job
-        self._learner = learner_for(recipe)
+        """Each attempt is added to `trials`."""
+        self.recipe, self._trials = recipe, trials
+        self._learner_for, self._folds, self._job = learner_for, folds, job
+        self.learner = learner_for(recipe)
+        """The learner for the features of the best recipe so far."""
         self._ceilings: Sequence[float] = CEILINGS
         self._judged: dict[tuple[Recipe, bool], _Scores] = {}
-
-    @property
-    def learner(self) -> Learner:
-        """The learner for the features of the best recipe so far."""
-        return self._learner
 
     def _judge(self, recipe: Recipe, learner: Learner, by_folds: bool) -> _Scores:
         if (recipe, by_folds) not in self._judged:
             held = learner.held_out(recipe, self._folds, _CANDIDATES, by_folds=by_folds)
-            evidence = Evidence.of(held, learner.problem.Y, learner.problem.weights, self._counts)
+            scored = HeldOutScores.of([held], learner.problem)
+            best, n_tags = scored.best, len(scored.counts)
             fitted, ceiling = fit_logistic(
-                [evidence.best], len(self._counts), self._ceilings, self._job, _DEVIATION_PENALTY
+                [best], scored.prior, n_tags, self._ceilings, self._job, _PENALTIES
             )
             self._ceilings = [ceiling]
-            self._judged[recipe, by_folds] = evidence.row_ndcg(evidence.best.logits(fitted))
+            self._judged[recipe, by_folds] = scored.row_ndcg(best.logits(fitted))
         return self._judged[recipe, by_folds]
 
     def attempt(self, setting: str, value: Any) -> bool:
         """Try one change, and keep it if it helps."""
-        recipe, learner = replace(self.recipe, **{setting: value}), self._learner
+        recipe, learner = replace(self.recipe, **{setting: value}), self.learner
         if recipe == self.recipe:
             return False
-        if recipe.feature_settings != self.recipe.feature_settings:
+        if not recipe.has_features_of(self.recipe):
             learner = self._learner_for(recipe)
-        by_folds = not (
-            learner.leaves_one_out(recipe) and self._learner.leaves_one_out(self.recipe)
-        )
-        before, weights = self._judge(self.recipe, self._learner, by_folds)
+        by_folds = not (learner.leaves_one_out(recipe) and self.learner.leaves_one_out(self.recipe))
+        before, weights = self._judge(self.recipe, self.learner, by_folds)
         after, _ = self._judge(recipe, learner, by_folds)
         shares = weights / (weights.sum() or 1.0)
         gain = (shares * (after - before)).sum()
         error = np.sqrt(np.square(shares * (after - before - gain)).sum())
         kept = bool(gain > _MARGIN * error + 1e-9)
-        self.trials.append(
+        self._trials.append(
             {
                 "setting": setting,
                 "from": getattr(self.recipe, setting),
@@ -84,7 +79,7 @@ class Search:
             }
         )
         if kept:
-            self.recipe, self._learner = recipe, learner
+            self.recipe, self.learner = recipe, learner
         return kept
 
     def choose(self, setting: str, values: Sequence[Any]) -> None:
@@ -93,7 +88,7 @@ class Search:
             if value != start:
                 self.attempt(setting, value)
 
-    def walk(self, setting: str, ladder: Sequence[Any]) -> bool:
+    def walk(self, setting: str, ladder: Sequence[Any]) -> None:
         """Climb while that helps; if the first step does not, descend."""
         start = ladder.index(getattr(self.recipe, setting))
         for steps in (ladder[start + 1 :], ladder[:start][::-1]):
@@ -101,5 +96,4 @@ class Search:
                 if not self.attempt(setting, value):
                     break
             if getattr(self.recipe, setting) != ladder[start]:
-                return True
-        return False
+                return

@@ -29,12 +29,14 @@ def layout_of(estimator: Any) -> Any:
 
 def table_columns(estimator: Any) -> tuple[list[str], list[str]] | None:
     """The names of the text and of the number columns, if the model was fitted on a table."""
-    expected = getattr(estimator, "_input_", {})
-    return (expected["text"], expected["numbers"]) if expected.get("kind") == "table" else None
+    columns = getattr(estimator, "_columns_in_", None)
+    if columns is None or columns.kind != "table":
+        return None
+    return [*columns.text, *columns.categories, *columns.dates], columns.numbers
 
 
 def takes_gaps_in_a_matrix(estimator: Any) -> bool:
-    return getattr(estimator, "_centre_", None) is not None
+    return getattr(estimator, "_features_", None) is not None
 
 
 def knows_tags_by_position(estimator: Any) -> bool:

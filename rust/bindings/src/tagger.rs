@@ -2,7 +2,7 @@
 
 use numpy::{IntoPyArray, PyArray3, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
-use scantly_core::calibration::{Calibration, KNOTS};
+use scantly_core::calibration::{self, Calibration, KNOTS};
 use scantly_core::product::Product;
 use scantly_core::rank;
 use scantly_core::tagger::cooccurrence::{Candidates, Cooccurrence};
@@ -24,6 +24,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         scores,
         score_top_k,
         top_k,
+        combine,
         leave_one_out,
         row_hashes,
         fit_logistic,
@@ -81,6 +82,22 @@ fn score_top_k<'py>(
         )
     })?;
     Ok(into_ranked(py, ranking))
+}
+
+#[pyfunction]
+fn combine<'py>(
+    py: Python<'py>,
+    scores: Vec<Table<'py>>,
+    calibrations: Vec<Option<CalibrationArg<'py>>>,
+    job: Job,
+) -> PyResult<Grid<'py, f32>> {
+    let mut heads = Vec::new();
+    for (scores, calibration) in scores.iter().zip(&calibrations) {
+        let scores = row_major(scores)?;
+        heads.extend(calibration_of(calibration, scores.ncols())?.map(|found| (scores, found)));
+    }
+    let size = heads.iter().map(|head| 8 * head.0.len()).sum();
+    Ok(job.run_sized(py, size, |context| calibration::combine(&heads, context))?.into_pyarray(py))
 }
 
 #[pyfunction]

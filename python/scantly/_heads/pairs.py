@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,24 @@ from scantly._core import tagger
 from scantly._support.runtime import Job
 
 CEILINGS = (1.0, 0.85, 0.7, 0.58, 0.48, 0.38, 0.3, 0.22, 0.15)
-# The weights of `score_terms` before any evidence, and how firmly they are held.
-START = (0.0, 5.0, 0.0, -5.0, 0.3, 0.0, 0.0)
-_START_PENALTY = 0.3
-_DEVIATING_TERMS = 4
+
+
+class Penalties(NamedTuple):
+    deviation: float
+    """How firmly the tags are held alike."""
+    start: float = 0.3
+    """How firmly the shared weights are held to their starts."""
+
+
+class Term(NamedTuple):
+    start: float
+    """Its weight before any evidence."""
+    deviates: bool = False
+    """Whether each tag may have a weight of its own."""
+
+
+SCORE_TERMS = [Term(start, True) for start in (0.0, 5.0, 0.0, -5.0)] + [Term(0.3), *[Term(0.0)] * 2]
+"""Those of `score_terms`."""
 
 
 def centred_log(counts: NDArray) -> NDArray:
@@ -42,16 +57,8 @@ class Pairs:
 
     @classmethod
     def of(
-        cls,
-        tags: NDArray,
-        scores: NDArray,
-        largest: NDArray,
-        labels: NDArray,
-        weights: NDArray,
-        counts: NDArray,
-        extra: Sequence[NDArray] = (),
+        cls, terms: list[NDArray], tags: NDArray, labels: NDArray, weights: NDArray, counts: NDArray
     ) -> "Pairs":
-        terms = [*score_terms(scores, largest, centred_log(counts)[tags]), *extra]
         # A tag used once is never right on a held-out row, which says nothing about new rows.
         weights = np.multiply(weights, counts[tags] > 1, dtype=np.float32)
         return cls(np.stack(terms, axis=-1), tags, labels, weights)
@@ -66,17 +73,15 @@ class Pairs:
 
 def fit_logistic(
     parts: Sequence[Pairs],
+    prior: Sequence[Term],
     n_tags: int,
     ceilings: Sequence[float],
     job: Job,
-    penalty: float,
+    penalties: Penalties,
 ) -> tuple[NDArray, float]:
-    """Each tag's weights, and the best of `ceilings` on the chance. `penalty` holds tags alike."""
-    n_terms = parts[0].terms.shape[-1]
-    start = [*START, *[0.0] * (n_terms - len(START))]
-    penalties = [penalty] * _DEVIATING_TERMS + [np.inf] * (n_terms - _DEVIATING_TERMS)
+    """Each tag's weights, and the best of `ceilings` on the chance."""
     flat = [
-        (p.terms.reshape(-1, n_terms), p.tags.ravel(), p.labels.ravel(), p.weights.ravel())
+        (p.terms.reshape(-1, len(prior)), p.tags.ravel(), p.labels.ravel(), p.weights.ravel())
         for p in parts
     ]
     terms, tags, labels, weights = (
@@ -89,8 +94,8 @@ def fit_logistic(
         weights,
         n_tags,
         job,
-        start=start,
-        start_penalty=_START_PENALTY,
-        penalties=penalties,
+        start=[term.start for term in prior],
+        start_penalty=penalties.start,
+        penalties=[penalties.deviation if term.deviates else np.inf for term in prior],
         ceilings=ceilings,
     )

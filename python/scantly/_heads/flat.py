@@ -1,20 +1,22 @@
-"""Trains one dense linear model over all tags, and scores held-out rows with it."""
+"""The flat head: one dense linear model over all tags, trained under marginalised noise."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import rmcv, tagger
+from scantly._heads.head import Calibration, HeldOut, Noise, Problem
+from scantly._heads.splits import Fold
+from scantly._modelfile.schema import Array, Record
 from scantly._rmcv.costs import Shape, expected_epochs
 from scantly._support.memory import require_memory
-from scantly._support.ridge import Linear, Sums, Targets
+from scantly._support.ridge import Sums, Targets
 from scantly._support.runtime import Job, side_by_side
-from scantly._tagger.learner import HeldOut, Problem
-from scantly._tagger.recipe import Recipe
-from scantly._tagger.splits import Fold
+from scantly._support.validation import Matrix
 
 # Rankings settle long before the residual is small.
 _FOLD_TOLERANCE, _FINAL_TOLERANCE = 0.08, 0.02
@@ -24,8 +26,28 @@ _EXACT_SPARSE, _EXACT_DENSE = 1200, 8000
 _CACHED_GRAM = 2048
 
 
-def _single(model: Any) -> Linear:
-    return Linear(np.asarray(model.weights, np.float32), np.asarray(model.intercept, np.float32))
+@dataclass(frozen=True)
+class Flat(Record, stored_as="flat"):
+    weights: Annotated[NDArray, Array(np.float32, "features", "tags")]
+    intercept: Annotated[NDArray, Array(np.float32, "tags")]
+
+    def scores(self, X: Matrix, calibration: Calibration | None, job: Job) -> NDArray:
+        return tagger.scores(X, self, calibration, job)
+
+    def top_k(
+        self, X: Matrix, k: int, calibration: Calibration | None, job: Job
+    ) -> tuple[NDArray, NDArray]:
+        return tagger.score_top_k(X, self, k, calibration, job)
+
+    def weights_of(self, tag: int, features: NDArray) -> NDArray:
+        return self.weights[features, tag]
+
+    def takes(self, n_features: int) -> bool:
+        return len(self.weights) == n_features
+
+
+def _single(model: Any) -> Flat:
+    return Flat(np.asarray(model.weights, np.float32), np.asarray(model.intercept, np.float32))
 
 
 class FlatLearner:
@@ -50,15 +72,15 @@ class FlatLearner:
             self._cache[key] = compute()
         return self._cache[key]
 
-    def _variance(self, recipe: Recipe, fold: Fold | None, job: Job) -> tuple[NDArray, NDArray]:
+    def _variance(self, noise: Noise, fold: Fold | None, job: Job) -> tuple[NDArray, NDArray]:
         """v, and the weighted sums of squares behind it."""
         weights = self.problem.weights_in(fold)
         squares = self._cached(
             "squares", fold, lambda: rmcv.column_sums(self.problem.X, weights, job)[1]
         )
         # A fold's noise shrinks with its rows, so that its scores are on the final model's scale.
-        level = recipe.gaussian * (squares.sum() / self.problem.weights.sum() or 1.0)
-        return level + recipe.blankout * squares, squares
+        level = noise.gaussian * (squares.sum() / self.problem.weights.sum() or 1.0)
+        return level + noise.blankout * squares, squares
 
     def _moments(self, fold: Fold | None, job: Job) -> Sums:
         def compute() -> Sums:
@@ -72,7 +94,7 @@ class FlatLearner:
 
     def _solve_exactly(
         self, variance: NDArray, fold: Fold | None, rows: NDArray | None, job: Job
-    ) -> tuple[Linear, Any]:
+    ) -> tuple[Flat, Any]:
         """The model, and the leverages of `rows`."""
         X = self.problem.X
         if self._solver == "primal":
@@ -83,7 +105,7 @@ class FlatLearner:
         model = rmcv.dual_solve(X, targets, None, rows is not None, job)
         return _single(model), None if model.leverage is None else model.leverage[rows]
 
-    def _solve(self, variance: NDArray, squares: NDArray, fold: Fold | None, job: Job) -> Linear:
+    def _solve(self, variance: NDArray, squares: NDArray, fold: Fold | None, job: Job) -> Flat:
         tol = _FINAL_TOLERANCE if fold is None else _FOLD_TOLERANCE
         epochs = expected_epochs(squares, variance, self._shape.n_rows, tol)
         descent = self._shape.coordinate(epochs, 1).operations
@@ -96,16 +118,16 @@ class FlatLearner:
         )
         return _single(model)
 
-    def _ridge(self, recipe: Recipe, fold: Fold | None, job: Job) -> Linear:
-        variance, squares = self._variance(recipe, fold, job)
-        key = ("lengths", recipe.gaussian, recipe.blankout)
-        if not recipe.per_feature_noise:
+    def _ridge(self, noise: Noise, fold: Fold | None, job: Job) -> Flat:
+        variance, squares = self._variance(noise, fold, job)
+        key = ("lengths", noise.gaussian, noise.blankout)
+        if not noise.per_feature_noise:
             model = self._solve(variance, squares, fold, job)
-            self._cached(key, fold, lambda: _row_lengths(model[0]))
+            self._cached(key, fold, lambda: _row_lengths(model))
             return model
         # A feature that the plain model hardly uses gets more noise.
         lengths = self._cached(
-            key, fold, lambda: _row_lengths(self._solve(variance, squares, fold, job)[0])
+            key, fold, lambda: _row_lengths(self._solve(variance, squares, fold, job))
         )
         typical = lengths.sum() / max(np.count_nonzero(squares), 1) or 1.0
         return self._solve(1.5 * variance / (lengths / typical + 0.05), squares, fold, job)
@@ -117,15 +139,15 @@ class FlatLearner:
             cooccurrence, np.zeros_like(cooccurrence), 1e6, dropout, 1, job
         )
         mapping = np.ascontiguousarray(enrichment.T, dtype=np.float32)
-        return tagger.scores(scores, Linear(mapping, np.zeros(len(mapping), np.float32)), None, job)
+        return tagger.scores(scores, Flat(mapping, np.zeros(len(mapping), np.float32)), None, job)
 
-    def leaves_one_out(self, recipe: Recipe) -> bool:
+    def leaves_one_out(self, noise: Noise) -> bool:
         # Noise fitted to each feature has seen every row's tags, so only folds can judge it.
-        return self._small and self.problem.splits.independent and not recipe.per_feature_noise
+        return self._small and self.problem.splits.independent and not noise.per_feature_noise
 
-    def _leave_one_out(self, recipe: Recipe, rows: NDArray) -> NDArray:
+    def _leave_one_out(self, noise: Noise, rows: NDArray) -> NDArray:
         problem, job, copies = self.problem, self._job, self.problem.splits.copies
-        model, leverage = self._solve_exactly(self._variance(recipe, None, job)[0], None, rows, job)
+        model, leverage = self._solve_exactly(self._variance(noise, None, job)[0], None, rows, job)
         places = (copies, np.arange(len(copies)))
         shape = (copies.max() + 1, len(problem.weights))
         members = sp.csr_matrix((problem.weights[: len(copies)], places), shape=shape)
@@ -142,21 +164,23 @@ class FlatLearner:
         weights = self.problem.weights_in(fold)
         return (self.problem.Y.T @ weights / weights.sum()).astype(np.float32)
 
-    def _ridge_at_full_rates(self, recipe: Recipe, fold: Fold, job: Job) -> Linear:
-        weights, intercept = self._ridge(recipe, fold, job)
-        return Linear(weights, intercept + self._base_rates(None) - self._base_rates(fold))
+    def _ridge_at_full_rates(self, noise: Noise, fold: Fold, job: Job) -> Flat:
+        model = self._ridge(noise, fold, job)
+        return Flat(
+            model.weights, model.intercept + self._base_rates(None) - self._base_rates(fold)
+        )
 
     def held_out(
-        self, recipe: Recipe, folds: list[Fold], width: int, *, by_folds: bool = False
+        self, noise: Noise, folds: list[Fold], width: int, *, by_folds: bool = False
     ) -> HeldOut:
         """Scores keep the base rates of all the rows. Holding out a row lowers the rates of its
         own tags, and where features say little, a calibrator would learn to read that."""
         rows = np.concatenate([fold.held for fold in folds])
-        noise = (recipe.gaussian, recipe.blankout, recipe.per_feature_noise)
+        ridge = (noise.gaussian, noise.blankout, noise.per_feature_noise)
         exact = None
-        if self.leaves_one_out(recipe) and not by_folds:
-            key = ("leave one out", *noise, len(rows))
-            exact = self._cached(key, None, lambda: self._leave_one_out(recipe, rows))
+        if self.leaves_one_out(noise) and not by_folds:
+            key = ("leave one out", *ridge, len(rows))
+            exact = self._cached(key, None, lambda: self._leave_one_out(noise, rows))
         starts = np.cumsum([0, *(len(fold.held) for fold in folds)])
 
         def score(index: int, job: Job) -> tuple[NDArray, NDArray, NDArray]:
@@ -164,27 +188,28 @@ class FlatLearner:
             X = self._cached("rows", fold, lambda: self.problem.X[fold.held])
 
             def by_ridge() -> NDArray:
-                return tagger.scores(X, self._ridge_at_full_rates(recipe, fold, job), None, job)
+                return tagger.scores(X, self._ridge_at_full_rates(noise, fold, job), None, job)
 
             if exact is None:
-                scores = self._cached(noise, fold, by_ridge)
+                scores = self._cached(ridge, fold, by_ridge)
             else:
                 scores = exact[starts[index] : starts[index + 1]]
-            if recipe.enrichment:
-                scores = self._enrich(scores, recipe.enrichment, fold, job)
+            if noise.enrichment:
+                scores = self._enrich(scores, noise.enrichment, fold, job)
             return *tagger.top_k(scores, width, job), scores
 
         tags, best, every = zip(*side_by_side(score, range(len(folds)), self._job), strict=True)
         return HeldOut(rows, np.concatenate(tags), np.concatenate(best), every)
 
-    def final(self, recipe: Recipe) -> dict[str, Any]:
+    def final(self, noise: Noise) -> Flat:
         self._cache = {key: value for key, value in self._cache.items() if key[1] is None}
-        weights, intercept = self._ridge(recipe, None, self._job)
-        if recipe.enrichment:
-            both = self._enrich(np.vstack([weights, intercept]), recipe.enrichment, None, self._job)
-            weights, intercept = both[:-1], both[-1].copy()
-        return {"weights": weights, "intercept": intercept}
+        model = self._ridge(noise, None, self._job)
+        if not noise.enrichment:
+            return model
+        both = np.vstack([model.weights, model.intercept])
+        both = self._enrich(both, noise.enrichment, None, self._job)
+        return Flat(both[:-1], both[-1].copy())
 
 
-def _row_lengths(weights: NDArray) -> NDArray:
-    return np.sqrt(np.einsum("ij,ij->i", weights, weights)).astype(np.float64)
+def _row_lengths(model: Flat) -> NDArray:
+    return np.sqrt(np.einsum("ij,ij->i", model.weights, model.weights)).astype(np.float64)

@@ -1,0 +1,59 @@
+"""What every kind of feature shares: the rows that it reads, and the Block protocol."""
+
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from numpy.typing import NDArray
+
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
+
+
+@dataclass(frozen=True)
+class Rows:
+    """X, sorted by the kind of its columns."""
+
+    texts: list[list[str]]
+    categories: list[list[str]]
+    numbers: list[Matrix]
+    """One matrix for the numbers and dates, and one for each column of vectors. NaN is missing."""
+
+    def __len__(self) -> int:
+        cells = self.texts or self.categories
+        return len(cells[0]) if cells else self.numbers[0].shape[0]
+
+    def take(self, rows: NDArray) -> "Rows":
+        texts, categories = (
+            [[column[row] for row in rows.tolist()] for column in columns]
+            for columns in (self.texts, self.categories)
+        )
+        return Rows(texts, categories, [matrix[rows] for matrix in self.numbers])
+
+    def joined(self, columns: list[int]) -> list[str]:
+        return list(map("\n".join, zip(*(self.texts[column] for column in columns), strict=True)))
+
+
+@dataclass(frozen=True)
+class Names:
+    """The names of what `Rows` holds, in the same places."""
+
+    texts: list[str]
+    categories: list[str]
+    numbers: list[list[str]]
+    """For each matrix, the column of X behind each of its columns."""
+
+
+@runtime_checkable
+class Block(Protocol):
+    """Turns some columns into one float32 matrix, in the form that suits them."""
+
+    @property
+    def width(self) -> int: ...
+
+    def transform(self, rows: Rows, job: Job) -> Matrix: ...
+
+    def describe(self, names: Names) -> tuple[str, list[str]]:
+        """The form, and the columns that it reads. It raises if they are not among `names`."""
+
+    def owners(self, row: Rows, names: Names, features: list[int]) -> list[list[str]]:
+        """For each of these features of one row, the words or columns that a person would name."""

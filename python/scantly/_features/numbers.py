@@ -1,0 +1,171 @@
+"""Numbers, rescaled in one of several ways. Dense ones stay dense, and sparse ones sparse."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from scantly._core import rmcv, text
+from scantly._features.block import Names, Rows
+from scantly._features.words import inverse_frequency
+from scantly._modelfile.schema import Array, Record
+from scantly._support.memory import require_memory
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
+
+# Decided by the values and not by their container, so that both containers give one model.
+_SPARSE_BELOW = 1 / 3
+# Rescaled values are cut off here, far outside the training data, to keep float32 sums finite.
+_LARGEST = 1e6
+_BATCH_VALUES = 2**22
+_LENGTH_POWERS = {"tf-idf": 1.0, "tf-idf, half normalised": 0.5, "unit rows": 1.0}
+
+
+def is_sparse(X: Matrix) -> bool:
+    stored = X.data if sp.issparse(X) else X
+    sparse = np.count_nonzero(stored) < _SPARSE_BELOW * X.shape[0] * X.shape[1]
+    return bool(sparse and not np.isnan(stored.max(initial=0)))
+
+
+def _as_sparse(X: Matrix) -> Matrix:
+    if not sp.issparse(X):
+        return sp.csr_matrix(X)
+    if not X.data.all():
+        X = X.copy()
+        X.eliminate_zeros()
+    return X
+
+
+def _row_lengths(X: Matrix) -> NDArray:
+    if sp.issparse(X):
+        return np.sqrt(np.asarray(X.power(2).sum(axis=1), dtype=np.float64).ravel())
+    return np.sqrt(np.einsum("ij,ij->i", X, X, dtype=np.float64))
+
+
+def scalings_for(X: Matrix) -> list[str]:
+    """The scalings worth trying, the likeliest first."""
+    sparse, sample = is_sparse(X), X[:: max(1, X.shape[0] // 2000)]
+    lengths = _row_lengths(sample)
+    lengths = lengths[lengths > 0]
+    if len(lengths) > 1 and np.ptp(lengths) < 1e-3 * lengths.mean():
+        counts = sparse and ((sample.data if sp.issparse(X) else sample) % 1 == 0).all()
+        if not counts:
+            return ["as given"] if sparse else ["as given", "standardised"]
+    if not sparse:
+        return ["standardised", "as given", "unit rows"]
+    if (X.data if sp.issparse(X) else X).min(initial=0) >= 0:
+        return ["tf-idf", "tf-idf, half normalised", "as given"]
+    return ["as given", "standardised", "unit rows"]
+
+
+def _inverse(sizes: Any) -> NDArray:
+    return np.divide(1, sizes, out=np.zeros(np.shape(sizes)), where=sizes > 1e-30)
+
+
+def _dense_batches(X: Matrix, length_power: float) -> Iterator[tuple[slice, NDArray]]:
+    """Copies in float64, which centring needs when values are far from zero."""
+    step = max(1, _BATCH_VALUES // X.shape[1])
+    for start in range(0, X.shape[0], step):
+        batch = X[start : start + step]
+        batch = np.array(batch.toarray() if sp.issparse(batch) else batch, dtype=np.float64)
+        if length_power:
+            batch *= _inverse(np.sqrt(np.nansum(batch**2, axis=1, keepdims=True)))
+        yield slice(start, start + step), batch
+
+
+def _centre_and_spreads(X: Matrix, length_power: float) -> tuple[NDArray, NDArray]:
+    counts, sums, squares = np.zeros((3, X.shape[1]))
+    for _, batch in _dense_batches(X, length_power):
+        counts += (~np.isnan(batch)).sum(axis=0)
+        sums += np.nansum(batch, axis=0)
+    centre = sums * _inverse(counts)
+    for _, batch in _dense_batches(X, length_power):
+        squares += np.nansum((batch - centre) ** 2, axis=0)
+    return centre, np.sqrt(squares * _inverse(counts))
+
+
+@dataclass(frozen=True)
+class Numbers(Record, stored_as="numbers"):
+    """A missing value becomes the mean, or 0 if the training rows were sparse."""
+
+    source: int
+    """Which matrix of `Rows.numbers` it reads."""
+    damp: bool
+    length_power: float
+    centre: Annotated[NDArray, Array("f", "width")] | None
+    """None for sparse features."""
+    scales: Annotated[NDArray, Array(np.float32, "width")]
+    gain: float = 1.0
+
+    @classmethod
+    def fit(cls, rows: Rows, source: int, scaling: str, job: Job) -> tuple["Numbers", Matrix]:
+        """Rescaled to a mean squared row length of 1."""
+        X, damp, power = rows.numbers[source], "tf-idf" in scaling, _LENGTH_POWERS.get(scaling, 0.0)
+        (n_rows, width), centre = X.shape, None
+        require_memory(64 * width, f"Rescaling {width:,} features", "Use fewer features.")
+        if is_sparse(X):
+            X, scales = _as_sparse(X), np.ones(width)
+            if damp:
+                scales = inverse_frequency(np.bincount(X.indices, minlength=width), n_rows)
+            elif scaling == "standardised":
+                squares = rmcv.column_sums(X, np.ones(n_rows), job)[1]
+                scales = _inverse(np.sqrt(squares / np.maximum(X.getnnz(axis=0), 1)))
+            elif X.nnz:
+                scales *= _inverse(float(max(X.data.max(), -X.data.min())))
+        else:
+            centre, spreads = _centre_and_spreads(X, power)
+            varying = spreads > 1e-12 * np.abs(centre)
+            scales = varying * _inverse(spreads if scaling == "standardised" else spreads.max())
+        self = cls(source, damp, power, centre, scales.astype(np.float32))
+        scaled = self._rescale(X, job)
+        values = scaled.data if sp.issparse(scaled) else scaled
+        squares = rmcv.column_sums(scaled, np.ones(n_rows), job)[1].sum()
+        gain = float(_inverse(np.sqrt(squares / n_rows))) or 1.0
+        values *= np.float32(gain)
+        return replace(self, gain=gain), scaled
+
+    @classmethod
+    def fit_by_range(cls, rows: Rows, source: int, job: Job) -> tuple["Numbers", Matrix]:
+        """For distances, which a standard deviation would fill with a nearly constant column."""
+        known = np.ma.masked_invalid(rows.numbers[source])
+        spread = (known.max(axis=0) - known.min(axis=0)).filled(0)
+        scales = (1 / np.where(spread > 1e-30, spread, 1.0)).astype(np.float32)
+        self = cls(source, False, 0.0, known.mean(axis=0).filled(0), scales)
+        return self, self.transform(rows, job)
+
+    @property
+    def width(self) -> int:
+        return len(self.scales)
+
+    def transform(self, rows: Rows, job: Job) -> Matrix:
+        return self._rescale(rows.numbers[self.source], job)
+
+    def _rescale(self, X: Matrix, job: Job) -> Matrix:
+        if self.centre is None:
+            X = _as_sparse(X if sp.issparse(X) else np.nan_to_num(X))
+            values = text.reweigh(X, self.damp, self.scales, self.length_power, job)
+            scaled = sp.csr_matrix((values, X.indices, X.indptr), shape=X.shape)
+            values = scaled.data
+        else:
+            scaled = values = np.empty(X.shape, np.float32)
+            for rows, batch in _dense_batches(X, self.length_power):
+                batch -= self.centre
+                batch *= self.scales
+                batch[np.isnan(batch)] = 0
+                values[rows] = batch.clip(-_LARGEST, _LARGEST, out=batch)
+        values.clip(-_LARGEST, _LARGEST, out=values)
+        values *= np.float32(self.gain)
+        return scaled
+
+    def describe(self, names: Names) -> tuple[str, list[str]]:
+        columns = names.numbers[self.source]
+        if len(columns) != self.width:
+            raise ValueError("the scales do not match the columns of numbers")
+        form = "sparse numbers" if self.centre is None else "dense numbers"
+        return form, list(dict.fromkeys(columns))
+
+    def owners(self, row: Rows, names: Names, features: list[int]) -> list[list[str]]:
+        return [[str(names.numbers[self.source][feature])] for feature in features]

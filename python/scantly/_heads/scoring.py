@@ -1,0 +1,91 @@
+"""Scores rows with a model's heads, each on its own features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from scantly._core import tagger
+from scantly._features.vectoriser import Vectoriser
+from scantly._heads.head import Calibration, Head
+from scantly._modelfile.schema import Record
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
+
+# Times their frequency, the chance of the tags that a beam does not reach: below all others.
+_UNREACHED = np.float32(1e-20)
+_BATCH_SCORES = 2**22
+
+
+@dataclass(frozen=True)
+class Member(Record, stored_as="member"):
+    """A head, and the features that it reads."""
+
+    name: str
+    features: Vectoriser
+    head: Head
+
+    def _check_state(self) -> None:
+        if not self.head.takes(self.features.width):
+            raise ValueError(f"the head {self.name!r:.40} does not match its features")
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Gives chances; with no calibrations, the first head's own scores."""
+
+    heads: Sequence[Head]
+    features: Sequence[Matrix]
+    """The rows, as each head reads them."""
+    calibrations: Sequence[Calibration] | None
+    featureless: NDArray
+    """The chances for a row that has no feature."""
+    job: Job
+
+    def __len__(self) -> int:
+        return self.features[0].shape[0]
+
+    def __getitem__(self, rows: slice) -> "Scorer":
+        return replace(self, features=[X[rows] for X in self.features])
+
+    def times(self, gains: NDArray | None) -> "Scorer":
+        """With each tag's chances multiplied by its gain."""
+        if gains is None or self.calibrations is None:
+            return self
+        first, *others = self.calibrations
+        scaled = replace(first, table=np.vstack([first.table[:-1], first.table[-1] * gains]))
+        return replace(self, calibrations=[scaled, *others], featureless=self.featureless * gains)
+
+    def _empty_rows(self) -> NDArray:
+        X, *others = self.features
+        return np.flatnonzero(np.diff(X.indptr) == 0 if sp.issparse(X) and not others else [])
+
+    def matrix(self) -> NDArray:
+        if self.calibrations is None:
+            return self.heads[0].scores(self.features[0], None, self.job)
+        if len(self.heads) > 1:
+            pairs = zip(self.heads, self.features, strict=True)
+            each = [head.scores(X, None, self.job) for head, X in pairs]
+            return tagger.combine(each, self.calibrations, self.job)
+        chances = self.heads[0].scores(self.features[0], self.calibrations[0], self.job)
+        if not chances.all():
+            np.copyto(chances, _UNREACHED * self.featureless, where=chances == 0)
+        chances[self._empty_rows()] = self.featureless
+        return chances
+
+    def top_k(self, k: int) -> tuple[NDArray, NDArray]:
+        k = min(k, len(self.featureless))
+        if self.calibrations is None:
+            return self.heads[0].top_k(self.features[0], k, None, self.job)
+        if len(self.heads) == 1:
+            tags, chances = self.heads[0].top_k(self.features[0], k, self.calibrations[0], self.job)
+            if tags.shape[1] == k and chances.all():
+                if len(empty := self._empty_rows()):
+                    tags[empty], chances[empty] = tagger.top_k(self.featureless[None], k, self.job)
+                return tags, chances
+        step = max(1, _BATCH_SCORES // len(self.featureless))
+        batches = (self[start : start + step].matrix() for start in range(0, len(self) or 1, step))
+        ranked = [tagger.top_k(batch, k, self.job) for batch in batches]
+        return np.concatenate([r[0] for r in ranked]), np.concatenate([r[1] for r in ranked])

@@ -1,0 +1,130 @@
+"""Saves and loads estimators as arrays and plain values. Nothing in a file is ever executed."""
+
+import os
+import re
+import warnings
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from scantly._core import __version__
+from scantly._modelfile import container
+from scantly._modelfile.schema import check_declared
+from scantly._modelfile.upgrade import upgrade
+from scantly._modelfile.values import decode, encode
+from scantly._support.atomic import replacing
+
+# The only classes that a file can name, and where they live.
+_ESTIMATORS = {
+    "FastTag": "scantly",
+    "GAMEClassifier": "scantly",
+    "GAMEClassifierCV": "scantly",
+    "MCF": "scantly",
+    "RMCV": "scantly",
+    "TableClassifier": "scantly._classifier.table",
+    "Tagger": "scantly",
+}
+_STATE_NAME = re.compile(r"_?[A-Za-z]\w*_")
+# What a header of the wrong structure can provoke.
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted estimator to `path`, which keeps its old content if anything fails."""
+    from sklearn.utils.validation import check_is_fitted
+
+    name = type(model).__name__
+    if name not in _ESTIMATORS or _estimator_class(name) is not type(model):
+        raise TypeError(f"Only scantly's own estimators can be saved, and {name} is not one.")
+    check_is_fitted(model)
+    arrays: list[NDArray] = []
+    parameters, left_out = {}, []
+    for key, value in model.get_params(deep=False).items():
+        n_arrays = len(arrays)
+        try:
+            parameters[key] = encode(value, arrays)
+        except TypeError:
+            del arrays[n_arrays:]
+            left_out.append(key)
+    state = {}
+    # Beside what the class declares, a user may have added fitted attributes of their own.
+    added = [key for key in filter(_STATE_NAME.fullmatch, vars(model)) if key[0] != "_"]
+    for key in dict.fromkeys([*model._state(), *added]):
+        try:
+            state[key] = encode(vars(model)[key], arrays)
+        except TypeError as error:
+            raise TypeError(f"{name}.{key} cannot be saved: {error}. Use pickle.") from None
+    header = {"estimator": name, "written_by": __version__, "left_out": left_out}
+    with replacing(path) as file:
+        container.write(file, header | {"parameters": parameters, "state": state}, arrays)
+    if left_out:
+        warnings.warn(
+            f"The model is saved and will predict as it does now, but a model file cannot hold "
+            f"the value of {' or '.join(left_out)}. The loaded model has the default instead, "
+            "which matters only if you fit it again.",
+            stacklevel=3,
+        )
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a model that an estimator's `save` method or ``scantly train`` wrote.
+
+    The file holds only arrays and plain values, and nothing in it is executed. Its checksums,
+    shapes and indices are checked before the model is returned.
+
+    Parameters
+    ----------
+    path : str or path
+        The model file, written by this release of scantly or an earlier one.
+
+    Returns
+    -------
+    Tagger, RMCV, MCF, FastTag, GAMEClassifier or GAMEClassifierCV
+        The fitted estimator.
+
+    Raises
+    ------
+    ValueError
+        If the file is not a model, is damaged or cut off, or needs a newer scantly.
+    OSError
+        If the file cannot be opened.
+    """
+    with Path(path).expanduser().open("rb") as file:
+        try:
+            header = container.read_header(file)
+            model = _blank_model(header)
+            arrays = dict(enumerate(container.read_arrays(file, header["arrays"])))
+            for key, node in header["parameters"].items():
+                setattr(model, key, decode(node, arrays))
+            for key in header["state"]:
+                taken = hasattr(type(model), key) and key not in model._declared()
+                if taken or not _STATE_NAME.fullmatch(key):
+                    raise ValueError(f"{key!r:.60} is not the name of fitted state")
+            state = {key: decode(node, arrays) for key, node in header["state"].items()}
+            vars(model).update(upgrade(state, header["format"]))
+            check_declared(model, {})
+        except container.Unreadable as error:
+            raise ValueError(f"{os.fspath(path)} {error}.") from None
+        except _DAMAGE as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+            raise ValueError(
+                f"{os.fspath(path)} is damaged: {cause}. Copy it again, or train the model again."
+            ) from None
+    return model
+
+
+def _estimator_class(name: str) -> Any:
+    return getattr(import_module(_ESTIMATORS[name]), name)
+
+
+def _blank_model(header: dict[str, Any]) -> Any:
+    name = header["estimator"]
+    newer = f"which this scantly lacks. It was written by version {header['written_by']!r:.40}"
+    if name not in _ESTIMATORS:
+        raise container.Unreadable(f"holds the estimator {name!r:.60}, {newer}")
+    model = _estimator_class(name)()
+    if unknown := sorted(header["parameters"].keys() - model.get_params(deep=False).keys()):
+        raise container.Unreadable(f"sets the parameter {unknown[0]!r:.60}, {newer}")
+    return model
