@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from scantly import io
-from scantly._modelfile import load
+from scantly._modelfile.files import load
 from scantly._workflow.rows import require_labels, summarise
 from scantly._workflow.trained import Trained
 from scantly.cli._reading import Reading
