@@ -9,20 +9,19 @@ import warnings
 from argparse import Namespace
 from functools import partial
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from contenders.tagging import available, tunable
 from contenders.tagging.tagger import FittedTagger, fit_tagger
 from data import tagging
 from data.split import Split
-from measure import isolated, quality
+from measure import isolated, missing, quality
 from measure.tuning import Prediction, tuned, tuned_chances
 from options import add_choice, parser_for
 from report import pictures
 from report.files import cached, result_path
 from report.tables import print_table
-from scantly import Tagger, metrics, plot
+from scantly import metrics, plot
 
 STAGES = {
     "choice of features": ("scaling", "character_share"),
@@ -63,10 +62,7 @@ def ranking_part(options: Namespace) -> None:
 def missing_part(options: Namespace) -> None:
     rows = []
     for name in (name for name in options.sets if name.endswith("-thinned")):
-        data, whole = tagging.load(name), tagging.load(name.removesuffix("-thinned")).Y
-        model = Tagger(n_jobs=options.threads).fit(data.X, data.Y)
-        found = model.missing_tags(data.X, data.Y, 1000)
-        right = np.array([whole[row, tag] for row, tag, _ in found])
+        right = missing.on_thinned_set(name, options.threads).right
         rows.append([name, f"{right[:100].mean():.1%}", f"{right.mean():.1%}"])
     print_table("Suggested tags that had been dropped", ["set", "top 100", "top 1,000"], rows)
 
