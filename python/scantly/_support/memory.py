@@ -1,5 +1,6 @@
 """Refuses work that cannot fit in memory before it allocates."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,20 +9,29 @@ import psutil
 # Asking the system takes longer than a job this small.
 _ALWAYS_FITS = 32 * 2**20
 
-_CGROUP_FILES = [
-    ("memory.max", "memory.stat", "anon"),
-    ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
-]
+_CGROUPS = Path("/sys/fs/cgroup")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
+# For each controller, its file with the limit and its statistic of use. Version 2 names none.
+_CGROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    """What each limit leaves, from this process's own control group up to the root."""
+    lines = _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else []
+    for _, controllers, own in (line.split(":", 2) for line in lines):
+        for controller in _CGROUP_FILES.keys() & controllers.split(","):
+            (limit, used), group = _CGROUP_FILES[controller], Path(own.lstrip("/"))
+            for folder in (_CGROUPS / controllers / level for level in (group, *group.parents)):
+                # A level may have no limit, or be hidden from a container.
+                with suppress(OSError, ValueError, KeyError):
+                    most = int((folder / limit).read_text())
+                    usage = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                    yield most - int(usage[used])
 
 
 def available_memory() -> int:
-    """Bytes that this process may still take, given the machine, a container and `ulimit -v`."""
-    room = [psutil.virtual_memory().available]
-    root = Path("/sys/fs/cgroup")
-    for limit, statistics, used in _CGROUP_FILES:
-        with suppress(OSError, ValueError, KeyError):
-            usage = dict(line.split() for line in (root / statistics).read_text().splitlines())
-            room.append(int((root / limit).read_text()) - int(usage[used]))
+    """Bytes that this process may still take, given the machine, its cgroups and `ulimit -v`."""
+    room = [psutil.virtual_memory().available, *_room_in_cgroups()]
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         cap = process.rlimit(psutil.RLIMIT_AS)[0]
