@@ -2,12 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from sklearn import config_context
 from sklearn import metrics as peer
+from sklearn.model_selection import GridSearchCV, cross_validate
 
 from generated import as_lists, counts_and_tags
-from scantly import metrics
+from scantly import MCF, metrics
 
-_, Y = counts_and_tags(80, 6, 9)
+X, Y = counts_and_tags(80, 6, 9)
 SCORES = np.random.default_rng(0).normal(Y, 0.8)
 ORDER = np.argsort(-SCORES)
 NAMES = np.array([f"tag{tag:03d}" for tag in range(9)], dtype=object)
@@ -93,3 +95,38 @@ def test_ties_go_to_the_lower_index_and_k_is_clipped():
 def test_mismatched_arguments_are_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         metrics.ndcg_at_k(*arguments)
+
+
+WEIGHTS = np.arange(80) % 4
+
+
+@pytest.mark.parametrize(
+    "name", ["ndcg", "precision", "recall", "psp", "tag_f1", "micro_f1", "macro_f1"]
+)
+def test_a_weight_counts_as_so_many_rows(name):
+    model, score = MCF(top_k=2).fit(X, Y), metrics.scorer(name, 2)
+    repeated = np.repeat(np.arange(80), WEIGHTS)
+    weighted = score(model, X, Y, sample_weight=WEIGHTS)
+    assert weighted == pytest.approx(score(model, X[repeated], Y[repeated]))
+    assert weighted != pytest.approx(score(model, X, Y))
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_scikit_learn_passes_weights_to_scorers(routing):
+    if not routing and not hasattr(GridSearchCV, "_check_scorers_accept_sample_weight"):
+        pytest.skip("This scikit-learn passes weights to scorers only by routing.")
+    train, test = np.arange(50), np.arange(50, 80)
+    fitted = MCF().fit(X[train], Y[train], WEIGHTS[train])
+    expected = fitted.score(X[test], Y[test], WEIGHTS[test])
+    with config_context(enable_metadata_routing=routing):
+        model = MCF().set_fit_request(sample_weight=True) if routing else MCF()
+        several = {"score": metrics.scorer(), "other": metrics.scorer("recall")}
+        for scoring in (metrics.scorer(), several):
+            search = GridSearchCV(model, {}, scoring=scoring, cv=[(train, test)], refit=False)
+            found = search.fit(X, Y, sample_weight=WEIGHTS).cv_results_["mean_test_score"]
+            assert found == pytest.approx([expected])
+        if routing:
+            scoring = metrics.scorer().set_score_request(sample_weight=False)
+            given = {"cv": [(train, test)], "params": {"sample_weight": WEIGHTS}}
+            found = cross_validate(model, X, Y, scoring=scoring, **given)["test_score"]
+            assert found == pytest.approx([fitted.score(X[test], Y[test])])

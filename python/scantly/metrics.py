@@ -11,6 +11,8 @@ k
 labels
     The tag that each column of a matrix stands for, usually `model.classes_`. A true tag that is
     not among them counts as missed and raises an `UnseenTagWarning`.
+sample_weight
+    How much each row counts. A weight of 2 equals a repeated row.
 """
 
 from collections.abc import Callable, Mapping
@@ -20,6 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from scantly._labels.ranking import Comparison, UnseenTagWarning, compare, compare_sets
 from scantly._support.validation import check_choice, check_count, check_number, check_weights
@@ -112,6 +115,7 @@ def psp_at_k(
     n_train: int,
     a: float = 0.55,
     b: float = 1.5,
+    sample_weight: Any = None,
 ) -> float:
     """Propensity-scored precision, as a share of the best that any ranking could reach.
 
@@ -129,8 +133,9 @@ def psp_at_k(
     truth = sp.csr_matrix(found.truth.multiply(gains))
     rows = np.repeat(np.arange(truth.shape[0]), truth.getnnz(axis=1))
     descending = truth.data[np.lexsort((-truth.data, rows))]
-    ideal = descending[np.arange(truth.nnz) - truth.indptr[rows] < k].sum()
-    return float(_ratio((found.hits * gains[found.ranked]).sum(), ideal))
+    weights = check_weights(sample_weight, truth.shape[0])
+    ideal = (weights[rows] * descending)[np.arange(truth.nnz) - truth.indptr[rows] < k].sum()
+    return float(_ratio(weights @ (found.hits * gains[found.ranked]).sum(axis=1), ideal))
 
 
 def _counts_of(found: Comparison, train_counts: Any, labels: Any) -> NDArray:
@@ -146,7 +151,9 @@ def _counts_of(found: Comparison, train_counts: Any, labels: Any) -> NDArray:
     return np.array([train_counts.get(name, 0) for name in found.names.tolist()])
 
 
-def tag_prf_at_k(Y_true: Any, ranking: Any, k: int = 5, labels: Any = None) -> TagPRF:
+def tag_prf_at_k(
+    Y_true: Any, ranking: Any, k: int = 5, labels: Any = None, *, sample_weight: Any = None
+) -> TagPRF:
     """The RMCV paper's measure: every row gets its best k tags, and each tag is scored alone.
 
     An undefined precision or recall counts as 0. This F1 rewards padding unsure places with common
@@ -154,27 +161,35 @@ def tag_prf_at_k(Y_true: Any, ranking: Any, k: int = 5, labels: Any = None) -> T
     """
     found = compare(Y_true, ranking, k, labels)
     ranked, width = found.ranked.ravel(), len(found.names)
-    correct = np.bincount(ranked, found.hits.ravel(), width)
-    precision = _ratio(correct, np.bincount(ranked, minlength=width)).mean()
-    recall = _ratio(correct, found.truth.getnnz(axis=0)).mean()
+    weights = check_weights(sample_weight, len(found.ranked))
+    each = np.repeat(weights, found.ranked.shape[1])
+    correct = np.bincount(ranked, each * found.hits.ravel(), width)
+    precision = _ratio(correct, np.bincount(ranked, each, width)).mean()
+    recall = _ratio(correct, _tag_totals(found.truth, weights)).mean()
     f1 = _ratio(2 * precision * recall, precision + recall)
     return TagPRF(float(precision), float(recall), float(f1))
 
 
-def _f1_terms(Y_true: Any, Y_pred: Any, labels: Any) -> tuple[NDArray, NDArray]:
+def _tag_totals(tags: Any, weights: NDArray) -> NDArray:
+    return tags.astype(bool).T @ weights
+
+
+def _f1_terms(Y_true: Any, Y_pred: Any, labels: Any, sample_weight: Any) -> tuple[NDArray, NDArray]:
     truth, chosen = compare_sets(Y_true, Y_pred, labels)
-    return 2 * truth.multiply(chosen).getnnz(axis=0), truth.getnnz(axis=0) + chosen.getnnz(axis=0)
+    weights = check_weights(sample_weight, truth.shape[0])
+    total = _tag_totals(truth, weights) + _tag_totals(chosen, weights)
+    return 2 * _tag_totals(truth.multiply(chosen), weights), total
 
 
-def micro_f1(Y_true: Any, Y_pred: Any, labels: Any = None) -> float:
+def micro_f1(Y_true: Any, Y_pred: Any, labels: Any = None, *, sample_weight: Any = None) -> float:
     """F1 over all (row, tag) pairs. `Y_pred` is what `predict` returns."""
-    doubled, total = _f1_terms(Y_true, Y_pred, labels)
+    doubled, total = _f1_terms(Y_true, Y_pred, labels, sample_weight)
     return float(_ratio(doubled.sum(), total.sum()))
 
 
-def macro_f1(Y_true: Any, Y_pred: Any, labels: Any = None) -> float:
+def macro_f1(Y_true: Any, Y_pred: Any, labels: Any = None, *, sample_weight: Any = None) -> float:
     """The mean of each tag's F1, 0 where it is undefined. `Y_pred` is what `predict` returns."""
-    scores = _ratio(*_f1_terms(Y_true, Y_pred, labels))
+    scores = _ratio(*_f1_terms(Y_true, Y_pred, labels, sample_weight))
     return float(_ratio(scores.sum(), len(scores)))
 
 
@@ -192,8 +207,23 @@ _DECIDED = {"micro_f1": micro_f1, "macro_f1": macro_f1}
 class _Scorer:
     name: str
     k: int
+    weights_request: bool | str | None = True
 
-    def __call__(self, estimator: Any, X: Any, Y: Any) -> float:
+    def set_score_request(self, *, sample_weight: bool | str | None) -> "_Scorer":
+        """Under metadata routing: whether to take the weights, or the name that they go by."""
+        object.__setattr__(self, "weights_request", sample_weight)
+        return self
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=self.weights_request)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """A search with several scorers asks this of each."""
+        return True
+
+    def __call__(self, estimator: Any, X: Any, Y: Any, sample_weight: Any = None) -> float:
         while hasattr(estimator, "steps") or hasattr(estimator, "best_estimator_"):
             if hasattr(estimator, "steps"):
                 X = estimator[:-1].transform(X) if len(estimator) > 1 else X
@@ -202,17 +232,21 @@ class _Scorer:
                 estimator = estimator.best_estimator_
         labels = estimator.classes_
         if self.name in _DECIDED:
-            return _DECIDED[self.name](Y, estimator.predict(X), labels)
+            return _DECIDED[self.name](Y, estimator.predict(X), labels, sample_weight=sample_weight)
         counts = {}
         if self.name == "psp":
             counts = {"train_counts": estimator.tag_counts_, "n_train": estimator.n_samples_seen_}
         ranking = estimator.predict_top_k(X, self.k)
-        value = _RANKED[self.name](Y, ranking, self.k, labels, **counts)
+        value = _RANKED[self.name](
+            Y, ranking, self.k, labels, sample_weight=sample_weight, **counts
+        )
         return float(value.f1 if self.name == "tag_f1" else value)
 
 
-def scorer(name: str = "ndcg", k: int = 5) -> Callable[[Any, Any, Any], float]:
+def scorer(name: str = "ndcg", k: int = 5) -> Callable[..., float]:
     """A `scoring=` for `GridSearchCV` and `cross_validate`, for a tagger or a pipeline with one.
+
+    It weighs the test rows by any `sample_weight` that scikit-learn passes it.
 
     Parameters
     ----------
