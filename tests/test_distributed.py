@@ -5,7 +5,9 @@ import signal
 
 import dask
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from distributed import Client, LocalCluster, WorkerPlugin
@@ -56,11 +58,45 @@ def test_partitions_may_be_delayed_futures_or_empty_and_bring_their_own_tags(cli
 
 def test_mistakes_are_named(client):
     with pytest.raises(ValueError, match="partitioned alike"):
+        distributed.fit(Tagger(), [X[:9], X[9:]], [Y[:8], Y[8:]], client=client)
+    with pytest.raises(ValueError, match="partitioned alike"):
         distributed.moments([X, X], [Y], client=client)
     with pytest.raises(TypeError, match="list of partitions"):
         distributed.moments(X, Y, client=client)
     with pytest.raises(ValueError, match="X contains NaN"):
         distributed.moments([X, X * np.nan], [Y, Y], client=client)
+
+
+@pytest.mark.parametrize(
+    ("rows", "form"),
+    [
+        (TEXTS, list),
+        (TEXTS, dask.delayed),
+        (TEXTS, lambda part: pd.DataFrame({"text": part})),
+        (X, np.asarray),
+        (X, np.ndarray.tolist),
+        (X, sp.csr_matrix),
+    ],
+)
+def test_a_tagger_takes_a_list_of_partitions(client, rows, form):
+    parts, tags = [slice(0, 25), slice(25, 25), slice(25, 60)], as_lists(Y[:60])
+    whole = rows[:60] if form is dask.delayed else form(rows[:60])
+    expected = Tagger().fit(whole, tags, WEIGHTS[:60]).predict_proba(whole)
+    given = [form(rows[part]) for part in parts], [tags[part] for part in parts]
+    model = distributed.fit(Tagger(), *given, [WEIGHTS[part] for part in parts], client=client)
+    assert_allclose(model.predict_proba(whole), expected, atol=1e-6)
+
+
+def test_lists_that_dask_made_into_strings_are_refused(client):
+    table = pd.DataFrame({"x": X[:40, 0], "text": TEXTS[:40], "tags": as_lists(Y[:40])})
+    frame = dd.from_pandas(table, npartitions=2)
+    for model, rows in [(Tagger(), frame["text"]), (MCF(), frame[["x"]])]:
+        with pytest.raises(ValueError, match="convert-string"):
+            distributed.fit(model, rows, frame["tags"], client=client)
+    with dask.config.set({"dataframe.convert-string": False}):
+        frame = dd.from_pandas(table, npartitions=2)
+        model = distributed.fit(MCF(), frame[["x"]], frame["tags"], client=client)
+    assert_allclose(model.coef_, MCF().fit(table[["x"]], table["tags"]).coef_)
 
 
 def test_without_a_client_it_runs_its_own_cluster():

@@ -23,6 +23,7 @@ from scantly._support.ridge import Targets
 from scantly._support.runtime import Job, import_extra
 from scantly._support.validation import Matrix, check_choice, check_count
 from scantly._tagger import Tagger
+from scantly.distributed._partitions import aligned, gathered, import_dask, is_empty, partitions
 
 __all__ = ["fit", "moments", "predict", "predict_top_k"]
 
@@ -44,11 +45,6 @@ class _Parcel:
         self.contents = pickle.loads(state)
 
 
-def _dask() -> Any:
-    import_extra("distributed", "dask")
-    return import_extra("dask", "dask")
-
-
 @contextmanager
 def _connected(client: Any) -> Iterator[Any]:
     distributed = import_extra("distributed", "dask")
@@ -65,45 +61,12 @@ def _connected(client: Any) -> Iterator[Any]:
     yield client
 
 
-def _partitions(rows: Any, name: str) -> list[Any]:
-    """Delayed batches. Literal data stays in the graph, so that a lost worker loses none of it."""
-    dask = _dask()
-    if hasattr(rows, "to_delayed"):
-        if getattr(rows, "numblocks", (1,))[1:] > (1,):
-            rows = rows.rechunk({1: -1})
-        parts = rows.to_delayed()
-        return parts.ravel().tolist() if isinstance(parts, np.ndarray) else list(parts)
-    if not isinstance(rows, list | tuple) or not rows or isinstance(rows[0], str):
-        raise TypeError(
-            f"{name} must be a Dask array or DataFrame, or a list of partitions. For rows that "
-            "are all in memory, pass [rows] or use the model's own method."
-        )
-    return [
-        part if dask.is_dask_collection(part) else dask.delayed(part, traverse=False)
-        for part in rows
-    ]
-
-
-def _aligned(**columns: Any) -> list[tuple[Any, ...]]:
-    given = {name: _partitions(rows, name) for name, rows in columns.items() if rows is not None}
-    sizes = {name: len(parts) for name, parts in given.items()}
-    if len(set(sizes.values())) > 1:
-        raise ValueError(
-            f"The inputs must be partitioned alike, but their partitions number {sizes}."
-        )
-    return list(zip(*given.values(), strict=True))
-
-
 def _batched(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def _is_empty(X: Any) -> bool:
-    return (X.shape[0] if hasattr(X, "shape") else len(X)) == 0
-
-
 def _moments_of(X: Any, Y: Any, sample_weight: Any = None) -> Moments:
-    return Moments() if _is_empty(X) else Moments(n_jobs=1).update(X, Y, sample_weight)
+    return Moments() if is_empty(X) else Moments(n_jobs=1).update(X, Y, sample_weight)
 
 
 def _total(*parts: Moments) -> Moments:
@@ -122,9 +85,9 @@ def moments(X: Any, Y: Any, sample_weight: Any = None, *, client: Any = None) ->
     """
     if Y is None:
         raise ValueError("Y must hold the tags of each partition, but it is None.")
-    delayed = _dask().delayed
+    delayed = import_dask().delayed
     sums = [
-        delayed(_moments_of)(*batch) for batch in _aligned(X=X, Y=Y, sample_weight=sample_weight)
+        delayed(_moments_of)(*batch) for batch in aligned(X=X, Y=Y, sample_weight=sample_weight)
     ]
     while len(sums) > 1:
         sums = [delayed(_total)(*batch) for batch in _batched(sums, _FAN_IN)]
@@ -161,7 +124,7 @@ def fit(
         A `Tagger` is for wide data with many tags: its rows are in memory here, and the groups of
         its tag tree become tasks. A `Tagger` that builds no tree trains here.
     X, Y, sample_weight
-        As for `moments`; for a `Tagger`, as for its own `fit`.
+        As for `moments`. A `Tagger` also takes them whole, as its own `fit` does.
     groups : array-like, optional
         For a `Tagger` only.
     client : distributed.Client, optional
@@ -178,15 +141,12 @@ def fit(
             f"model must be an RMCV, MCF, FastTag or Tagger, not a {type(model).__name__}."
         )
     with _connected(client) as connection:
-        lazy = _dask().is_dask_collection
-        X, Y, sample_weight = (
-            connection.compute(a).result() if lazy(a) else a for a in (X, Y, sample_weight)
-        )
-        return model._fit(X, Y, sample_weight, groups, partial(_fit_chunks_on, connection))
+        rows = gathered(connection, X=X, Y=Y, sample_weight=sample_weight, groups=groups)
+        return model._fit(*rows.values(), partial(_fit_chunks_on, connection))
 
 
 def _call(model: _Parcel, method: str, X: Any, *arguments: Any) -> Any:
-    return None if _is_empty(X) else getattr(model.contents, method)(X, *arguments)
+    return None if is_empty(X) else getattr(model.contents, method)(X, *arguments)
 
 
 def _map(model: Any, method: str, X: Any, client: Any, *arguments: Any) -> list[Any]:
@@ -197,9 +157,9 @@ def _map(model: Any, method: str, X: Any, client: Any, *arguments: Any) -> list[
     light = copy.copy(model).set_params(n_jobs=1)
     if isinstance(light, LinearTagger):
         light._moments_ = None
-    delayed = _dask().delayed
+    delayed = import_dask().delayed
     shared = delayed(_Parcel(light), traverse=False)
-    results = [delayed(_call)(shared, method, part, *arguments) for part in _partitions(X, "X")]
+    results = [delayed(_call)(shared, method, part, *arguments) for part in partitions(X, "X")]
     with _connected(client) as connection:
         return connection.gather(connection.compute(results))
 

@@ -1,0 +1,151 @@
+"""Reads rows that come in partitions: a Dask collection, or a list of batches."""
+
+import re
+from collections.abc import Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from scantly._support.runtime import import_extra
+from scantly._support.wording import excerpt
+
+# What Dask makes of a cell that held a list, tuple, set or array.
+_PRINTED_TAGS = re.compile(
+    r"""(frozenset\()?[\[{(](['"]|np\.).*[\]})]|[\[{][-\d\s,.]*[\]}]|\((\d+,[\d, ]*)?\)|set\(\)""",
+    re.DOTALL,
+)
+_PRINTED_VECTOR = re.compile(r"[\[(]\s*-?\d[-+\d.e]*[,\s][-+\d.e,\s]*[\])]")
+
+
+def import_dask() -> Any:
+    import_extra("distributed", "dask")
+    return import_extra("dask", "dask")
+
+
+def is_lazy(rows: Any) -> bool:
+    future = import_extra("distributed", "dask").Future
+    return import_dask().is_dask_collection(rows) or isinstance(rows, future)
+
+
+def is_empty(X: Any) -> bool:
+    return (X.shape[0] if hasattr(X, "shape") else len(X)) == 0
+
+
+def partitions(rows: Any, name: str) -> list[Any]:
+    """Delayed batches. Literal data stays in the graph, so that a lost worker loses none of it."""
+    dask = import_dask()
+    if hasattr(rows, "to_delayed"):
+        if getattr(rows, "numblocks", (1,))[1:] > (1,):
+            rows = rows.rechunk({1: -1})
+        parts = rows.to_delayed()
+        parts = parts.ravel().tolist() if isinstance(parts, np.ndarray) else list(parts)
+        return [dask.delayed(_without_printed_lists)(part, name) for part in parts]
+    if not isinstance(rows, list | tuple) or not rows or isinstance(rows[0], str):
+        raise TypeError(
+            f"{name} must be a Dask array or DataFrame, or a list of partitions. For rows that "
+            "are all in memory, pass [rows] or use the model's own method."
+        )
+    parts = [
+        part if dask.is_dask_collection(part) else dask.delayed(part, traverse=False)
+        for part in rows
+    ]
+    return [
+        dask.delayed(_without_printed_lists)(part, name) if is_lazy(given) else part
+        for part, given in zip(parts, rows, strict=True)
+    ]
+
+
+def aligned(**columns: Any) -> list[tuple[Any, ...]]:
+    given = {name: partitions(rows, name) for name, rows in columns.items() if rows is not None}
+    sizes = {name: len(parts) for name, parts in given.items()}
+    if len(set(sizes.values())) > 1:
+        raise ValueError(
+            f"The inputs must be partitioned alike, but their partitions number {sizes}."
+        )
+    return list(zip(*given.values(), strict=True))
+
+
+def _without_printed_lists(part: Any, name: str) -> Any:
+    """Dask turns a DataFrame's cells into strings by default, and such a string is not a tag."""
+    if not hasattr(part, "iloc") or name not in ("X", "Y"):
+        return part
+    for _, column in part.items() if hasattr(part, "columns") else [(name, part)]:
+        if column.dtype.name not in ("string", "str"):
+            continue
+        cells = column.dropna()
+        if name == "Y":
+            printed = [cell for cell in cells.unique() if _PRINTED_TAGS.fullmatch(cell)]
+        else:
+            printed = list(cells.iloc[:20])
+            printed = printed if all(map(_PRINTED_VECTOR.fullmatch, printed)) else []
+        if printed:
+            raise ValueError(
+                f"{name} holds lists that have become strings, such as {excerpt(printed[0])}. Dask "
+                'does that unless dask.config.set({"dataframe.convert-string": False}) is called '
+                "before the DataFrame is made. If they were read from text, parse them first."
+            )
+    return part
+
+
+def gathered(client: Any, **columns: Any) -> dict[str, Any]:
+    """Every row in this process. X says whether a list holds partitions or the rows themselves."""
+    in_parts = _holds_partitions(columns["X"])
+    whole, sizes = dict(columns), None
+    for name, rows in columns.items():
+        if is_lazy(rows):
+            lazy = client.compute(rows) if import_dask().is_dask_collection(rows) else rows
+            whole[name] = _without_printed_lists(lazy.result(), name)
+        elif _holds_lazy_parts(rows) or (in_parts and _is_split(rows, sizes)):
+            parts = [_fetched(client, part, name) for part in rows]
+            parts = [part.result() if is_lazy(part) else part for part in parts]
+            own = [part.shape[0] if hasattr(part, "shape") else len(part) for part in parts]
+            if own != (sizes := sizes or own):
+                raise ValueError(
+                    f"The inputs must be partitioned alike, but the partitions of {name} have "
+                    f"{excerpt(own)} rows, not {excerpt(sizes)}."
+                )
+            whole[name] = _joined([part for part in parts if not is_empty(part)], name)
+    return whole
+
+
+def _fetched(client: Any, part: Any, name: str) -> Any:
+    return client.compute(partitions([part], name)[0]) if is_lazy(part) else part
+
+
+def _holds_lazy_parts(rows: Any) -> bool:
+    return isinstance(rows, list | tuple) and bool(rows) and is_lazy(rows[0])
+
+
+def _is_split(rows: Any, sizes: list[int] | None) -> bool:
+    """Beside partitions of X, a list with an entry for each row is whole."""
+    if not isinstance(rows, list | tuple):
+        return False
+    return sizes is None or len(rows) != sum(sizes) or len(rows) == len(sizes)
+
+
+def _holds_partitions(X: Any) -> bool:
+    """A row is a text, a record or a sequence of numbers, so any other sequence is a partition."""
+    if not isinstance(X, list | tuple):
+        return False
+    for entry in X:
+        if is_lazy(entry) or sp.issparse(entry) or getattr(entry, "ndim", 1) > 1:
+            return True
+        if isinstance(entry, str | Mapping) or not hasattr(entry, "__len__"):
+            return False
+        if len(entry):
+            return any(hasattr(cell, "__len__") for cell in entry)
+    return False
+
+
+def _joined(parts: list[Any], name: str) -> Any:
+    if not parts:
+        raise ValueError(f"{name} has no rows in any partition.")
+    if any(map(sp.issparse, parts)):
+        return sp.vstack([sp.csr_matrix(part) for part in parts], format="csr")
+    if all(hasattr(part, "iloc") for part in parts):
+        return import_extra("pandas", "dask").concat(parts)
+    if all(isinstance(part, np.ndarray) for part in parts):
+        return np.concatenate(parts)
+    return list(chain.from_iterable(parts))
