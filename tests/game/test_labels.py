@@ -143,3 +143,15 @@ def test_expectations_must_match_the_rows_and_classes():
         GAMEClassifier(expectation_targets=np.ones((2, 1))).fit(X, Y, expectation_features=X)
     with pytest.raises(ValueError, match="has 5 rows"):
         GAMEClassifier(expectation_targets=np.ones(3)).fit(X, Y, expectation_features=X[:5, 0])
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Series])
+@pytest.mark.parametrize("blank", ["", " "])
+def test_a_blank_string_is_no_label(blobs, form, blank):
+    X, _, y = blobs
+    names = form([["ash", "elm", "oak", blank][label] for label in y])
+    model = GAMEClassifier().fit(X, names)
+    assert model.classes_.tolist() == ["ash", "elm", "oak"]
+    assert_array_equal(model.predict_proba(X), GAMEClassifier().fit(X, y).predict_proba(X))
+    with pytest.warns(UserWarning, match="empty string in y is a class"):
+        assert blank in GAMEClassifier(unlabeled=None).fit(X, names).classes_

@@ -126,7 +126,7 @@ def _read_plain(y: NDArray, unlabeled: Any) -> Labels:
     missing = marker | (values != values)
     if y.dtype.kind == "U" and unlabeled is not None:
         # What NumPy makes of NaN in an array of strings.
-        missing |= values == "nan"
+        missing |= (values == "nan") | (np.char.strip(values) == "")
     classes = values[~missing]
     if y.dtype.kind == "f":
         _check_whole(classes.tolist())
@@ -151,7 +151,7 @@ def _read_entries(entries: list[Any], unlabeled: Any) -> Labels:
             member = member.item() if isinstance(member, np.generic) else member
             marker = _is_marker(member, unlabeled)
             saw_marker |= marker
-            if not (marker or is_missing(member)):
+            if not (marker or is_missing(member) or (unlabeled is not None and _is_blank(member))):
                 rows.append(row)
                 values.append(member)
             elif len(members) > 1:
@@ -172,6 +172,10 @@ def _is_marker(value: Any, unlabeled: Any) -> bool:
     if unlabeled is None or not isinstance(value, str | Real):
         return False
     return bool(value == (str(unlabeled) if isinstance(value, str) else unlabeled))
+
+
+def _is_blank(value: Any) -> bool:
+    return isinstance(value, str) and not value.strip()
 
 
 def _class_array(values: list[Any]) -> NDArray:
@@ -211,6 +215,11 @@ def _require_room(n_rows: int, n_classes: int) -> None:
 
 def check_learnable(labels: Labels, unlabeled: Any, *, has_expectations: bool) -> None:
     """Refuse labels that cannot tell two classes apart."""
+    if any(map(_is_blank, labels.classes.tolist())):
+        warnings.warn(
+            "With unlabeled=None, an empty string in y is a class. If it means no label, use None.",
+            stacklevel=5,
+        )
     told = labels.candidates[informative(labels.candidates)].any(axis=0)
     if len(labels.classes) > 1 and (told.sum() > 1 or has_expectations):
         return
