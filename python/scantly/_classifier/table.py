@@ -15,6 +15,7 @@ from scantly._features.vectoriser import Fitted, Vectoriser
 from scantly._features.words import Words
 from scantly._game import GAMEClassifierCV
 from scantly._modelfile.model import all_or_nothing
+from scantly._support.outliers import warn_of_wild_values
 from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import Matrix
 
@@ -49,8 +50,16 @@ class TableClassifier(GAMEClassifierCV):
         if self._columns_in_.kind == "matrix":
             self._columns_in_ = Columns("matrix", width=np.shape(X)[-1])
         if not sp.issparse(X):
-            self._features_, X = _fit_features(self._rows(X), Job(thread_count(self.n_jobs)))
+            rows, names = self._rows(X), self._columns_in_.names(getattr(X, "columns", None))
+            for numbers, own_names in zip(rows.numbers, names.numbers, strict=True):
+                warn_of_wild_values(numbers, own_names)
+            self._features_, X = _fit_features(rows, Job(thread_count(self.n_jobs)))
         return super().fit(X, y, *args, **kwargs)
+
+    def _warn_of_values(self, X: Matrix) -> None:
+        """Rescaled columns were checked before, under their own names."""
+        if self._features_ is None:
+            super()._warn_of_values(X)
 
     def _checked_scores(self, X: Any) -> NDArray:
         check_is_fitted(self)

@@ -18,6 +18,7 @@ from scantly._game.solving import Solution
 from scantly._labels.classes import informative, read_labels
 from scantly._modelfile.model import Model
 from scantly._modelfile.schema import OPTIONAL, Array
+from scantly._support.outliers import warn_of_wild_values
 from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import Matrix, check_features, check_weights
 
@@ -79,7 +80,8 @@ class GAMEModel(ClassifierMixin, Model):
     def predict_proba(self, X: Any) -> NDArray:
         """Estimate the probability of each class.
 
-        GAME trains for the worst case, so these lean toward equal shares.
+        `GAMEClassifierCV` calibrates these. Those of `GAMEClassifier` lean toward equal shares,
+        because it trains for the worst case.
 
         Parameters
         ----------
@@ -164,6 +166,7 @@ class GAMEModel(ClassifierMixin, Model):
 
     def _warn(self, problem: Problem, regularizer: Regularizer, solution: Solution) -> None:
         """Say what went wrong with a solution for this regulariser, if anything did."""
+        self._warn_of_values(problem.X)
         target = problem.solver.target_gap(regularizer)
         if solution.gap > target:
             scale = "Scale the features to a row norm near 1" if hasattr(self, "coef_") else None
@@ -196,6 +199,9 @@ class GAMEModel(ClassifierMixin, Model):
                 f"has learnt next to nothing. {cause}",
                 stacklevel=CALLER,
             )
+
+    def _warn_of_values(self, X: Matrix) -> None:
+        warn_of_wild_values(X, getattr(self, "feature_names_in_", None), stacklevel=CALLER + 1)
 
     def _check_state(self) -> None:
         has_kernel = all(hasattr(self, name) for name in _KERNEL_STATE) and self.bandwidth_ > 0

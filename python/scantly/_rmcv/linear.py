@@ -15,6 +15,7 @@ from scantly._rmcv.costs import SOLVERS
 from scantly._rmcv.moments import Moments, moment_bytes
 from scantly._rmcv.noise import Noise
 from scantly._rmcv.solve import Settings, Solution, solve_moments, solve_rows
+from scantly._support.outliers import warn_of_wild_values
 from scantly._support.ridge import Linear
 from scantly._support.runtime import Job, running
 from scantly._support.validation import (
@@ -112,6 +113,7 @@ class LinearTagger(TaggingModel):
                 moments = Moments._of(X, tags, weights, job, solution.gram_and_cross)
                 moments._feature_names = getattr(self, "feature_names_in_", None)
                 self._moments_ = moments
+        warn_of_wild_values(X, getattr(self, "feature_names_in_", None))
         self.tag_counts_, self.n_samples_seen_ = tags.matrix.getnnz(axis=0), X.shape[0]
         return self._adopt(solution, tags, tag_sums)
 

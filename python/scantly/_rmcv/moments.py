@@ -11,6 +11,7 @@ from scantly._labels.tags import Form, Tags, name_array, positions, read_tags
 from scantly._modelfile.model import all_or_nothing
 from scantly._modelfile.schema import Array, Record
 from scantly._support.memory import require_memory
+from scantly._support.outliers import warn_of_wild_values
 from scantly._support.ridge import Sums
 from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import Matrix, as_matrix, check_weights
@@ -123,6 +124,7 @@ class Moments(Record, stored_as="moments"):
         batch = Moments._of(matrix, tags, weights, job)
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             batch._feature_names = np.array(list(X.columns), dtype=object)
+        warn_of_wild_values(matrix, batch._feature_names, stacklevel=4)
         return batch
 
     def _column_names(self, width: int) -> NDArray:
