@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 from sklearn.datasets import load_digits, make_blobs, make_moons
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, StratifiedKFold
@@ -27,7 +28,8 @@ def test_it_trusts_a_good_graph():
     assert set(report["tried"]) == {"graph", "refined", "pessimistic", "supervised"}
     assert report["rows"] == {"labeled": 20, "ambiguous": 0, "unlabeled": 380}
     assert "20 held-out labels" in report["reason"]
-    assert_allclose(model.predict_proba(X), GAMEClassifier().fit(X, y).predict_proba(X))
+    scores = model.decision_function(X) * report["temperature"]
+    assert_allclose(scores, GAMEClassifier().fit(X, y).decision_function(X), atol=1e-9)
 
 
 def test_it_drops_a_graph_that_says_nothing_of_the_classes(blobs):
@@ -39,7 +41,8 @@ def test_it_drops_a_graph_that_says_nothing_of_the_classes(blobs):
     padded = np.column_stack([X, np.ones(len(X))])
     plain = LogisticRegression(C=10, fit_intercept=False, tol=1e-8).fit(padded[y >= 0], y[y >= 0])
     assert model.report_["chosen"] == "supervised"
-    assert_allclose(model.predict_proba(X), plain.predict_proba(padded), atol=1e-3)
+    uncalibrated = softmax(model.decision_function(X) * model.report_["temperature"], axis=1)
+    assert_allclose(uncalibrated, plain.predict_proba(padded), atol=1e-3)
     assert_allclose(model.label_distributions_[y < 0], model.predict_proba(X)[y < 0])
 
 

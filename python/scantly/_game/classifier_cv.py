@@ -4,14 +4,13 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scantly._game.arguments import GAMECVArguments
-from scantly._game.choice import BIASED, choose
 from scantly._game.estimator import GAMEModel
-from scantly._game.fits import FITS, GRAPH_WEIGHTS, Fit, held_out_folds, held_out_hits, run_fits
+from scantly._game.fits import FITS, GRAPH_WEIGHTS, Fit, held_out_folds, held_out_scores, run_fits
 from scantly._game.problem import Problem, prepare
 from scantly._game.randomness import clustering_score
+from scantly._game.report import report_on
 from scantly._labels.classes import informative
 from scantly._modelfile.model import all_or_nothing
 from scantly._support.runtime import running
@@ -34,6 +33,9 @@ class GAMEClassifierCV(GAMECVArguments, GAMEModel):
     It also tests whether the labelled rows look randomly chosen. If they cluster, held-out accuracy
     is too hopeful. It then warns, and takes the pessimistic fit for two classes or the graph fit
     for more, unless another is clearly ahead. With one label a class it takes the graph fit.
+
+    Last, it divides the scores by the temperature that suits the held-out rows, so that
+    `predict_proba` is calibrated. That changes no predicted class.
 
     Parameters
     ----------
@@ -79,10 +81,14 @@ class GAMEClassifierCV(GAMECVArguments, GAMEModel):
         Plain values, ready for JSON.
 
         - ``chosen``: the name of the fit, and ``reason``: why, in a sentence.
-        - ``held_out_accuracy``: the share of hidden rows for which that fit predicted a
-          candidate, or None if none could be hidden. Being the best of four, it is a little high.
-        - ``tried``: that share for each fit, and ``held_out_rows``: the rows it rests on. These
-          count rows, whatever their weights.
+        - ``held_out_accuracy``: the share of labelled rows for which a candidate was predicted,
+          each by a fit that was trained and chosen without it. A class's only row counts as a
+          miss. It is None if no row could be hidden.
+        - ``intervals``: a 95% interval for that figure, under its name.
+        - ``caution``: why the figure may mislead, in words, or None.
+        - ``tried``: each fit's share of the hidden rows, and ``held_out_rows``: their number.
+          All these count rows, whatever their weights.
+        - ``temperature``: what the chosen fit's scores are divided by.
         - ``labels_look_random``: the test's verdict, and ``clustering_score``: its statistic, in
           standard deviations. Both are None if no row is unlabelled.
         - ``rows``: the numbers of ``labeled``, ``ambiguous`` and ``unlabeled`` rows.
@@ -154,21 +160,17 @@ class GAMEClassifierCV(GAMECVArguments, GAMEModel):
             candidates = problem.labels.candidates
             random = np.random.default_rng(problem.solver.seed)
             folds = held_out_folds(self.cv, problem, random)
-            if candidates.sum() == len(candidates):
-                hits = held_out_hits(problem, folds, ["supervised"], job.part(0.15, 0.8))
-                fit, clustering = None, None
-                chosen = "supervised"
-                reason = "Every row has one label, so the supervised fit is all that is needed."
-            else:
+            fit, clustering, names = None, None, ["supervised"]
+            if candidates.sum() > len(candidates):
                 (fit,) = run_fits(problem, candidates, ["graph"], job.part(0.15, 0.25))
-                clustering = _clustering(problem, fit, random)
-                hits = held_out_hits(problem, folds, FITS, job.part(0.25, 0.9))
-                ambiguous = candidates[informative(candidates)].sum(axis=1).max(initial=0) > 1
-                chosen, reason = choose(hits, clustering, candidates.shape[1], ambiguous)
+                clustering, names = _clustering(problem, fit, random), list(FITS)
+            scores = held_out_scores(problem, folds, names, job.part(0.25, 0.9))
+            self.report_ = report_on(problem, folds, scores, clustering)
+            chosen = self.report_["chosen"]
             if fit is None or fit.name != chosen:
                 (fit,) = run_fits(problem, candidates, [chosen], job.part(0.9, 1.0))
-        self._store(problem, fit.solution, problem.kept[fit.rows])
-        self.report_ = _report(chosen, reason, hits, clustering, candidates)
+        calibrated = fit.solution.divided_by(self.report_["temperature"])
+        self._store(problem, calibrated, problem.kept[fit.rows])
         if self.report_["labels_look_random"] is False:
             warnings.warn(
                 f"The labelled rows do not look randomly chosen (clustering score {clustering:.1f}"
@@ -193,28 +195,3 @@ def _clustering(problem: Problem, fit: Fit, random: np.random.Generator) -> floa
         return None
     likeliest = np.where(candidates, fit.solution.scores, -np.inf).argmax(axis=1)
     return clustering_score(problem.regularizer.graph, labelled, likeliest, random)
-
-
-def _report(
-    chosen: str,
-    reason: str,
-    hits: dict[str, NDArray],
-    clustering: float | None,
-    candidates: NDArray,
-) -> dict[str, Any]:
-    tried = {name: float(right.mean()) for name, right in hits.items()}
-    exact, known = int((candidates.sum(axis=1) == 1).sum()), int(informative(candidates).sum())
-    return {
-        "chosen": chosen,
-        "reason": reason,
-        "held_out_accuracy": tried.get(chosen),
-        "held_out_rows": len(hits.get(chosen, ())),
-        "tried": tried,
-        "labels_look_random": None if clustering is None else abs(clustering) <= BIASED,
-        "clustering_score": clustering,
-        "rows": {
-            "labeled": exact,
-            "ambiguous": known - exact,
-            "unlabeled": len(candidates) - known,
-        },
-    }

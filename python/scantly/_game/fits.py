@@ -61,6 +61,12 @@ def run_fits(
         )
 
 
+def lone_rows(candidates: NDArray) -> NDArray:
+    """Whether each row has a candidate that no other labelled row has."""
+    labelled = informative(candidates)
+    return labelled & candidates[:, candidates[labelled].sum(axis=0) == 1].any(axis=1)
+
+
 def held_out_folds(cv: Any, problem: Problem, random: np.random.Generator) -> list[NDArray]:
     """For each fold, the labelled rows whose labels it hides."""
     candidates = problem.labels.candidates
@@ -68,8 +74,7 @@ def held_out_folds(cv: Any, problem: Problem, random: np.random.Generator) -> li
     if isinstance(cv, Integral | float):
         n_folds = check_count("cv", cv, at_least=2)
         # A class's only row is never hidden, as no fit could then get it right.
-        sole = candidates[:, candidates[labelled].sum(axis=0) == 1].any(axis=1)
-        rows = random.permutation(np.flatnonzero(labelled & ~sole))
+        rows = random.permutation(np.flatnonzero(labelled & ~lone_rows(candidates)))
         kinds = (candidates[rows].argmax(axis=1), candidates[rows].sum(axis=1))
         rows = rows[np.lexsort(kinds)]
         folds = [rows[start::n_folds] for start in range(min(n_folds, len(rows)))]
@@ -82,23 +87,22 @@ def held_out_folds(cv: Any, problem: Problem, random: np.random.Generator) -> li
     return [fold for fold in folds if 0 < len(fold) < labelled.sum()]
 
 
-def held_out_hits(
+def held_out_scores(
     problem: Problem, folds: list[NDArray], names: Collection[str], job: Job
 ) -> dict[str, NDArray]:
-    """For each fit, whether it predicted a candidate for each hidden row. Folds run in threads."""
+    """Each fit's scores for the hidden rows, fold after fold. Folds run in threads."""
 
-    def hits_in(hidden: NDArray, job: Job) -> dict[str, NDArray]:
-        revealed, hits = problem.labels.candidates.copy(), {}
+    def scores_in(hidden: NDArray, job: Job) -> dict[str, NDArray]:
+        revealed, scores = problem.labels.candidates.copy(), {}
         revealed[hidden] = True
         for fit in run_fits(problem, revealed, names, job):
             if len(fit.rows) == len(revealed):
-                scores = fit.solution.scores[hidden]
+                scores[fit.name] = fit.solution.scores[hidden]
             else:
                 weights = fit.solution.weights
-                scores = problem.features[hidden] @ weights[:, :-1].T + weights[:, -1]
-            hits[fit.name] = problem.labels.candidates[hidden, scores.argmax(axis=1)]
-        return hits
+                scores[fit.name] = problem.features[hidden] @ weights[:, :-1].T + weights[:, -1]
+        return scores
 
     at_once = len(folds) if fits(problem.solver_bytes * len(folds)) else 1
-    found = side_by_side(hits_in, folds, job, at_once)
-    return {name: np.concatenate([hits[name] for hits in found]) for name in names if found}
+    found = side_by_side(scores_in, folds, job, at_once)
+    return {name: np.concatenate([own[name] for own in found]) for name in names if found}

@@ -27,6 +27,9 @@ class Solution(NamedTuple):
     gap: float
     epochs: int
 
+    def divided_by(self, temperature: float) -> "Solution":
+        return self._replace(weights=self.weights / temperature, scores=self.scores / temperature)
+
 
 class Start(NamedTuple):
     beliefs: NDArray

@@ -1,0 +1,99 @@
+"""What `GAMEClassifierCV` says about itself."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scantly._game.calibration import fit_temperature
+from scantly._game.choice import BIASED, choose
+from scantly._game.fits import lone_rows
+from scantly._game.problem import Problem
+from scantly._labels.classes import informative
+from scantly._support.intervals import caution, mean_interval
+
+_PARTS = 5
+
+
+def report_on(
+    problem: Problem, folds: list[NDArray], scores: dict[str, NDArray], clustering: float | None
+) -> dict[str, Any]:
+    """Choose a fit and its temperature from the held-out scores, and judge the result."""
+    candidates = problem.labels.candidates
+    rows = np.concatenate([np.empty(0, dtype=int), *folds])
+    hits = {name: candidates[rows, own.argmax(axis=1)] for name, own in scores.items()}
+    counts = _count_rows(candidates)
+
+    def choose_by(hits: dict[str, NDArray]) -> tuple[str, str]:
+        if counts["labeled"] == len(candidates):
+            return (
+                "supervised",
+                "Every row has one label, so the supervised fit is all that is needed.",
+            )
+        return choose(hits, clustering, candidates.shape[1], counts["ambiguous"] > 0)
+
+    (chosen, reason), temperature = choose_by(hits), 1.0
+    if scores:
+        weights = problem.regularizer.row_weights[rows]
+        temperature = fit_temperature(scores[chosen], candidates[rows], weights)
+    lone = lone_rows(candidates) & (candidates.sum(axis=1) == 1)
+    lone[rows] = False
+    right = _unbiased_hits(hits, rows, choose_by)
+    return {
+        "chosen": chosen,
+        "reason": reason,
+        **_judge(right, int(lone.sum()), clustering, counts["ambiguous"] > 0),
+        "held_out_rows": len(rows),
+        "tried": {name: float(own.mean()) for name, own in hits.items()},
+        "temperature": temperature,
+        "labels_look_random": None if clustering is None else abs(clustering) <= BIASED,
+        "clustering_score": clustering,
+        "rows": counts,
+    }
+
+
+def _unbiased_hits(
+    hits: dict[str, NDArray], rows: NDArray, choose_by: Callable[..., tuple[str, str]]
+) -> NDArray:
+    """Each distinct row's hit under the fit that is chosen without it and its part of the rows."""
+    _, places = np.unique(rows, return_inverse=True)
+    parts, right = places % _PARTS, np.zeros(len(rows))
+    for part in np.unique(parts):
+        inside = parts == part
+        others = {name: own[~inside] for name, own in hits.items()} if not inside.all() else {}
+        right[inside] = hits[choose_by(others)[0]][inside]
+    return np.bincount(places, right) / np.bincount(places)
+
+
+def _judge(
+    right: NDArray, n_lone: int, clustering: float | None, ambiguous: bool
+) -> dict[str, Any]:
+    """The accuracy, its interval and any caution. A class's only row counts as a miss."""
+    if not len(right):
+        doubt = (
+            "No labelled row could be held out, so the model's accuracy is unknown and its "
+            "probabilities are not calibrated."
+        )
+        return {"held_out_accuracy": None, "intervals": {}, "caution": doubt}
+    right = np.append(right, np.zeros(n_lone))
+    interval = mean_interval(right)
+    doubts = [caution(len(right), interval)]
+    if clustering is not None and clustering > BIASED:
+        doubts.append("The labelled rows cluster, so the other rows may well fare worse.")
+    if ambiguous:
+        doubts.append("Any candidate counts as right, so the true accuracy is lower.")
+    if n_lone > 0.05 * len(right):
+        doubts.append(
+            f"The only labelled row of a class counts as a miss, and there are {n_lone:,} of those."
+        )
+    return {
+        "held_out_accuracy": float(right.mean()),
+        "intervals": {"held_out_accuracy": interval},
+        "caution": " ".join(filter(None, doubts)) or None,
+    }
+
+
+def _count_rows(candidates: NDArray) -> dict[str, int]:
+    exact, known = int((candidates.sum(axis=1) == 1).sum()), int(informative(candidates).sum())
+    return {"labeled": exact, "ambiguous": known - exact, "unlabeled": len(candidates) - known}
