@@ -142,7 +142,8 @@ def fit(
         )
     with _connected(client) as connection:
         rows = gathered(connection, X=X, Y=Y, sample_weight=sample_weight, groups=groups)
-        return model._fit(*rows.values(), partial(_fit_chunks_on, connection))
+        X, Y, sample_weight, groups = rows.values()
+        return model._fit(X, Y, sample_weight, groups, partial(_fit_chunks_on, connection))
 
 
 def _call(model: _Parcel, method: str, X: Any, *arguments: Any) -> Any:
