@@ -56,3 +56,10 @@ def test_text(scantly, table):
     assert [row["class"] for row in scantly("predict", "model", path).rows()] == kinds
     assert scantly("evaluate", "model", path, "--json").json()["rows"] == 8
     assert scantly("predict", "model", "--text", "iced tea").rows()[0]["class"] == "drink"
+
+
+def test_a_mistyped_number_is_named_by_its_column(scantly, table):
+    rows = [(row % 2 + row / 100, row % 7, "ab"[row % 2]) for row in range(40)]
+    rows[30] = (1e7, 2, "a")
+    path = table("a.csv", [("girth", "day", "label"), *rows])
+    assert "'girth' holds the extreme value" in scantly("train", path, *CLASSIFY).err

@@ -45,12 +45,16 @@ class TableClassifier(GAMEClassifierCV):
     """None for sparse numbers."""
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, *args: Any, **kwargs: Any) -> Any:
+    def fit(self, X: Any, y: Any, *args: Any, column_names: Any = None, **kwargs: Any) -> Any:
+        """`column_names` are what warnings call the columns of a plain matrix."""
         self._columns_in_, self._features_ = Columns.of(X), None
         if self._columns_in_.kind == "matrix":
             self._columns_in_ = Columns("matrix", width=np.shape(X)[-1])
         if not sp.issparse(X):
-            rows, names = self._rows(X), self._columns_in_.names(getattr(X, "columns", None))
+            rows, names = (
+                self._rows(X),
+                self._columns_in_.names(getattr(X, "columns", column_names)),
+            )
             for numbers, own_names in zip(rows.numbers, names.numbers, strict=True):
                 warn_of_wild_values(numbers, own_names)
             self._features_, X = _fit_features(rows, Job(thread_count(self.n_jobs)))

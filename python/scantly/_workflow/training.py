@@ -68,7 +68,10 @@ def check_features(data: Dataset, name: str) -> list[str]:
 
 def train(data: Dataset, plan: Plan) -> Any:
     """The fitted estimator, which remembers how `data` was read."""
-    estimator = plan.estimator.fit(internals.training_features(plan.estimator, data), plan.labels)
+    X, named = internals.training_features(plan.estimator, data), {}
+    if isinstance(plan.estimator, TableClassifier) and not sp.issparse(X):
+        named = {"column_names": data.feature_names}
+    estimator = plan.estimator.fit(X, plan.labels, **named)
     layout = data.layout | {"fingerprint": fingerprint(data)} | plan.remembered
     internals.remember_layout(estimator, layout)
     return estimator
