@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from scantly import GAMEClassifier, GAMEClassifierCV, labelers, load
 from scantly._game import bound, classifier, classifier_cv
+from scantly._modelfile.schema import check_declared
 
 TOO_EXACT = (
     "It asks for 1e-7, and the fit stops at tol; test_solver.py checks this with a tight tol."
@@ -66,14 +67,14 @@ def test_grid_search_over_a_pipeline_with_each_form_of_label(blobs, form):
 def test_the_state_check_notices_any_cut_or_missing_array(blobs, estimator, kernel, convert):
     X, _, y = blobs
     model = estimator(kernel=kernel, random_state=0).fit(convert(X), y)
-    model._check_state()
+    check_declared(model, {})
     arrays = {name: value for name, value in vars(model).items() if hasattr(value, "shape")}
     assert len(arrays) >= 5
     for name, value in arrays.items():
         for damaged in (value[:-1], None):
             setattr(model, name, damaged)
             with pytest.raises(ValueError, match=r"shape|not an array"):
-                model._check_state()
+                check_declared(model, {})
         setattr(model, name, value)
 
 
