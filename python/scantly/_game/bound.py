@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import logsumexp
 from sklearn.exceptions import ConvergenceWarning
 
-from scantly import _core
+from scantly._core import game
 from scantly._game.graph import check_graph, neighbor_graph, no_graph
 from scantly._game.problem import check_weight
 from scantly._game.regularizer import Regularizer, read_expectations, uniform_over
@@ -138,7 +138,7 @@ expectation_targets, expectation_weight, unlabeled, n_jobs
 
     log_probabilities = scores - logsumexp(scores, axis=1, keepdims=True)
     loss, gain = (
-        _core.game.worst_case(values, regularizer, job, gap=tol, max_epochs=max_iter)
+        game.worst_case(values, regularizer, job, gap=tol, max_epochs=max_iter)
         for values in (log_probabilities, np.zeros_like(scores))
     )
     if max(loss.gap, gain.gap) > tol:

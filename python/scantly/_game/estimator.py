@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from scantly import _core
+from scantly._core import game
 from scantly._game.graph import count_unreached
 from scantly._game.problem import Problem
 from scantly._game.regularizer import Regularizer, softmax_over
@@ -138,7 +138,7 @@ class GAMEModel(ClassifierMixin, Model):
             return X @ self.coef_.T + self.intercept_
         job = Job(thread_count(self.n_jobs))
         kernel = (self._landmarks_, self.bandwidth_, self._kernel_coef_)
-        return _core.game.kernel_scores(X, *kernel, job) + self.intercept_
+        return game.kernel_scores(X, *kernel, job) + self.intercept_
 
     def _store(self, problem: Problem, solution: Solution, solved: NDArray) -> None:
         """Keep a solution for the rows `solved`; the model fills in for the other rows."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly import _core
+from scantly._core import game
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
@@ -36,5 +36,5 @@ def kernel_features(
     rows = np.sort(random.choice(X.shape[0], min(n_components, X.shape[0]), replace=False))
     # NumPy asks for huge pages, which make the solver's random visits to the rows cheaper.
     features = np.empty((X.shape[0], len(rows)), dtype=np.float32)
-    found = _core.game.nystrom(X, row_weights, rows.tolist(), bandwidth, features, job)
+    found = game.nystrom(X, row_weights, rows.tolist(), bandwidth, features, job)
     return features, KernelMap(X[rows].astype(np.float64, copy=False), **vars(found))

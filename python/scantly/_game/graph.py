@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from scantly import _core
+from scantly._core import game
 from scantly._support.memory import require_memory
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix, as_matrix
@@ -30,7 +30,7 @@ def nearest_neighbors(X: Matrix, n_neighbors: int, job: Job) -> tuple[NDArray, N
         "Lower n_neighbors, or use fewer rows or columns.",
     )
     if sp.issparse(X) or n_columns > _TREE_COLUMNS or n_rows < _TREE_ROWS:
-        return _core.game.nearest_neighbors(X, k, job)
+        return game.nearest_neighbors(X, k, job)
     # Ties are broken at random, because a tree cannot split equal rows and would scan them all.
     points = X - X.mean(axis=0, dtype=np.float64)
     points += np.random.default_rng(0).normal(size=X.shape) * (1e-12 * (points.std() or 1.0))

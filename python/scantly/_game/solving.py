@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly import _core
+from scantly._core import game
 from scantly._game.regularizer import Regularizer, softmax_over
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -54,7 +54,7 @@ class Solver(NamedTuple):
         job: Job,
         start: Start | Solution | None = None,
     ) -> Solution:
-        found = _core.game.solve(
+        found = game.solve(
             features,
             regularizer,
             job,

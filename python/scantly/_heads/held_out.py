@@ -80,7 +80,7 @@ class HeldOutScores:
 
     def _pairs(self, rows: NDArray, tags: NDArray, labels: NDArray, weights: NDArray) -> Pairs:
         terms, frequency = [], centred_log(self.counts)[tags]
-        for at, (head, scale) in enumerate(zip(self.heads, np.float32(self.scales), strict=True)):
+        for at, (head, scale) in enumerate(zip(self.heads, self.scales, strict=True)):
             scores = head.scores if tags is head.tags else self._matrices[at][rows, tags]
             own = score_terms(scores / scale, head.scores[rows, 0] / scale, frequency)
             terms += [own[term] for term in FURTHER_TERMS] if at else own

@@ -80,5 +80,5 @@ def _table_classifier(state: _State) -> None:
 
 
 def _columns(kind: str, text: list[str], numbers: list[str], width: int) -> Record:
-    others = {"categories": [], "dates": [], "vectors": {}}
+    others: _State = {"categories": [], "dates": [], "vectors": {}}
     return record("columns", kind=kind, text=text, numbers=numbers, width=width, **others)

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_array, check_random_state, validate_data
 
-from scantly import _core
+from scantly._core import check_compressed
 
 Matrix: TypeAlias = Any
 """What the kernels take: a C-ordered array or a canonical CSR matrix, in float32 or float64."""
@@ -53,7 +53,7 @@ def _is_canonical(matrix: Any, n_lines: int, width: int) -> bool:
         raise ValueError("the sparse matrix is damaged: its arrays do not match its shape")
     native = all(part.dtype in (np.int32, np.int64) for part in parts)
     indptr, indices = (np.require(part, None if native else np.int64, ["C", "A"]) for part in parts)
-    return _core.check_compressed(width, indptr, indices) and native and indptr[-1] == len(indices)
+    return check_compressed(width, indptr, indices) and native and indptr[-1] == len(indices)
 
 
 def as_matrix(X: Any, name: str = "X", dtype: Any = None) -> Matrix:
