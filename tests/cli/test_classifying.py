@@ -38,7 +38,7 @@ def test_python_predicts_the_same_from_the_raw_rows(scantly, moons):
     scantly("train", moons, *CLASSIFY)
     model, rows = load("model"), scantly("predict", "model", moons).rows()
     assert isinstance(model, GAMEClassifierCV)
-    assert [row["class"].lstrip("'") for row in rows] == model.predict(io.read(moons).X).tolist()
+    assert [row["class"] for row in rows] == model.predict(io.read(moons).X).tolist()
     both = scantly("predict", "model", moons, "-k", 9, "--format", "json").json()[0]
     assert (len(both["classes"]), sum(both["scores"])) == (2, pytest.approx(1, abs=1e-3))
     assert "Use predict" in scantly("suggest", "model", moons, status=1).err
@@ -63,3 +63,13 @@ def test_a_mistyped_number_is_named_by_its_column(scantly, table):
     rows[30] = (1e7, 2, "a")
     path = table("a.csv", [("girth", "day", "label"), *rows])
     assert "'girth' holds the extreme value" in scantly("train", path, *CLASSIFY).err
+
+
+def test_a_choice_written_in_words_draws_a_warning_whose_remedy_is_remembered(scantly, table):
+    rows = [(n % 3 * 10 + n / 100, ["cat", "dog", "fox"][n % 3]) for n in range(30)]
+    path = table("a.csv", [("size", "class"), *rows, (0.5, "cat or dog")])
+    assert "Warning: 'cat or dog' is taken as one class" in scantly("train", path, *CLASSIFY).err
+    result = scantly("train", path, *CLASSIFY, "--tag-separator", " or ")
+    assert "30 exact, 1 with candidates" in result.err
+    assert "Warning" not in result.err
+    assert scantly("evaluate", "model", path, "--json").json()["accuracy"] == 1

@@ -31,7 +31,7 @@ def test_a_whole_round_prints_nothing(data, capsys):
     first = next(suggesting.suggest(model, data))
     assert (first["row"], first["tag"], first["has"]) == (1, "tree", ["bird"])
     with pytest.warns(UserWarning, match="training rows"):
-        assert evaluating.evaluate(model, data).figures["precision_at_1"] > 0.9
+        assert evaluating.evaluate(model, data).quality.figures["precision_at_1"] > 0.9
     assert capsys.readouterr() == ("", "")
     assert "fingerprint" not in data.layout
 
@@ -59,7 +59,7 @@ def test_tags_that_are_numbers_come_out_as_text():
     data = io.read(BytesIO(b"7 0:1\n7 0:2\n10 1:1\n10 1:2\n"))
     model = Trained(RMCV(top_k=1).fit(data.X, [[7], [7], [10], [10]]))
     assert [record["tags"] for record in predicting.predict(model, [data])] == data.tags
-    assert evaluating.evaluate(model, data).figures["micro_f1"] == 1
+    assert evaluating.evaluate(model, data).quality.figures["micro_f1"] == 1
 
 
 def test_the_jobs_do_not_load_the_command():

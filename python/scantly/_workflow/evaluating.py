@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scantly import metrics
+from scantly._support.intervals import caution, mean_interval
 from scantly._support.wording import counted, listing
 from scantly._workflow.records import Record
 from scantly._workflow.rows import fingerprint
@@ -15,16 +15,41 @@ from scantly._workflow.trained import Trained
 from scantly.io import Dataset
 from scantly.io._dataset import in_batches, join
 
+_Pairs = list[tuple[list[str], list[str]]]
+"""The true and the chosen names of each row."""
+
 _BATCH = 10_000
+_TUNED_ON_THE_SAME_ROWS = (
+    "The rows behind these figures also chose the settings, so they may be high."
+)
+
+
+class Quality(NamedTuple):
+    figures: dict[str, float]
+    intervals: dict[str, list[float]]
+    """For some of the figures, the range that holds the true value with 95% confidence."""
+    caution: str | None
+    """A sentence, if the figures say too little to act on."""
 
 
 class Evaluation(NamedTuple):
     rows: Dataset
     """The rows that have a label. One with none may only be waiting for it."""
     truth: list[list[Any]]
-    figures: dict[str, float]
+    quality: Quality
     each: list[Record]
     """The figures of each label that is true or predicted anywhere, commonest first."""
+
+
+def held_out(estimator: Any) -> Quality:
+    """What the estimator measured in training, if anything."""
+    report = getattr(estimator, "report_", {})
+    found = report.get("held_out") or {"accuracy": report.get("held_out_accuracy")}
+    figures = {name: value for name, value in found.items() if value is not None and value == value}
+    # A model from the first release has no "caution", and needs one.
+    doubt = report.get("caution", _TUNED_ON_THE_SAME_ROWS if figures else None)
+    intervals = report.get("intervals") or {}
+    return Quality(figures, {k.removeprefix("held_out_"): v for k, v in intervals.items()}, doubt)
 
 
 def evaluate(model: Trained, data: Dataset) -> Evaluation:
@@ -35,18 +60,19 @@ def evaluate(model: Trained, data: Dataset) -> Evaluation:
     truth = [list(map(str, labels)) for labels in labelled.values()]
     _check_known(model, truth)
     rows = join([data], list(labelled))
-    chosen = _names_chosen(model, rows)
+    pairs = list(zip(truth, _names_chosen(model, rows), strict=True))
     if model.classifies:
         # Accuracy counts any candidate as right. Each class's figures need exact labels.
-        pairs = list(zip(truth, chosen, strict=True))
-        figures = {"accuracy": float(np.mean([guess[0] in labels for labels, guess in pairs]))}
-        each = _each("class", [pair for pair in pairs if len(pair[0]) == 1])
+        by_row = {"accuracy": ([guess[0] in labels for labels, guess in pairs], None)}
+        pairs = [pair for pair in pairs if len(pair[0]) == 1]
     else:
-        figures = _tagging_figures(model, truth, chosen, _names_chosen(model, rows, top_k=5))
-        each = _each("tag", list(zip(truth, chosen, strict=True)))
-    if each:
+        by_row = _tagging_by_row(pairs, _names_chosen(model, rows, top_k=5))
+    figures = {name: float(np.average(v, weights=w)) for name, (v, w) in by_row.items()}
+    intervals = {name: mean_interval(*parts) for name, parts in by_row.items()}
+    if each := _each(model.noun, pairs):
         figures["macro_f1"] = float(np.mean([record["f1"] for record in each]))
-    return Evaluation(rows, list(labelled.values()), figures, each)
+    doubt = caution(len(rows), intervals["accuracy" if model.classifies else "precision_at_1"])
+    return Evaluation(rows, list(labelled.values()), Quality(figures, intervals, doubt), each)
 
 
 def _names_chosen(model: Trained, rows: Dataset, top_k: int | None = None) -> list[list[str]]:
@@ -69,21 +95,24 @@ def _check_known(model: Trained, truth: list[list[str]]) -> None:
         )
 
 
-def _tagging_figures(
-    model: Trained, truth: list[list[str]], chosen: list[list[str]], best: list[list[str]]
-) -> dict[str, float]:
-    ranking = np.array(best, dtype=object), None
-    with warnings.catch_warnings(action="ignore", category=metrics.UnseenTagWarning):
-        return {
-            "precision_at_1": metrics.precision_at_k(truth, ranking, 1, model.names),
-            "precision_at_5": metrics.precision_at_k(truth, ranking, 5, model.names),
-            "recall_at_5": metrics.recall_at_k(truth, ranking, 5, model.names),
-            "ndcg_at_5": metrics.ndcg_at_k(truth, ranking, 5, model.names),
-            "micro_f1": metrics.micro_f1(truth, chosen, model.names),
-        }
+def _tagging_by_row(pairs: _Pairs, best: list[list[str]]) -> dict[str, Any]:
+    """Each figure as a mean over rows, which gives its interval: their values and weights."""
+    truth = [set(labels) for labels, _ in pairs]
+    hits = np.array([[n in true for n in names] for true, names in zip(truth, best, strict=True)])
+    sizes, discounts = np.array(list(map(len, truth))), 1 / np.log2(np.arange(2, 7))
+    ideal = discounts.cumsum()[np.minimum(sizes, 5) - 1]
+    right = np.array([len(set(labels).intersection(chosen)) for labels, chosen in pairs])
+    both = sizes + [len(chosen) for _, chosen in pairs]
+    return {
+        "precision_at_1": (hits[:, 0], None),
+        "precision_at_5": (hits.mean(axis=1), None),
+        "recall_at_5": (hits.sum(axis=1) / sizes, None),
+        "ndcg_at_5": (hits @ discounts[: hits.shape[1]] / ideal, None),
+        "micro_f1": (2 * right / both, both),
+    }
 
 
-def _each(noun: str, pairs: list[tuple[list[str], list[str]]]) -> list[Record]:
+def _each(noun: str, pairs: _Pairs) -> list[Record]:
     true = Counter(name for labels, _ in pairs for name in labels)
     predicted = Counter(name for _, chosen in pairs for name in chosen)
     right = Counter(name for labels, chosen in pairs for name in chosen if name in labels)

@@ -10,6 +10,7 @@ Record = dict[str, Any]
 # Control characters, and the marks that reverse the direction of what follows.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*(?:[eE][+-]?\d+)?%?", re.ASCII)
 
 
 def visible(text: object) -> str:
@@ -29,7 +30,8 @@ def as_spreadsheet_text(value: Any) -> Any:
         value = as_json(value) if any("|" in item for item in items) else "|".join(items)
     if not isinstance(value, str):
         return value
-    return "'" * bool(_FORMULA.match(value)) + visible(value)
+    could_run = _FORMULA.match(value) and not all(map(_NUMBER.fullmatch, value.split("|")))
+    return "'" * bool(could_run) + visible(value)
 
 
 def brief(tag: str) -> str:

@@ -40,7 +40,8 @@ class Trained:
 
     def reading(self) -> dict[str, Any]:
         """The arguments of `io.read` that read a labelled file as the training file was read."""
-        return {"like": self.layout} | ({"tag_separator": "|"} if self.classifies else {})
+        by_bars = self.classifies and self.layout.get("tag_separator") is None
+        return {"like": self.layout} | ({"tag_separator": "|"} if by_bars else {})
 
     def features(self, data: Dataset) -> Any:
         if isinstance(data.X, list) != self.takes_text:
@@ -96,12 +97,6 @@ class Trained:
             counts = np.diff(offsets)
         pairs = zip([self.names[place] for place in places.tolist()], scores.tolist(), strict=True)
         return [dict(islice(pairs, count)) for count in counts.tolist()]
-
-
-def held_out(estimator: Any) -> dict[str, float]:
-    report = getattr(estimator, "report_", {})
-    figures = report.get("held_out") or {"accuracy": report.get("held_out_accuracy")}
-    return {name: value for name, value in figures.items() if value is not None and value == value}
 
 
 def _is_sound(layout: Any) -> bool:

@@ -11,12 +11,9 @@ from scantly._classifier.table import TableClassifier
 from scantly._support.wording import counted
 from scantly._tagger import Tagger
 from scantly._workflow import internals
+from scantly._workflow.doubts import doubts_about_classes
 from scantly._workflow.rows import fingerprint, refuse_gaps
-from scantly._workflow.trained import held_out
 from scantly.io import Dataset
-
-_FEW_ROWS = 200
-_LIKE_NO_LABEL = {"-1", "?", "-", "na", "n/a", "nan", "null", "unknown", "unlabeled", "unlabelled"}
 
 
 class Plan(NamedTuple):
@@ -39,13 +36,8 @@ def plan_tagger(data: Dataset, **settings: Any) -> Plan:
 
 
 def plan_classifier(data: Dataset, unlabeled: Sequence[str] = (), **settings: Any) -> Plan:
-    for name in data.tag_names:
-        if name.lower() in _LIKE_NO_LABEL and name not in unlabeled and len(data.tag_names) > 2:
-            advice = "If it means no label, pass `unlabeled=`."
-            warnings.warn(f"{name!r} is taken as a class. {advice}", stacklevel=2)
-    if listed := [name for name in data.tag_names if "," in name or ";" in name]:
-        advice = "Write candidates as a|b."
-        warnings.warn(f"{listed[0]!r} is taken as one class. {advice}", stacklevel=2)
+    for doubt in doubts_about_classes([name for name in data.tag_names if name not in unlabeled]):
+        warnings.warn(doubt, stacklevel=2)
     candidates = [set(tags).difference(unlabeled) or None for tags in data.tags]
     sizes = Counter(min(len(classes or ()), 2) for classes in candidates)
     note = f"Labels: {sizes[1]:,} exact, {sizes[2]:,} with candidates, {sizes[0]:,} unlabelled."
@@ -75,18 +67,3 @@ def train(data: Dataset, plan: Plan) -> Any:
     layout = data.layout | {"fingerprint": fingerprint(data)} | plan.remembered
     internals.remember_layout(estimator, layout)
     return estimator
-
-
-def remarks(estimator: Any, data: Dataset) -> list[str]:
-    """What to bear in mind when reading the held-out figures."""
-    if isinstance(estimator, Tagger):
-        n_tagged = sum(map(bool, data.tags))
-        rough = f"With only {counted(n_tagged, 'tagged row')}, the figures are rough."
-        return [rough] if held_out(estimator) and n_tagged < _FEW_ROWS else []
-    notes = [estimator.report_["reason"]]
-    if n_rows := estimator.report_["held_out_rows"]:
-        notes.append(
-            f"The accuracy rests on {counted(n_rows, 'labelled row')}, hidden in turn. They also "
-            "chose the fit, so it may be a little high."
-        )
-    return notes

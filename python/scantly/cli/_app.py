@@ -112,7 +112,8 @@ def train(
     estimator = training.train(rows, plan)
     estimator.save(output)
     say(f"Trained in {time.perf_counter() - start:.1f} s, and saved {output}.")
-    say(*training.remarks(estimator, rows))
+    if task == Task.classify:
+        say(estimator.report_["reason"])
     _reports.print_training(estimator, as_json)
 
 
@@ -181,7 +182,11 @@ def suggest(
     data: Data,
     top: Annotated[int, Option("--top", "-n", min=1, help="How many to suggest.")] = 100,
     exclude: Annotated[
-        Path | None, Option(metavar="FILE", help="Earlier suggestions that you rejected.")
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="Earlier suggestions that you rejected. Repeat it for several files.",
+        ),
     ] = None,
     output: Output = None,
     format: OutputFormat = None,
@@ -190,13 +195,14 @@ def suggest(
     reading: Reading,
 ) -> None:
     """List the tags that rows most likely lack, best first."""
-    from scantly._workflow import suggesting
+    from scantly._workflow import rejections, suggesting
     from scantly.cli import _opening
 
-    trained, sink = _opening.open_model(model, jobs), Sink(format, output, model, data, exclude)
+    trained = _opening.open_model(model, jobs)
+    sink = Sink(format, output, model, data, *exclude or ())
     trained.require_tagger("suggest")
     rows = _opening.read(data, trained.reading() | reading, labelled=False)
-    rejected = list(suggesting.read_rejected(exclude, trained, rows)) if exclude else []
+    rejected = list(rejections.read_rejected(exclude, trained, rows)) if exclude else []
     records = suggesting.suggest(trained, rows, top, rejected, sink.is_table)
     sink.write(records, "suggestion", ["row", "tag", "score"])
 

@@ -25,6 +25,8 @@ def source_of(path: Path | None) -> Any:
         if " " in str(path) and not path.suffix[1:].isalnum() and not os.path.exists(path):
             raise ValueError(f"There is no file {str(path)!r}. To give text itself, use --text.")
         return path
+    if sys.stdin is None:
+        raise ValueError("There is nothing to read: standard input is closed. Name a file.")
     if path is None and sys.stdin.isatty():
         raise ValueError("There is nothing to read. Name a file, pass --text, or pipe lines in.")
     return sys.stdin.buffer

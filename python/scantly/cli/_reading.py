@@ -1,6 +1,7 @@
 """The options that every command has for reading data."""
 
 import inspect
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -38,6 +39,23 @@ _OPTIONS: dict[str, tuple[Any, str, str, str]] = {
     "limits": (_Names, "--limit", "NAME=N", "Raise a limit that an error names."),
 }
 _SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "\\n": "\n"}
+# The flag for each option that a message of the library may name.
+_FLAGS = {name: re.split("[ /]", flags)[0] for name, (_, flags, *_) in _OPTIONS.items()}
+_FLAGS |= {name: f"--{name}" for name in ("exclude", "row", "task", "unlabeled")}
+_WHOLE = {"`quotes=False`": "--no-quotes", "`header=False`": "--header 0"}
+
+
+def with_flags(message: str) -> str:
+    """A message with the library's options, such as `sheet=` or `sheet='A'`, spelt as flags."""
+
+    def flag(found: re.Match[str]) -> str:
+        spelt = f"{_FLAGS[found[1]]} {found[2]}".strip() if found[1] in _FLAGS else found[0]
+        return _WHOLE.get(found[0], spelt)
+
+    message = re.sub(r"`limits=Limits\((\w+)=\.\.\.\)`", r"--limit \1=N", message)
+    return re.sub(
+        r"`(\w+)=([^`]*)`", flag, message.replace("turn off `quotes=`", "pass --no-quotes")
+    )
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,11 +7,12 @@ from typing import Any
 
 from scantly._modelfile import container
 from scantly._support.wording import counted, listing
-from scantly._workflow.evaluating import Evaluation
-from scantly._workflow.records import as_json
+from scantly._workflow.evaluating import Evaluation, Quality, held_out
+from scantly._workflow.records import Record, as_json, visible
 from scantly._workflow.rows import identify, summarise, text_of
-from scantly._workflow.trained import Trained, held_out
-from scantly.cli._terminal import print_section, with_flags
+from scantly._workflow.trained import Trained
+from scantly.cli._reading import with_flags
+from scantly.cli._terminal import print_section
 from scantly.io import Dataset
 
 _MEANINGS = {
@@ -29,30 +30,39 @@ _LABELS_SHOWN = 15
 _ROWS_SHOWN = 5
 
 
-def _print_figures(title: str, figures: dict[str, float]) -> None:
-    rows = [
-        {"figure": label, "value": f"{figures[name]:6.1%}", "meaning": meaning}
-        for name, (label, meaning) in _MEANINGS.items()
-        if name in figures
-    ]
-    print_section(title, rows, header=False)
+def _print_quality(title: str, quality: Quality) -> None:
+    rows = []
+    for name, (label, meaning) in _MEANINGS.items():
+        if name in quality.figures:
+            value = f"{quality.figures[name]:6.1%}"
+            if interval := quality.intervals.get(name):
+                value += f" ({interval[0]:.1%} to {interval[1]:.1%})"
+            rows.append({"figure": label, "value": value, "meaning": meaning})
+    print_section(title + ", with 95% intervals" * bool(quality.intervals), rows, header=False)
+    if quality.caution:
+        print(visible(quality.caution), end="\n\n")
+
+
+def _certainty(quality: Quality) -> Record:
+    return {"intervals": quality.intervals, "caution": quality.caution}
 
 
 def print_training(estimator: Any, json: bool) -> None:
-    figures = held_out(estimator)
+    quality = held_out(estimator)
     if json:
-        print(as_json({"held_out": figures}))
-    elif figures:
-        _print_figures("Held-out quality", figures)
+        print(as_json({"held_out": quality.figures} | _certainty(quality)))
+    elif quality.figures:
+        _print_quality("Held-out quality", quality)
     else:
         print("Held-out quality is unknown: there are too few labelled rows.")
 
 
 def print_evaluation(result: Evaluation, noun: str, json: bool, each_is_written: bool) -> None:
     if json:
-        print(as_json({"rows": len(result.rows), **result.figures, f"by_{noun}": result.each}))
+        overall = {"rows": len(result.rows)} | result.quality.figures | _certainty(result.quality)
+        print(as_json(overall | {f"by_{noun}": result.each}))
         return
-    _print_figures(f"Quality on {counted(len(result.rows), 'labelled row')}", result.figures)
+    _print_quality(f"Quality on {counted(len(result.rows), 'labelled row')}", result.quality)
     title = f"Each {noun}"
     if len(result.each) > _LABELS_SHOWN:
         title = f"The commonest {_LABELS_SHOWN} of {counted(len(result.each), noun)}"
@@ -71,7 +81,7 @@ def is_model(path: Path) -> bool:
 def print_model(path: Path, model: Trained, json: bool) -> None:
     with path.open("rb") as file:
         header = container.read_header(file)
-    labels, figures = "classes" if model.classifies else "tags", held_out(model.estimator)
+    labels, quality = "classes" if model.classifies else "tags", held_out(model.estimator)
     facts: dict[str, Any] = {
         "estimator": header["estimator"].replace("TableClassifier", "GAMEClassifierCV"),
         "written_by": header["written_by"],
@@ -80,7 +90,11 @@ def print_model(path: Path, model: Trained, json: bool) -> None:
         labels: model.names,
     }
     if json:
-        print(as_json(facts | {"held_out": figures, "layout": model.layout}))
+        print(
+            as_json(
+                facts | {"held_out": quality.figures, "layout": model.layout} | _certainty(quality)
+            )
+        )
         return
     facts[labels] = f"{len(model.names):,}: {listing(model.names)}"
     facts["written_by"] = f"scantly {facts['written_by']}"
@@ -88,8 +102,8 @@ def print_model(path: Path, model: Trained, json: bool) -> None:
         facts["threshold"] = model.estimator.threshold_
     rows = [{"fact": name.replace("_", " "), "value": value} for name, value in facts.items()]
     print_section(str(path), rows, header=False)
-    if figures:
-        _print_figures("Held-out quality", figures)
+    if quality.figures:
+        _print_quality("Held-out quality", quality)
 
 
 def print_data(path: Path, data: Dataset, json: bool) -> None:

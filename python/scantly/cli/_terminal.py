@@ -1,6 +1,5 @@
 """Printing for people. Users' text is never taken as markup, and never controls the terminal."""
 
-import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
@@ -11,22 +10,14 @@ from rich.table import Table
 from rich.text import Text
 
 from scantly._workflow.records import Record, visible
+from scantly.cli._reading import with_flags
 
 _STYLES = {"Error": "bold red", "Warning": "bold yellow"}
-_FLAGS = {"format": "input-format"}
 _ROWS_AT_A_TIME = 200
 
 
 def console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-
-
-def with_flags(message: str) -> str:
-    """A message with the library's options spelt as this command's."""
-    message = re.sub(r"`limits=Limits\((\w+)=\.\.\.\)`", r"--limit \1=N", message)
-    return re.sub(
-        r"`([a-z_]+)=`", lambda name: "--" + _FLAGS.get(name[1], name[1]).replace("_", "-"), message
-    )
 
 
 def say(*messages: str, label: str = "", style: str = "") -> None:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from enum import StrEnum
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -50,6 +51,9 @@ class Sink:
         if self.is_table:
             print_table(records)
             return
+        # Most mistakes show at the first record, and by then the reader has loaded what it needs.
+        records = iter(records)
+        records = chain(list(islice(records, 1)), records)
         file = replacing(self.output, "w", encoding="utf-8", newline="") if self.output else None
         with file or nullcontext(sys.stdout) as stream:
             n_records = _write(stream, records, self.format, names)

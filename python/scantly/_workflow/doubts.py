@@ -1,0 +1,46 @@
+"""Class names that are probably not classes: a choice, a guess, a misspelling or "no label"."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from scantly._support.wording import listing
+
+_NO_LABEL = re.compile(
+    r"-1|-+|\?+|n/?a|nan|null|unknown|unlabell?ed|unsure|not sure|tbd|todo", re.IGNORECASE
+)
+_OR = re.compile(r"\s(?:or|and/or|vs\.?|oder|ou)\s", re.IGNORECASE)
+_JOINTS = re.compile(r"[/\\&+\n]|\sand\s", re.IGNORECASE)
+_HEDGE = re.compile(r"\b(?:either|maybe|perhaps|possibly|probably|likely)\b|[?*()]|\.0*$")
+_GAPS = re.compile(r"(?<=[^\W\d])[\s_-]+(?=\w)")
+
+
+def _stem(name: str) -> str:
+    """A name without its letter case, its spacing and any mark of doubt."""
+    return _GAPS.sub("", _HEDGE.sub("", unicodedata.normalize("NFKC", name).casefold()).strip())
+
+
+def doubts_about_classes(names: Sequence[str]) -> Iterator[str]:
+    """A sentence for each kind of doubt. Any such name may be meant, so none is changed."""
+    first: dict[str, str] = {}
+    stems = {name: _stem(name) or name for name in sorted(names, key=len)}
+    twins = [(first[s], name) for name, s in stems.items() if first.setdefault(s, name) != name]
+
+    def is_choice(name: str) -> bool:
+        either, both = ([_stem(part) in first for part in p.split(name)] for p in (_OR, _JOINTS))
+        return (len(either) > 1 and any(either)) or (len(both) > 1 and all(both))
+
+    blanks = [name for name in names if _NO_LABEL.fullmatch(name) and len(names) > 2]
+    choices = [name for name in names if "," in name or ";" in name or is_choice(name)]
+    for found, advice in [
+        (blanks, "a class. If it means no label, pass `unlabeled=`"),
+        (choices, "one class. Write candidates as a|b, or name their mark with `tag_separator=`"),
+    ]:
+        if found:
+            yield f"{'Each of ' * (len(found) > 1)}{listing(found)} is taken as {advice}."
+    if twins:
+        pairs = "; ".join(map(listing, twins[:8]))
+        yield (
+            f"These look alike but are taken as different classes: {pairs}. Spell a class in one "
+            "way, and write a doubt as a|b or leave the cell empty."
+        )
