@@ -7,6 +7,7 @@ from scantly._core import __version__
 
 if TYPE_CHECKING:
     from scantly import datasets, distributed, io, labelers, metrics, plot
+    from scantly._encoder import Encoder
     from scantly._game import GAMEClassifier, GAMEClassifierCV, game_bound
     from scantly._modelfile.files import load
     from scantly._rmcv import MCF, RMCV, FastTag, Moments
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "MCF",
     "RMCV",
+    "Encoder",
     "FastTag",
     "GAMEClassifier",
     "GAMEClassifierCV",
@@ -33,6 +35,7 @@ __all__ = [
 
 # Names load on first use, so that `scantly --help` does not wait for scikit-learn.
 _HOMES = {
+    "Encoder": "_encoder",
     "FastTag": "_rmcv",
     "GAMEClassifier": "_game",
     "GAMEClassifierCV": "_game",

@@ -1,0 +1,89 @@
+"""Turns what a user gave as `encoder=`, or what a model file recorded, into a loaded encoder."""
+
+import copy
+import os
+import warnings
+from pathlib import Path
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from scantly._encoder.custom import OBJECT_PREFIX, CustomEncoder
+from scantly._encoder.estimator import Encoder
+from scantly._encoder.identity import EncoderUnavailable, Identity
+from scantly._encoder.loading import check_same_files
+
+
+class TextEncoder(Protocol):
+    @property
+    def identity(self) -> Identity: ...
+
+    def transform(self, texts: Any) -> NDArray: ...
+
+
+def resolve(encoder: Any, n_jobs: int | None = None, verbose: bool = False) -> TextEncoder | None:
+    """A loaded encoder, or None for none. Only the string "auto" may fail with just a warning."""
+    if encoder is None:
+        return None
+    chosen = _as_encoder(encoder, n_jobs, verbose)
+    try:
+        if isinstance(chosen, Encoder):
+            chosen._load()
+    except EncoderUnavailable as error:
+        if not (isinstance(encoder, str) and encoder == "auto"):
+            raise
+        warnings.warn(f"Going on with words alone, without an encoder. {error}", stacklevel=3)
+        return None
+    return chosen
+
+
+def reopen(identity: Identity, encoder: Any = None, n_jobs: int | None = None) -> TextEncoder:
+    """The encoder of a stored model: the one that it recorded, or `encoder` if that is the same."""
+    was_object = identity.name.startswith(OBJECT_PREFIX)
+    name = identity.name.removeprefix(OBJECT_PREFIX)
+    if encoder is None and was_object:
+        raise EncoderUnavailable(
+            f"The model was trained with a {name} object as its encoder, which a model file cannot "
+            "hold. Give it again with load(path, encoder=...)."
+        )
+    if encoder is None:
+        encoder = f"{name}@{identity.revision}" if identity.revision else Path(name)
+    chosen = _as_encoder(encoder, n_jobs, False)
+    if isinstance(chosen, Encoder) and not was_object:
+        try:
+            found = chosen._load(expected=identity).identity
+        except EncoderUnavailable as error:
+            raise EncoderUnavailable(
+                f"{error} The model needs its encoder; load(path, encoder=...) takes a folder."
+            ) from error
+        check_same_files(identity, found.name, found.sha256)
+    elif not (was_object and isinstance(chosen, CustomEncoder)):
+        kind = f"a {name} object" if was_object else f"the files of {name!r}"
+        raise ValueError(f"The model was trained with {kind} as its encoder, so give it the same.")
+    elif not chosen.matches(identity):
+        raise ValueError(
+            f"The model was trained with a {name} object as its encoder, and the one given has "
+            "other weights: its vectors for the same texts differ. Give the original, or train "
+            "again."
+        )
+    return chosen
+
+
+def _as_encoder(encoder: Any, n_jobs: int | None, verbose: bool) -> Encoder | CustomEncoder:
+    if isinstance(encoder, str | os.PathLike):
+        encoder = Encoder(encoder)
+    if isinstance(encoder, Encoder):
+        # The user's own object must not change, and its own settings come first.
+        ours = copy.copy(encoder)
+        vars(ours).update(vars(encoder), _sklearn_output_config={"transform": "default"})
+        ours.n_jobs = n_jobs if encoder.n_jobs is None else encoder.n_jobs
+        ours.verbose = encoder.verbose or verbose
+        return ours
+    if isinstance(encoder, CustomEncoder):
+        return encoder
+    if isinstance(encoder, type) or not callable(getattr(encoder, "encode", None)):
+        raise TypeError(
+            'encoder must be None, "auto", a hub name, a folder, an Encoder or an object with '
+            f"encode(texts), not {encoder!r}."
+        )
+    return CustomEncoder(encoder, verbose)
