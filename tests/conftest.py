@@ -21,3 +21,10 @@ def data_dir():
         reason = f"no public data sets in {folder}; set SCANTLY_DATA (see docs/data.md)"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache_of_vectors(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SCANTLY_CACHE", str(tmp_path_factory.mktemp("vectors")))
+        yield

@@ -113,7 +113,9 @@ def _write(
         "SELECT (page_count - freelist_count) * page_size "
         "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
     )
-    oldest = "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries ORDER BY rowid LIMIT 64)"
+    oldest = (
+        "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries ORDER BY rowid LIMIT 64)"
+    )
     while database.execute(in_use).fetchall()[0][0] > most_bytes:
         if not database.execute(oldest).rowcount:
             break

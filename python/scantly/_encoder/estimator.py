@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from scantly._encoder.cache import Cache, key_of
 from scantly._encoder.identity import Identity
 from scantly._encoder.loading import Loaded, load
-from scantly._encoder.texts import distinct_texts, room_for_vectors, unit_rows
+from scantly._encoder.texts import distinct_texts, room_for_vectors
 from scantly._support.runtime import running, thread_count
 
 # No real text averages so many, so this cut spares the tokenizer and changes no vector.
@@ -68,8 +68,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         """
         threads, cache = thread_count(self.n_jobs), Cache(self.cache)
         loaded = self._load(cache)
-        identity, model = loaded.identity, loaded.runner.model
-        distinct, rows = distinct_texts(texts, _CHARACTERS_A_TOKEN * model.max_tokens)
+        identity, max_tokens = loaded.identity, loaded.runner.model.max_tokens
+        distinct, rows = distinct_texts(texts, _CHARACTERS_A_TOKEN * max_tokens)
         vectors = room_for_vectors(len(distinct), len(rows), identity.width)
         keys = [key_of(identity.sha256, text) for text in distinct]
         lacking = np.ones(len(keys), bool)
@@ -80,14 +80,12 @@ class Encoder(TransformerMixin, BaseEstimator):
         done = 0
         with (
             running(self.n_jobs, self.verbose and len(todo) > 0, "Encoding") as job,
-            closing(model.run([distinct[at] for at in todo], threads)) as batches,
+            closing(loaded.run([distinct[at] for at in todo], threads)) as batches,
         ):
             try:
                 for positions, batch in batches:
-                    if not np.isfinite(batch).all():
-                        raise ValueError(f"The encoder {identity.name!r} gave NaN or infinity.")
                     places = todo[positions]
-                    vectors[places] = unit_rows(batch)
+                    vectors[places] = batch
                     unsaved += [(keys[at], vectors[at].astype("<f4").tobytes()) for at in places]
                     if len(unsaved) >= _VECTORS_A_WRITE:
                         full, unsaved = unsaved, []

@@ -34,8 +34,11 @@ def onnx_name(names: Iterable[str]) -> str | None:
 
 
 def deciding(names: Iterable[str]) -> list[str]:
-    """Those of a model's files that decide its vectors, an ONNX file last. None if no weights."""
-    names = sorted(names)
+    """Those of a model's files that decide its vectors, or none if it has no weights.
+
+    The weights come last, so that a download which has them is complete.
+    """
+    names = sorted(names, key=lambda name: (name.endswith(".safetensors"), name))
     if graph := onnx_name(names):
         weights = [name for name in names if name in (f"{graph}_data", f"{graph}.data")]
         return [*filter(_FOR_ONNX.fullmatch, names), *weights, graph]

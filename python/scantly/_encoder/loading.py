@@ -2,8 +2,8 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
@@ -15,6 +15,7 @@ from scantly._encoder.cache import Cache
 from scantly._encoder.files import Files, onnx_name
 from scantly._encoder.hub import DEFAULT_NAME, DEFAULT_REVISION, Place, locate
 from scantly._encoder.identity import EncoderUnavailable, Identity
+from scantly._encoder.texts import Batches, unit_rows
 from scantly._encoder.with_onnx import OnnxModel
 from scantly._encoder.with_torch import TorchModel
 
@@ -27,8 +28,8 @@ class Runner:
     def __init__(self, files: Files) -> None:
         self.model = OnnxModel(files) if onnx_name(files.digests) else TorchModel(files)
         [(_, vectors)] = self.model.run(["a short text"], 1)
-        if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():
-            raise ValueError("it does not give one finite vector for a text")
+        if vectors.ndim != 2 or not vectors.size:
+            raise ValueError("it does not give one vector for a text")
         self.width = int(vectors.shape[1])
 
 
@@ -36,6 +37,22 @@ class Runner:
 class Loaded:
     identity: Identity
     runner: Runner
+
+    def run(self, texts: Sequence[str], threads: int) -> Batches:
+        """Yield the positions of some texts and their unit vectors, until none are left."""
+        try:
+            with closing(self.runner.model.run(texts, threads)) as batches:
+                for positions, vectors in batches:
+                    if not np.isfinite(vectors).all():
+                        raise ValueError("it gave NaN or infinity")
+                    yield positions, unit_rows(vectors)
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise EncoderUnavailable(
+                f"The encoder {self.identity.name!r} failed on a text, so its files may be damaged "
+                f"or may not belong together: {error}"
+            ) from error
 
 
 _runners: WeakValueDictionary[str, Runner] = WeakValueDictionary()

@@ -117,7 +117,12 @@ def _max_tokens(files: Files, graph: str) -> int:
     ]
     # A tokenizer with no limit records a huge one.
     real = [int(limit) for limit in limits if limit and 0 < limit < 10**7]
-    return chosen or _KNOWN_LENGTHS.get(files.digests[graph]) or min(real, default=_USUAL_LENGTH)
+    stated = min(real, default=_USUAL_LENGTH)
+    # The length is known for the copy as published, and a user may have lowered it since.
+    length = chosen or min(stated, _KNOWN_LENGTHS.get(files.digests[graph], stated))
+    if not isinstance(length, int) or length < 3:
+        raise ValueError(f"its settings give {length!r} as the greatest length of a text")
+    return length
 
 
 def _open_tokenizer(path: str, max_tokens: int) -> Any:

@@ -8,6 +8,7 @@ from scantly._encoder.texts import Batches
 
 # Other steps can name further code to load, or read files that the digest does not cover.
 _STEPS = {"Transformer", "StaticEmbedding", "Pooling", "Dense", "LayerNorm", "Normalize"}
+_VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", ".model")
 _MOST_TEXTS = 32
 # Long texts go in small batches, so that Ctrl-C is soon seen.
 _MOST_CHARACTERS = 2048
@@ -22,6 +23,9 @@ class TorchModel:
             for key, value in files.settings(f"{prefix}config.json").items():
                 if "_implementation" in key and "/" in str(value):
                     raise ValueError(f"it needs code of its own ({value}), which is never run")
+        # Without these, transformers makes up a tokenizer that knows no words.
+        if not any(name.endswith(_VOCABULARIES) for name in files.digests):
+            raise ValueError("it has no tokenizer.json")
         from sentence_transformers import SentenceTransformer
 
         self._model = SentenceTransformer(
