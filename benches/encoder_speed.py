@@ -12,7 +12,9 @@ import torch
 from sentence_transformers import SentenceTransformer
 
 import scantly
-from common import DATA, median_seconds, print_table
+from data import DATA
+from measure.timing import median_seconds
+from report.tables import print_table
 
 ORIGINAL = "sentence-transformers/all-MiniLM-L6-v2"
 
