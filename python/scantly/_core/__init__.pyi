@@ -2,6 +2,7 @@ from numpy.typing import NDArray
 
 from . import formats as formats
 from . import game as game
+from . import kernel as kernel
 from . import rank as rank
 from . import rmcv as rmcv
 from . import tagger as tagger

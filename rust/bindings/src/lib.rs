@@ -3,6 +3,7 @@
 mod arrays;
 mod formats;
 mod game;
+mod kernel;
 mod rank;
 mod ridge;
 mod rmcv;
@@ -42,6 +43,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let parts: [(&str, Register); _] = [
         ("formats", formats::register),
         ("game", game::register),
+        ("kernel", kernel::register),
         ("rank", rank::register),
         ("rmcv", rmcv::register),
         ("tagger", tagger::register),

@@ -5,6 +5,7 @@ pub mod context;
 pub mod error;
 pub mod formats;
 pub mod game;
+pub mod kernel;
 pub mod linalg;
 pub mod matrix;
 pub mod moments;
