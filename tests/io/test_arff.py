@@ -47,6 +47,19 @@ def test_the_xml_beside_it_may_nest_and_outranks_meka(write, read, name):
     assert (data.feature_names, data.tags) == (["b"], [["a"], ["x"]])
 
 
+@pytest.mark.parametrize("relation", ["'r: -c 2'", "'r: -x 5 -C 2-weka.filters.Reorder -C 1'"])
+def test_mekas_option_and_values_between_spaces(read, relation):
+    header = HEADER.replace("'r: -C 2'", relation).replace("0,1", "0 1")
+    data = read(header + "1 0  2.5\n0\t1 3\n", "a.arff")
+    assert (data.tags, data.X.tolist()) == ([["a"], ["b"]], [[2.5], [3]])
+
+
+@pytest.mark.parametrize("relation", ["'r -C 0.25'", "'r-weka.classifiers.functions.SMO -C 1'"])
+def test_wekas_own_options_name_no_tags(read, relation):
+    content = f"@relation {relation}\n@attribute x real\n@attribute k {{p,q}}\n@data\n5,q\n"
+    assert read(content, "a.arff").tags == [["q"]]
+
+
 def test_tags_must_be_named_somehow(write, read):
     with pytest.raises(io.ReadError, match="`tag_file=` or `tag_columns=`"):
         read(UNMARKED, "a.arff")

@@ -123,6 +123,10 @@ BINARY = {
     "xlsx with a title": workbook([["Recipes"], [], *([None, *row] for row in rows())]),
     "xlsx after a cover": workbook([["Read me"], ["The data follows"]], rows()),
     "parquet": FRAME.to_parquet(),
+    **{
+        f"parquet in {name}": FRAME.to_parquet(use_dictionary=False, column_encoding=name)
+        for name in ("DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY")
+    },
     "parquet with categories": FRAME.astype({"text": "category"}).to_parquet(),
 }
 ENCODINGS = ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -159,6 +163,14 @@ def test_compression(read, pack):
     assert_same(read(pack(CSV.encode()), "data"))
     with pytest.raises(io.ReadError, match="damaged or cut off"):
         read(pack(CSV.encode())[:-30], "data")
+
+
+@pytest.mark.parametrize("padding", [0, 8])
+def test_xz_of_several_streams(read, padding):
+    first, second = (lzma.compress(part.encode()) + bytes(padding) for part in (CSV[:40], CSV[40:]))
+    assert_same(read(first + second, "data"))
+    with pytest.raises(io.ReadError, match="damaged or cut off"):
+        read(first + b"x" + second[1:], "data")
 
 
 def test_a_stream():

@@ -27,6 +27,10 @@ def tags_of(read, cells, **options):
         (["[0, 1, 1]", "[1, 0, 0]", ""], [["1", "2"], ["0"], []]),
         (["History, Modern; France", "Art"], [["History, Modern", "France"], ["Art"]]),
         (["a; b", "b, c", "c"], [["a", "b"], ["b", "c"], ["c"]]),
+        (["ripe", "not ripe"] * 2, [["ripe"], ["not ripe"]] * 2),
+        (["Tea (green, black), jam", "jam"], [["Tea (green, black)", "jam"], ["jam"]]),
+        (["1 0 1", "0 0 0"], [["0", "2"], []]),
+        (["[1. 3.]", "[2.]"], [["1", "3"], ["2"]]),
         (["a,a,b", "[draft]"], [["a", "b"], ["[draft]"]]),
         (["[1, 2.50]", "[3 4]", "{a,b}", "[]"], [["1", "2.50"], ["3", "4"], ["a", "b"], []]),
     ],
@@ -46,6 +50,11 @@ def test_doubtful_spaces_need_an_option(read):
 def test_spaces_with_no_evidence_either_way_are_kept_with_a_warning(read):
     with pytest.warns(UserWarning, match="'red blue' is taken as one tag"):
         assert tags_of(read, ["red blue", "green"]) == [["red blue"], ["green"]]
+
+
+def test_a_phrase_that_recurs_whole_is_kept_with_a_warning(read):
+    with pytest.warns(UserWarning, match="'green tea' is taken as one tag"):
+        assert tags_of(read, ["green tea", "tea", "jam"] * 3)[0] == ["green tea"]
 
 
 def test_fasttext_tags_in_a_file_named_csv(read):
@@ -193,6 +202,27 @@ def test_like_repeats_what_had_to_be_said_for_the_training_data(read):
     train = read("tea;x;Doe, Jane\njam;y;Roe, Jo\n", **said)
     data = read("pie;z;Poe\nale;w;Doe, Jane\n", like=train)
     assert (data.X, data.tags) == (["pie", "ale"], [["Poe"], ["Doe, Jane"]])
+
+
+def test_like_keeps_the_header_and_the_separators_of_training(read):
+    bare = read("Ripe pears here;fruit\nOld bikes there;sport\nMore pears;fruit\n")
+    assert read("summary;fruit\nplums;fruit\n", like=bare).X == ["summary", "plums"]
+    assert read("figs\nred plums\n", like=bare).X == ["figs", "red plums"]
+    named = read("text~tags\na~Art, Modern; Maps\nb~Maps\n", separator="~")
+    assert read("text~tags\nc, d~Art, Early\n", like=named).tags == [["Art, Early"]]
+    with pytest.raises(io.ReadError, match=r"no column 'text'.*`header=`"):
+        read("figs\nred plums\n", like=named)
+
+
+def test_a_usual_name_among_columns_of_zeros_and_ones(read):
+    rows = "".join(f"row {n},{n % 2},{n // 3 % 2},{n // 4}\n" for n in range(8))
+    with pytest.raises(io.ReadError, match="`tag_columns=`"):
+        read("text,list,class,module\n" + rows)
+
+
+def test_dates_among_measurements(read):
+    data = read("day,size,label\n2024-03-01,3,a\n,4,b\n")
+    assert_array_equal(data.X["day"], np.array(["2024-03-01", "NaT"], dtype="datetime64[s]"))
 
 
 def test_y_is_the_class_unless_it_is_a_coordinate(read):

@@ -42,6 +42,12 @@ def workbook_with(rows):
     return file.getvalue()
 
 
+def parquet_of(column):
+    options = {"compression": "zstd", "store_schema": False, "write_statistics": False}
+    pq.write_table(pa.table({"text": column}), file := BytesIO(), **options)
+    return file.getvalue()
+
+
 def repetitive_parquet():
     table = pa.table({"x": np.zeros(10**6, dtype=np.int8)})
     with pq.ParquetWriter(file := BytesIO(), table.schema) as writer:
@@ -55,7 +61,14 @@ def test_oversized_claims_are_refused_under_a_cap_on_memory_and_time(write):
     rows = b"text,tags\n" + b"a,b\n" * 2**20
     write('<!DOCTYPE a [<!ENTITY b "bb"><!ENTITY c "&b;&b;">]><label name="&c;"/>', "entity.xml")
     write('<label name="a">' * 10**5, "deep.xml")
+    repeated = pa.DictionaryArray.from_arrays(np.zeros(9000, np.int32), ["pear " * 30_000])
     files = {
+        "repeated.parquet": (parquet_of(repeated), "max_expansion"),
+        "listed.parquet": (
+            parquet_of(pa.ListArray.from_arrays([0, 9000], repeated)),
+            "max_expansion",
+        ),
+        "nulls.parquet": (parquet_of(pa.nulls(5 * 10**6, pa.string())), "max_expansion"),
         "index.svm": ("1 1000000000000:1\n", "max_features"),
         "rows.txt": ("1000000000000 5 5\n0 1:1\n", "max_rows"),
         "fewer.txt": ("999999999 268435456 9999999\n0 1:1\n", "header declares"),

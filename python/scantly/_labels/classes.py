@@ -11,7 +11,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
 
-from scantly._labels.tags import is_missing
+from scantly._labels.suspicion import warn_of_lists
+from scantly._labels.tags import flags_with_gaps, is_missing
 from scantly._support.memory import require_memory
 from scantly._support.validation import as_csr
 
@@ -69,8 +70,13 @@ def read_labels(y: Any, n_rows: int, unlabeled: Any) -> Labels:
         y = y[:, 0]
     if y.ndim == 2:
         return _read_matrix(y, names)
+    if y.dtype.kind in "OU":
+        warn_of_lists(y.tolist())
     if y.dtype.kind in "biufU":
         return _read_plain(y, unlabeled)
+    entries = [None if _is_marker(entry, unlabeled) else entry for entry in y.tolist()]
+    if (matrix := flags_with_gaps(entries, 1)) is not None:
+        return _read_matrix(matrix, None)
     return _read_entries(y.tolist(), unlabeled)
 
 

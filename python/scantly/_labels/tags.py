@@ -1,5 +1,6 @@
 """Reads Y in any of its forms, and writes predictions back in that form."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -10,6 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._labels.suspicion import MisreadWarning, suspicion, warn_of_lists
 from scantly._support.validation import as_csr
 
 Form = Literal["lists", "dense", "sparse", "frame"]
@@ -26,11 +28,21 @@ class Tags:
     form: Form
     columns: NDArray | None = None
     """The names in a DataFrame's own order."""
+    doubted: bool = False
+    """Whether reading them already drew a warning."""
 
     @property
     def unnamed(self) -> bool:
         """Whether the tags are only column numbers."""
         return self.form in ("dense", "sparse")
+
+    def warn_if_suspect(self) -> None:
+        """Warn if lists of names look misread. A matrix declares its tags, so it cannot be."""
+        if self.form == "lists" and not self.doubted:
+            counts = zip(self.names.tolist(), self.matrix.getnnz(axis=0).tolist(), strict=True)
+            if doubt := suspicion(dict(counts), self.matrix.shape[0]):
+                remedy = "Check that y holds a list of tags for each row."
+                warnings.warn(f"{doubt} {remedy}", MisreadWarning, stacklevel=2)
 
     def named(self, names: Iterable[Any]) -> "Tags":
         """The same matrix with `names` for its columns, which are then sorted."""
@@ -134,6 +146,7 @@ def _read(Y: Any) -> Tags:
         )
     rows = list(Y)
     matrix = _as_rectangle(rows)
+    matrix = flags_with_gaps(rows, 0) if matrix is None else matrix
     return _from_lists(rows) if matrix is None else _from_matrix(matrix, "dense")
 
 
@@ -153,6 +166,26 @@ def _as_rectangle(rows: list[Any]) -> NDArray | None:
     # Ids would not repeat in a row, so a repeated 0 or 1 marks a matrix with a bad entry.
     repeats = max(zeros.max(), ones.max()) > 1
     return matrix if repeats or (zeros + ones == matrix.shape[1]).all() else None
+
+
+def flags_with_gaps(rows: list[Any], filler: int) -> NDArray | None:
+    """Lists of 0 and 1 as a matrix, in which `filler` fills the rows that are None or empty."""
+    sequences = list | tuple | np.ndarray
+    given = [place for place, row in enumerate(rows) if isinstance(row, sequences) and len(row)]
+    flags = (isinstance(x, Real | np.bool_) and x in (0, 1) for at in given for x in rows[at])
+    if not given or not all(flags):
+        return None
+    others = [row for row in rows if not (isinstance(row, sequences) or _is_blank(row))]
+    widths = sorted({len(rows[place]) for place in given})
+    # Ids would not repeat in a row, and lists of two would not differ in order alone.
+    kinds = {tuple(rows[place]) for place in given} if widths == [2] else set()
+    if others or not (widths[-1] > 2 or kinds - {(0, 1)}):
+        return None
+    if len(widths) > 1:
+        raise ValueError(f"y's lists of 0 and 1 differ in length: {widths[0]} and {widths[-1]}.")
+    matrix = np.full((len(rows), widths[0]), filler, dtype=np.int8)
+    matrix[given] = [rows[place] for place in given]
+    return matrix
 
 
 def _from_matrix(Y: Any, form: Form) -> Tags:
@@ -188,6 +221,11 @@ def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
+def _is_blank(value: Any) -> bool:
+    """A missing value, or what the csv module makes of an empty cell."""
+    return not value.strip() if isinstance(value, str) else is_missing(value)
+
+
 def _tags_of(row: Any) -> Any:
     if isinstance(row, list | tuple | set | frozenset):
         return row
@@ -195,11 +233,11 @@ def _tags_of(row: Any) -> Any:
         raise TypeError(f"A row of Y must be a list or a set of tags, not the mapping {row!r}.")
     if isinstance(row, Iterable) and not isinstance(row, str | bytes):
         return list(row)
-    return () if is_missing(row) else (row,)
+    return () if _is_blank(row) else (row,)
 
 
 def _from_lists(rows: list[Any]) -> Tags:
-    rows = [_tags_of(row) for row in rows]
+    doubted, rows = warn_of_lists(rows), [_tags_of(row) for row in rows]
     flat = list(chain.from_iterable(rows))
     try:
         distinct = set(flat)
@@ -207,7 +245,8 @@ def _from_lists(rows: list[Any]) -> Tags:
         raise TypeError(f"A tag must be a string or a number ({error}).") from None
     names = np.sort(name_array(distinct))
     offsets = np.cumsum([0, *map(len, rows)])
-    return Tags(ones_at(offsets, positions(flat, names), len(names)), names, "lists")
+    matrix = ones_at(offsets, positions(flat, names), len(names))
+    return Tags(matrix, names, "lists", doubted=doubted)
 
 
 def write_tags(

@@ -11,7 +11,7 @@ from scantly._support.wording import counted, listing
 from scantly._workflow.records import visible
 from scantly._workflow.rows import text_of
 from scantly._workflow.trained import Trained
-from scantly.io._tags import as_seen
+from scantly.io._cells import as_seen
 
 
 def _gist(cell: str) -> str | float:

@@ -12,7 +12,7 @@ from scantly._workflow.rows import require_labels, summarise
 from scantly._workflow.trained import Trained
 from scantly.cli._reading import Reading
 from scantly.cli._terminal import say, show_notes
-from scantly.io._tags import as_seen
+from scantly.io._cells import as_seen
 
 
 def open_model(path: Path, jobs: int | None = None) -> Trained:

@@ -128,7 +128,9 @@ def _named_tags(source: Source, names: list[str], relation: str) -> tuple[list[s
         if missing and not (source.like and missing == wanted):
             raise source.error(f"{xml} names tags that are not attributes: {listing(missing)}")
         return [name for name in wanted if name in known], f"named by {tag_source.path.name}"
-    if option := re.search(r"(?:^|[\s:])-C\s+(-?\d{1,18})\b", relation):
+    # MEKA's options follow a colon. Weka appends those of its filters and classifiers, by name.
+    options = relation.split(":", 1)[-1].partition("weka.")[0]
+    if option := re.search(r"(?<!\S)-[Cc]\s*(-?\d{1,18})(?![\w.])", options):
         count = int(option[1])
         if abs(count) >= len(names):
             raise source.error(f"its relation says -C {count}, but it has {len(names)} attributes")

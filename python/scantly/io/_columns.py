@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import filterfalse
+from itertools import filterfalse, pairwise
 from typing import Any
 
 from scantly._support.wording import listing
+from scantly.io._cells import as_text, presence
+from scantly.io._exports import Export
 from scantly.io._names import (
     ASIDES,
     COUNTER_NAMES,
@@ -17,9 +19,8 @@ from scantly.io._names import (
     plain,
     require_columns,
 )
-from scantly.io._numbers import holds_numbers
+from scantly.io._numbers import holds_numbers, vector_length
 from scantly.io._source import Source
-from scantly.io._tags import as_text, presence
 
 _TAG_PREFIX = re.compile(r"(tag|label|class|topic|category|genre|subject)[ :.].+")
 # Column types are judged on this many cells, spread over the rows at hand.
@@ -37,6 +38,18 @@ class Column:
         self.sample = self.filled[:: 1 + len(self.filled) // _SAMPLE]
         # Row numbers, such as the unnamed first column that pandas and R write.
         self.is_counter = self.plain in COUNTER_NAMES | ID_NAMES or name == "(column 1)"
+
+    def is_varied_flag(self) -> bool:
+        """A column that is the same in every row is no sign of a tag."""
+        return self.is_flag and len(self.cells) > 3 and len(set(map(presence, self.cells))) > 1
+
+    def is_date(self) -> bool:
+        dates = [re.match(r"\d{4}-\d\d-\d\d($|[T ]\d\d:)", as_text(cell)) for cell in self.sample]
+        return 5 * dates.count(None) < len(dates)
+
+    def is_category(self) -> bool:
+        values = set(map(as_text, self.filled))
+        return 5 * len(values) <= len(self.filled) and all(len(value) <= 40 for value in values)
 
     @cached_property
     def is_flag(self) -> bool:
@@ -59,8 +72,8 @@ class Column:
 
     def is_marked(self) -> bool:
         """Whether the cells hold tags as Annif or fastText writes them."""
-        marks = [re.match(r"<\w+:\S*>|__label__", as_text(cell)) for cell in self.sample]
-        return bool(marks) and all(marks)
+        marks = [re.match(r"(<\w+:\S*>|__label__)|\w+://", as_text(cell)) for cell in self.sample]
+        return all(marks) and any(mark and mark[1] for mark in marks)
 
     def repeats(self) -> bool:
         texts = list(filter(None, map(as_text, self.filled)))
@@ -75,39 +88,99 @@ def _names(columns: list[Column]) -> list[str]:
     return [column.name for column in columns]
 
 
-def choose_columns(source: Source, columns: list[Column]) -> None:
+def choose_columns(source: Source, columns: list[Column], export: Export) -> None:
     """Complete the layout of a table, given its first rows."""
     names, by_name = _names(columns), {column.name: column for column in columns}
-    ids, features = _id_column(source, columns), _named_features(source, names)
+    ids, features = _id_column(source, columns, export), _named_features(source, names)
+    ours = _written_by_fill(names)
     taken = {*ids, *(features[0] + features[1] if features else ())}
     free = [column for column in columns if column.name not in taken]
+    in_training = _tags_of_training(source, free)
+    free = [column for column in free if column.name not in ours]
+    free = [column for column in free if not re.fullmatch(export.bookkeeping, column.plain)]
     if source.options.tag_columns is not None:
         tags = require_columns(source, "tag_columns", names)
+        if source.layout["format"] == "xlsx":
+            # A heading that is merged over several columns names them all.
+            tags += [n for n in names if re.sub(r" \(\d+\)$", "", n) in tags and n not in tags]
         if both := sorted(taken.intersection(tags).difference(ids)):
             raise source.error(f"{listing(both)} cannot hold both the tags and the features")
     elif features and source.like.get("skip_tags"):
         tags = []
+    elif export.tag_columns and (not in_training or source.like.get("export") != export.title):
+        tags = list(export.tag_columns)
     else:
-        tags = _names(tags_by_name(source, free) or _tags_by_content(source, free, bool(features)))
+        found = in_training or tags_by_name(source, free) or _last_control(source, free, export)
+        tags = _names(found or _tags_by_content(source, free, bool(features)))
     taken.update(tags)
-    text, numbers = features or _usual_features([c for c in free if c.name not in taken])
+    rest = [column for column in free if column.name not in taken]
+    text, numbers = features or _usual_features(rest)
+    dates = [n for n in numbers if n in source.like.get("date_columns", ()) or by_name[n].is_date()]
+    vectors = source.like.get("vector_columns", [])
+    if text and not source.options.had_columns():
+        vectors = [name for name in numbers if vector_length(by_name[name].cells)]
+    # Joined into one text, the values of different categories could not be told apart.
+    has_categories = len(text) > 1 and any(_is_unusual_category(by_name[name]) for name in text)
+    if source.like.get("separate_texts") or (has_categories and not source.like):
+        source.layout["separate_texts"] = True
     if not text and not numbers:
         raise source.error(
             f"no column of text or numbers is left among {listing(names)}. "
             "See `text_columns=` and `separator=`"
         )
-    for what, chosen in (("Text", text), ("Numbers", numbers), ("Tags", tags), ("Ids", ids)):
+    roles = {"Text": text, "Numbers": [name for name in numbers if name not in dates]}
+    for what, chosen in (roles | {"Dates": dates, "Tags": tags, "Ids": ids}).items():
         taken.update(chosen)
         if chosen:
             source.note(f"{what}: column{'s' * (len(chosen) > 1)} {listing(chosen, 5)}.")
     if unused := [name for name in names if name not in taken]:
         source.note(f"Not used: {listing(unused)}; see `text_columns=` and `number_columns=`.")
+    for left, right in pairwise(columns):
+        unnamed = right.name.startswith("(column ") and right.name not in taken
+        if unnamed and left.name in tags and right.repeats() and not source.options.tag_columns:
+            source.warn(f"{listing([right.name])} may hold more tags; see `tag_columns=`.")
     source.layout.update(
         id_column=ids[0] if ids else None,
         tag_columns=tags,
         tag_flags=_are_flags(source, [by_name[name] for name in tags]),
         text_columns=text,
         number_columns=numbers,
+        date_columns=dates,
+        vector_columns=vectors,
+    )
+
+
+def _written_by_fill(names: list[str]) -> set[str]:
+    """A model must not learn from the suggestions that an earlier one added to the file."""
+    ours: set[str] = set()
+    for place, name in enumerate(names):
+        if found := re.fullmatch(r"suggested(_\d+)?", name):
+            added = [word + (found[1] or "") for word in ("confidence", "flag", "reviewed")]
+            if names[place + 1 : place + 2] == added[:1]:
+                ours |= {name, *set(added).intersection(names[place : place + 4])}
+    return ours
+
+
+def _is_unusual_category(column: Column) -> bool:
+    return column.stem not in TEXT_NAMES | {"subject"} and column.is_category()
+
+
+def _last_control(source: Source, columns: list[Column], export: Export) -> list[Column]:
+    """Label Studio's flat exports do not say which columns were answers, and which were data."""
+    if export.title != "Label Studio" or len(columns) < 2:
+        return []
+    others = [column for column in columns if column.stem not in TEXT_NAMES | ASIDES]
+    if len(others) == len(columns):
+        others.remove(max(others, key=Column.wordiness))
+    if len(others) > 1:
+        raise _which_tags(source, others)
+    return others
+
+
+def _which_tags(source: Source, columns: list[Column]) -> Exception:
+    return source.error(
+        f"any of the columns {listing(_names(columns))} could hold the tags. "
+        "Choose with `tag_columns=`"
     )
 
 
@@ -119,13 +192,13 @@ def _are_flags(source: Source, tags: list[Column]) -> bool:
     return len(tags) > 1 and bool(flags) and all(flags)
 
 
-def _id_column(source: Source, columns: list[Column]) -> list[str]:
+def _id_column(source: Source, columns: list[Column], export: Export) -> list[str]:
     names, first = _names(columns), columns[0]
     if source.options.id_column is not None:
         return require_columns(source, "id_column", names)[:1]
     asked = set(match_columns(source.options.named_columns(), names)[0])
     free = [name for name in names if name not in asked]
-    found = match_columns([source.like.get("id_column") or "id"], free)[0]
+    found = match_columns([source.like.get("id_column") or "id", export.id_column or "id"], free)[0]
     found += [name for name in free if plain(name) in ID_NAMES]
     may_be_id = first.name in free and re.search(r"(?i:[ _]id)$|[a-z]I[Dd]$", first.name)
     if may_be_id and len(names) > 1 and len(set(map(as_text, first.cells))) == len(first.cells):
@@ -149,14 +222,16 @@ def _named_features(source: Source, names: list[str]) -> list[list[str]]:
     return [require_columns(source, key, names, like) for key in ("text_columns", "number_columns")]
 
 
-def tags_by_name(source: Source, columns: list[Column]) -> list[Column]:
+def _tags_of_training(source: Source, columns: list[Column]) -> list[Column]:
     by_name = {column.name: column for column in columns}
     as_before = source.like.get("tag_columns", []) if _names_bind(source) else []
-    if before := match_columns(as_before, [*by_name])[0]:
-        return [by_name[name] for name in before]
+    return [by_name[name] for name in match_columns(as_before, [*by_name])[0]]
+
+
+def tags_by_name(source: Source, columns: list[Column]) -> list[Column]:
     beside_x = any(column.plain == "x" for column in columns)
     stems = {
-        column: re.sub(r"(?<=.) ?\(?\d+\)?$", "", column.plain)
+        column: re.sub(r"(?<=.) ?\(?\d+\)?$", "", column.plain.removeprefix("data."))
         for column in columns
         # A column "y" may hold a coordinate.
         if not re.fullmatch(r"y ?\(?\d*\)?", column.plain)
@@ -166,10 +241,9 @@ def tags_by_name(source: Source, columns: list[Column]) -> list[Column]:
     for group in TAG_NAMES:
         found = [column for column, stem in stems.items() if stem in group]
         if len({stems[column] for column in found}) > 1:
-            raise source.error(
-                f"any of the columns {listing(_names(found))} could hold the tags. "
-                "Choose with `tag_columns=`"
-            )
+            raise _which_tags(source, found)
+        if len(found) == 1 and found[0].is_varied_flag():
+            return _among_flags(source, columns, found[0])
         if found:
             return found
     prefixed = [column for column in columns if _TAG_PREFIX.fullmatch(column.plain)]
@@ -177,15 +251,29 @@ def tags_by_name(source: Source, columns: list[Column]) -> list[Column]:
     return flags if len(flags) > 1 else []
 
 
+def _among_flags(source: Source, columns: list[Column], named: Column) -> list[Column]:
+    """Beside text, a 0/1 column called "class" may be the class, or one tag of many."""
+    if source.options.names_features() or any(column.stem in TEXT_NAMES for column in columns):
+        flags = [column for column in columns if column.is_varied_flag()]
+        is_usual = named.plain in ("label", "target", "y") and named in (flags[0], flags[-1])
+        if len(flags) > 2 and not is_usual:
+            raise _which_tags(source, flags)
+        if len(flags) > 1:
+            others = listing([column.name for column in flags if column is not named], 3)
+            source.warn(f"The 0/1 columns {others} are not taken as tags; see `tag_columns=`.")
+    return [named]
+
+
 def _tags_by_content(source: Source, columns: list[Column], has_features: bool) -> list[Column]:
     has_header = source.layout["header"]
-    columns = [column for column in columns if not column.is_counter]
-    telling = [column for column in columns if column.plain not in ASIDES]
+    columns = [column for column in columns if not column.is_counter or column.is_varied_flag()]
+    telling = [c for c in columns if c.plain not in ASIDES or c.is_varied_flag()]
     columns = telling if len(telling) > 1 else columns
     if has_header and source.like.get("tag_flags"):
         return []
     if marked := [column for column in columns if column.is_marked()]:
-        return marked[:1]
+        # Annif lets tabs stand between the tags too.
+        return marked[:1] if has_header else marked
     has_text = any(column.stem in TEXT_NAMES for column in columns)
     flags = [column for column in columns if column.is_flag or column.is_slipped(has_text)]
     if has_header and not source.like and (scant := _scant_classes(columns, flags)):
@@ -193,7 +281,9 @@ def _tags_by_content(source: Source, columns: list[Column], has_features: bool) 
     others = list(filterfalse(set(flags).__contains__, columns))
     words = [column for column in others if not holds_numbers(column.sample)]
     last_is_class = bool(words) and words == columns[-1:] and words[0].repeats()
-    if sum(bool(c.filled) for c in flags) > 1 and (others or has_features) and not last_is_class:
+    varied = any(len(c.cells) < 4 or len(set(map(presence, c.cells))) > 1 for c in flags)
+    has_flags = varied and sum(bool(column.filled) for column in flags) > 1
+    if has_flags and (others or has_features) and not last_is_class:
         at_an_end = flags in (columns[: len(flags)], columns[-len(flags) :])
         if not (words or at_an_end or has_features):
             raise source.error(
@@ -223,7 +313,10 @@ def _usual_features(columns: list[Column]) -> list[list[str]]:
     if any(column.stem in TEXT_NAMES for column in columns):
         # A subject that is not the tag is that of a message.
         return [[column.name for column in columns if column.stem in TEXT_NAMES | {"subject"}], []]
-    is_number = {c.name: holds_numbers(c.sample) for c in columns if c.filled and not c.is_counter}
+    columns = [column for column in columns if column.filled and not column.is_counter]
+    is_number = {
+        c.name: holds_numbers(c.sample) or (c.plain not in ASIDES and c.is_date()) for c in columns
+    }
     numbers = [name for name in is_number if is_number[name]]
     text = [name for name in is_number if not is_number[name]]
     telling = [name for name in text if plain(name) not in ASIDES]

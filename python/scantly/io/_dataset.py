@@ -23,6 +23,8 @@ class Dataset:
         are mixed, a dict from each column's name to its values. `Tagger` takes all of them.
     tags : list of list of str
         The tags of each row.
+    rejected : list of list of str
+        For each row, the tags that the file says are wrong for it. `Tagger.fit` takes them.
     Y : CSR matrix of shape (n_rows, n_tags)
         The same tags as 0 and 1, with columns in the order of `tag_names`.
     tag_names : list of str
@@ -31,12 +33,22 @@ class Dataset:
         The names of the columns behind `X`.
     ids : list of str or None
         Each row's id, if the file has a column of them.
+    lines : list of int or None
+        Where each row starts in the file, counted from 1: its line in text, or its row in a sheet
+        or in Parquet. None for ARFF, LIBSVM and the Extreme Classification Repository's format.
+    origin : dict
+        What else it takes to find the rows again. It has, where they apply: `encoding`; `sheet`;
+        `header_lines`, counted as `lines` are; and `dialect`, the arguments of `csv.reader`.
     notes : list of str
         What the reader chose or left out, a sentence each.
     layout : dict
-        The format, columns, tag separator and index base, as plain values. Pass it, or the data
-        set itself, as `like` to read another file in the same way.
+        The format, header, columns, separators and index base, as plain values. Pass it, or the
+        data set itself, as `like` to read another file in the same way.
     """
+
+    # For pickles from before these were kept.
+    lines: list[int] | None = None
+    origin: dict[str, Any] = {}  # noqa: RUF012
 
     def __init__(
         self,
@@ -49,11 +61,17 @@ class Dataset:
         ids: list[str] | None = None,
         notes: list[str],
         layout: dict[str, Any],
+        rejected: list[list[str]] | None = None,
+        lines: list[int] | None = None,
+        origin: dict[str, Any] | None = None,
     ) -> None:
+        self.lines, self.origin = lines, {} if origin is None else origin
         self.X, self.ids, self.notes, self.layout = X, ids, notes, layout
         self._feature_names = feature_names
         # The tags come as lists or as a matrix with names. The other form is made on demand.
         self._lists, self._matrix, self._tag_names = tags, Y, tag_names
+        if rejected is not None:
+            self.rejected = rejected
 
     def __len__(self) -> int:
         return self._matrix.shape[0] if self._lists is None else len(self._lists)
@@ -80,6 +98,10 @@ class Dataset:
         if self._lists is not None:
             return self._lists
         return tag_lists(self._matrix, self._tag_names)
+
+    @cached_property
+    def rejected(self) -> list[list[str]]:
+        return [[] for _ in range(len(self))]
 
     @cached_property
     def Y(self) -> Any:
@@ -142,6 +164,9 @@ def join(parts: Sequence[Dataset], rows: slice | list[int] | None = None) -> Dat
         ids=gather("ids"),
         notes=last.notes,
         layout=last.layout,
+        lines=gather("lines"),
+        origin=last.origin,
+        rejected=gather("rejected") if any("rejected" in vars(part) for part in parts) else None,
     )
 
 

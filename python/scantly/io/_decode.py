@@ -7,6 +7,7 @@ from itertools import chain
 
 import chardet
 
+from scantly.io._options import Options
 from scantly.io._source import Source
 
 Block = tuple[int, str]
@@ -96,6 +97,12 @@ def _detect_encoding(source: Source, sample: bytes) -> None:
     source.encoding = name = (found["encoding"] or "ascii").upper()
     if name.startswith(("UTF-16", "UTF-32")):
         source.note(f"Encoding: {name}.")
-    elif found["encoding"] and not name.startswith("UTF-8"):
-        tell = source.note if name == "WINDOWS-1252" else source.warn
+    elif name.startswith("UTF-8") or not found["encoding"]:
+        return
+    elif not str(source.like.get("encoding", "utf")).startswith(("utf", "ascii")):
+        source.encoding = Options(encoding=source.like["encoding"]).encoding
+        source.note(f"Encoding: {source.encoding}, as in training; see `encoding=`.")
+    else:
+        # Turkish in its own code page can pass for Icelandic in this one.
+        tell = source.note if name == "WINDOWS-1252" and found["language"] != "is" else source.warn
         tell(f"Encoding: {found['encoding']}, a guess. If letters look wrong, see `encoding=`.")

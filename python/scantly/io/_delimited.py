@@ -8,7 +8,8 @@ from typing import Any
 
 from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks, lines_of
-from scantly.io._grid import EMPTY_TEXT, Row, named_header, read_grid, top_of
+from scantly.io._grid import EMPTY_TEXT, read_grid, top_of
+from scantly.io._header import Row, named_header
 from scantly.io._source import Source
 
 _SEPARATORS = "\t;,|"
@@ -24,6 +25,9 @@ def is_table(source: Source, start: str) -> bool:
     asked = (options.separator, options.header, options.text_columns, options.tag_columns)
     if any(option is not None for option in asked) or source.like.get("number_columns"):
         return True
+    # A line of prose to predict may happen to hold the separator.
+    if not source.like.get("skip_tags") and _separator_of_training(source, start):
+        return True
     sample = start[:_SAMPLE].replace("\n", "")
     mostly_digits = 3 * sum(map(str.isdigit, sample)) > len(sample)
     return bool(_evident_separator(source, start) or (mostly_digits and _sniff(start)))
@@ -36,7 +40,8 @@ def read(source: Source) -> Iterator[Dataset]:
     start, separator = next(texts, ""), source.options.separator
     if hint := _EXCEL_HINT.match(start):
         separator, start = separator or hint[1], start[hint.end() - 1 :]
-    separator = separator or _evident_separator(source, start) or _sniff(start)
+    separator = separator or _evident_separator(source, start)
+    separator = separator or _separator_of_training(source, start) or _sniff(start)
     if separator not in ("", _NO_SEPARATOR):
         source.note(f"Columns are split at {separator!r}; see `separator=`.")
     source.layout["separator"] = separator = separator or _NO_SEPARATOR
@@ -49,12 +54,27 @@ def _lines(texts: Iterable[str]) -> Iterator[str]:
 
 
 def _rows(source: Source, texts: Iterable[str], separator: str, quoting: Any) -> Iterator[Row]:
-    latest, line = "", 1
-    lines = (latest := text for text in _lines(texts))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True, **quoting)
+    line, opening = 1, ""
+    written: list[str] = []
+
+    def recorded() -> Iterator[str]:
+        for text in _lines(texts):
+            written.append(text)
+            yield text
+
+    source.origin["dialect"] = {"delimiter": separator, "skipinitialspace": True, **quoting}
+    reader = csv.reader(recorded(), strict=True, **source.origin["dialect"])
     try:
         for cells in reader:
-            is_empty_text = separator == _NO_SEPARATOR and cells == [""] and '"' in latest
+            is_empty_text = separator == _NO_SEPARATOR and cells == [""] and '"' in written[0]
+            opening = opening or written[0] * (len(cells) > 1)
+            if len(written) > 1 and _are_rows(written, separator, len(cells), opening):
+                source.warn(
+                    f"A stray quote may have joined several rows: lines {line} to "
+                    f"{reader.line_num} are read as one. Correct it, or turn off `quotes=`.",
+                    20,
+                )
+            written.clear()
             yield line, EMPTY_TEXT if is_empty_text else cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -67,6 +87,30 @@ def _rows(source: Source, texts: Iterable[str], separator: str, quoting: Any) ->
             "quotes are ordinary characters in this file, turn off `quotes=`",
             line,
         ) from None
+
+
+def _are_rows(lines: list[str], separator: str, width: int, opening: str) -> bool:
+    """Whether most lines have a row's separators. Only prose, or `opening`, has spaces after."""
+    if separator + " " in opening and '"' not in opening:
+        lines = [line.replace(separator + " ", separator) for line in lines]
+    mark = re.compile(re.escape(separator) + (r"(?![ \n])" if width == 2 else "(?! )"))
+    return width > 1 and 3 * sum(len(mark.findall(x)) >= width - 1 for x in lines) > 2 * len(lines)
+
+
+def _separator_of_training(source: Source, start: str) -> str | None:
+    """If it gives most rows the cells of the training file, with or without its tags."""
+    separator, width = source.like.get("separator"), len(source.like.get("columns", ()))
+    if not separator or width < 2:
+        return None
+    widths = [len(cells) for _, cells in _top(start, separator)]
+    n_fitting = sum(max(2, width - 1) <= n_cells <= width for n_cells in widths)
+    return separator if 2 * n_fitting > len(widths) else None
+
+
+def _top(start: str, separator: str) -> list[Row]:
+    # The sample is shorter than the csv module's least limit on a cell.
+    lines = _lines([start[: 2**17 - 2] + "\n"])
+    return top_of(enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True)))
 
 
 def _sniff(start: str) -> str:
@@ -83,9 +127,10 @@ def _sniff(start: str) -> str:
 
 def _evident_separator(source: Source, start: str) -> str | None:
     """The one that brings out the most known names of columns, or a tab in most rows."""
-    lines, scores, tabbed = list(_lines([start[: 2**17 - 2] + "\n"])), {}, False
-    for separator in [_NO_SEPARATOR, *filter(start.__contains__, _SEPARATORS)]:
-        top = top_of(enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+    scores, tabbed = {}, False
+    marks = dict.fromkeys(source.like.get("separator", "") + _SEPARATORS)
+    for separator in [_NO_SEPARATOR, *filter(start.__contains__, marks)]:
+        top = _top(start, separator)
         tabbed |= separator == "\t" and sum(len(row) > 1 for _, row in top) > 0.75 * len(top)
         position, n_names = named_header(source, top)
         widths = [len(row) for _, row in top[position:]]
@@ -98,6 +143,8 @@ def _evident_separator(source: Source, start: str) -> str | None:
 def _quoting(source: Source, start: str, separator: str) -> dict[str, Any]:
     """Arguments for the csv module. Text that is sound with doubled quotes needs none."""
     quotes, unquoted = source.options.quotes, {"quoting": csv.QUOTE_NONE}
+    if quotes is None and source.like.get("separator") == separator:
+        quotes = source.like.get("quotes")
     if quotes is False or '"' not in start:
         return unquoted if quotes is False else {}
     if separator == "\t" and quotes is None:
@@ -105,7 +152,7 @@ def _quoting(source: Source, start: str, separator: str) -> dict[str, Any]:
         rows = [line.split("\t") for line in lines_of(start) if line.strip()]
         opened = (cell.strip() for row in rows for cell in row if cell.startswith('"'))
         closed = all(re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in opened)
-        if not closed and len(set(map(len, rows))) == 1:
+        if not closed and (len(set(map(len, rows))) == 1 or "\t<" in start):
             return unquoted
     try:
         list(csv.reader(_lines([start]), delimiter=separator, skipinitialspace=True, strict=True))

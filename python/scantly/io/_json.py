@@ -140,6 +140,9 @@ def _unwrap(document: dict[str, Any]) -> list[Any]:
         if len(values) == 1 and (inner := _unwrap(values[0])) != values:
             return inner
         return [{"id": key} | record for key, record in document.items()]
+    if isinstance(document.get("data"), dict) or "answer" in document:
+        # One task of Label Studio or Prodigy, whose lists are not rows.
+        return [document]
     lists = [
         value
         for key, value in document.items()
@@ -152,7 +155,9 @@ def _unwrap(document: dict[str, Any]) -> list[Any]:
 def _flatten(record: dict[str, Any], whole: set[str], prefix: str = "") -> Iterator[Any]:
     """Nested objects as keys such as "metadata.title", except those that are cells."""
     for key, value in record.items():
-        if isinstance(value, dict) and value and plain(prefix + key) not in whole:
+        # Label Studio writes several choices as an object, and one choice bare.
+        is_nested = isinstance(value, dict) and value and list(value) != ["choices"]
+        if is_nested and plain(prefix + key) not in whole:
             yield from _flatten(value, whole, f"{prefix}{key}.")
         else:
             yield prefix + key, value

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from scantly.io._cells import as_seen, tidy
 from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks, lines_of
 from scantly.io._source import Source
-from scantly.io._tags import as_seen, tidy
 
-_TAG = re.compile(r"__label__(\S*?)[,;]?(?=\s|__label__|$)", re.IGNORECASE)
-_TAGS_THEN_COMMA = re.compile(r"(?:__label__[^\s,]++ ?)++,(?!\s|__label__)")
+# For fastText a label is a word that starts with the prefix.
+_TAG = re.compile(r"(?<!\w)(__label__\S*)", re.IGNORECASE)
+_PREFIX = re.compile(r"[,;]?(?:__label__|$)", re.IGNORECASE)
+_TAGS_THEN_COMMA = re.compile(r"^((?:__label__[^\s,;|]++ ?)++)[,;|](?!\s|__label__)", re.MULTILINE)
 
 
 def opens_tagged(source: Source, start: str) -> bool:
@@ -21,20 +23,32 @@ def has_tags(source: Source, start: str) -> bool:
 
 
 def read_fasttext(source: Source) -> Iterator[Dataset]:
+    glued = False if source.options.tag_separator == "" else None
     for first_line, block in blocks(source):
-        texts, tags = [], []
+        if glued is None and "__label__" in block:
+            n_tagged = sum("__label__" in line for line in lines_of(block))
+            glued = len(_TAGS_THEN_COMMA.findall(block)) >= 0.9 * n_tagged
+        if glued:
+            source.warn(
+                "A comma, semicolon or bar with no space after it is taken to end the tags of each "
+                "line. If it belongs to a tag, pass `tag_separator=` ''."
+            )
+            block = _TAGS_THEN_COMMA.sub(r"\1 ", block)
+        texts, tags, lines = [], [], []
         for number, line in enumerate(lines_of(block), first_line):
             pieces = _TAG.split(line)
-            if "" in pieces[1::2]:
+            if any(word.lower().rstrip(",;").endswith("__label__") for word in pieces[1::2]):
                 raise source.error("__label__ has no tag joined to it", number)
             if line.strip():
+                lines.append(number)
                 texts.append(as_seen(" ".join(" ".join(pieces[::2]).split())))
-                tags.append(tidy(pieces[1::2]))
-        yield source.dataset(texts, ["text"], tags=tags)
+                tags.append(tidy(_PREFIX.split("".join(pieces[1::2]))))
+        yield source.dataset(texts, ["text"], tags=tags, lines=lines)
 
 
 def read(source: Source) -> Iterator[Dataset]:
     """Empty lines are rows too, so that results line up with the input."""
-    for _, block in blocks(source):
+    for line, block in blocks(source):
         texts = list(map(as_seen, lines_of(block)))
-        yield source.dataset(texts, ["text"], tags=[[] for _ in texts])
+        lines = list(range(line, line + len(texts)))
+        yield source.dataset(texts, ["text"], tags=[[] for _ in texts], lines=lines)

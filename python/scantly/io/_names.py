@@ -27,12 +27,12 @@ TEXT_NAMES = _names(
     "text texts title subtitle abstract summary description body content document sentence "
     "question answer comment comment_text message review headline plot synopsis overview tweet "
     "full_text titel titre titulo título teksti otsikko texte texto beschreibung "
-    "zusammenfassung"
+    "zusammenfassung abstract_note abstractnote"
 )
 ASIDES = _names("note notes remark remarks comments url link file filename path date timestamp")
 # The first group that a table has a column of decides.
 TAG_NAMES = [
-    _names("tags labels subject_uris"),
+    _names("tags labels subject_uris manual_tags"),
     _names("tag label subjects class target"),
     _names(
         "keywords categories topics genres cats classes targets subject_headings schlagworte "
@@ -43,20 +43,25 @@ TAG_NAMES = [
 USUAL_NAMES = ID_NAMES.union(TEXT_NAMES, *TAG_NAMES)
 
 
+def _key(name: str) -> str:
+    """Label Studio's JSON nests what its other exports have at the top."""
+    return plain(name).removeprefix("data.").removeprefix("annotations.")
+
+
 def match_columns(wanted: Sequence[str], names: Sequence[str]) -> tuple[list[str], list[str]]:
     """The `names` that `wanted` refers to, and the entries of `wanted` that refer to none.
 
     An entry is a name, in any case; a pattern such as "tag_*"; or several, between commas.
     """
     exact = set(names)
-    by_plain = {} if exact.issuperset(wanted) else {plain(name): name for name in reversed(names)}
+    by_key = {} if exact.issuperset(wanted) else {_key(name): name for name in reversed(names)}
 
     def matches(entry: str) -> list[str]:
         if entry in exact:
             return [entry]
         if "*" in entry and "," not in entry:
             return [name for name in names if fnmatch.fnmatchcase(name.lower(), entry.lower())]
-        return [by_plain[plain(entry)]] if plain(entry) in by_plain else []
+        return [by_key[_key(entry)]] if _key(entry) in by_key else []
 
     entries = [p for e in wanted for p in ([e] if matches(e) else map(str.strip, e.split(",")))]
     found = dict.fromkeys(name for entry in entries for name in matches(entry))
@@ -74,6 +79,7 @@ def require_columns(
         raise source.error(
             f"it has no column {listing(missing, 4)}. Its columns are {listing(names)}; "
             f"name the right ones with `{option}=`"
+            + (", or see `header=` if it has none" if like and not close else "")
             + (f". Is it {listing(close)}?" if close else "")
         )
     return found

@@ -8,6 +8,9 @@ from scantly.io._dataset import Dataset
 from scantly.io._source import Source
 from scantly.io._table import Cells, TableReader, rows_at_a_time
 
+# What Python needs for a row, however empty.
+_BYTES_A_ROW = 100
+
 
 def recognise(source: Source, start: str) -> bool:
     return source.magic.startswith(b"PAR1")
@@ -28,18 +31,48 @@ def _pieces(source: Source) -> Iterator[Cells]:
         chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
         # A run of equal values takes a few bytes in the file, whatever its length.
         n_values = sum(chunk.num_values for chunk in chunks)
-        source.check_size(max(8 * n_values, sum(group.total_byte_size for group in groups)))
-        size = rows_at_a_time(n_values // max(1, metadata.num_rows))
-        # As dictionaries, long strings that repeat are not copied for each row.
-        paths = sorted({c.path_in_schema for c in chunks if c.physical_type == "BYTE_ARRAY"})
-        reader = parquet.ParquetFile(file, metadata=metadata, read_dictionary=paths)
-        n_rows = 0
-        for batch in reader.iter_batches(size, use_threads=False):
+        lengths = {column.path: column.length for column in metadata.schema}
+        size = sum(c.num_values * (16 + lengths[c.path_in_schema]) for c in chunks)
+        size += _BYTES_A_ROW * metadata.num_rows
+        source.check_size(max(size, sum(group.total_byte_size for group in groups)))
+        # As dictionaries, long strings that repeat are not copied before they are measured.
+        strings = [chunk for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"]
+        delta = [chunk for chunk in strings if "DELTA" in str(chunk.encodings)]
+        paths = {c.path_in_schema for c in strings} - {c.path_in_schema for c in delta}
+        reader = parquet.ParquetFile(file, metadata=metadata, read_dictionary=sorted(paths))
+        # A delta-encoded string may repeat the one before it, so few are decoded at a time.
+        wanted = rows_at_a_time(n_values // max(1, metadata.num_rows))
+        longest = max((chunk.total_uncompressed_size for chunk in delta), default=1)
+        step = min(wanted, max(8, 2**26 // max(1, longest)))
+        piece: dict[str, Any] = {}
+        start = n_rows = 0
+        for batch in reader.iter_batches(step, use_threads=False):
+            source.check_size(size := size + sum(map(_string_bytes, batch.columns)))
             table = arrow.Table.from_batches([batch]).flatten()
-            columns = map(_cells, table.columns)
-            rows = range(n_rows + 1, n_rows + 1 + table.num_rows)
+            for name, column in dict(zip(table.column_names, table.columns, strict=True)).items():
+                piece.setdefault(name, []).extend(_cells(column))
             n_rows += table.num_rows
-            yield Cells(dict(zip(table.column_names, columns, strict=True)), rows)
+            if n_rows - start >= wanted:
+                yield Cells(piece, range(start + 1, n_rows + 1))
+                piece, start = {}, n_rows
+        if piece:
+            yield Cells(piece, range(start + 1, n_rows + 1))
+
+
+def _string_bytes(array: Any) -> int:
+    """What the strings of an array take once each row has its own."""
+    from pyarrow import compute, types
+
+    if types.is_struct(array.type):
+        return sum(map(_string_bytes, array.flatten()))
+    if types.is_nested(array.type):
+        return _string_bytes(array.values)
+    is_coded = types.is_dictionary(array.type)
+    values = array.dictionary if is_coded else array
+    if not str(values.type).endswith(("string", "binary")):
+        return 0
+    lengths = compute.binary_length(values)
+    return compute.sum(lengths.take(array.indices) if is_coded else lengths).as_py() or 0
 
 
 def _cells(column: Any) -> list[Any]:

@@ -1,11 +1,14 @@
 """The public readers."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from itertools import chain
 from numbers import Integral
 from typing import IO, Any
 
+from scantly._labels.suspicion import suspicion
 from scantly._support.memory import require_memory
 from scantly._support.wording import listing
 from scantly.io._dataset import Dataset, in_batches, join
@@ -84,15 +87,16 @@ def read(
         The width of a LIBSVM file. By default, what its largest index needs.
     like : Dataset or dict, optional
         The training data, or its `layout`. The result then has the same features in the same
-        order: columns are matched by name, and the index base is not guessed again.
+        order: columns are matched by name, and the header, the separators and the index base are
+        not guessed again.
     limits : Limits, optional
         How large a file may be, or claim to be.
 
     Returns
     -------
     Dataset
-        With `X`, `tags`, `Y`, `tag_names`, `feature_names`, `ids` and `notes`. If the file has no
-        tags, each row's list is empty.
+        With `X`, `tags`, `rejected`, `Y`, `tag_names`, `feature_names`, `ids` and `notes`. If the
+        file has no tags, each row's list is empty.
 
     Raises
     ------
@@ -183,6 +187,7 @@ def _parts(path: Any, options: Options) -> Any:
         name = source.layout["format"] = options.format or detect_format(source)
         source.notes.insert(0, f"Format: {FORMATS[name].title}.")
         n_rows = 0
+        counts: Counter[object] = Counter()
         for part in filter(len, FORMATS[name].read(source)):
             n_rows += len(part)
             source.check("max_rows", n_rows, f"it has at least {n_rows:,} rows,")
@@ -191,6 +196,14 @@ def _parts(path: Any, options: Options) -> Any:
                 if width != (expected := source.like.get("n_features", width)):
                     cause = f"it has {width:,} features, but the training data had {expected:,}"
                     raise source.error(cause)
+            # Where a file declares its tags, they cannot have been misread.
+            if part._lists is not None or source.layout.get("tag_flags"):
+                counts.update(chain.from_iterable(part.tags))
             yield part
         if not n_rows:
             raise source.error("it has no rows of data")
+        # A file for a trained model may well be small, or be about one tag.
+        if doubt := suspicion(counts, 0 if source.like else n_rows):
+            is_table = "tag_columns" in source.layout
+            remedy = "`tag_columns=` and `tag_separator=`" if is_table else "`format=`"
+            source.warn(f"{doubt} If that is a misreading, see {remedy}.")

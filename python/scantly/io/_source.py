@@ -36,7 +36,10 @@ class Source:
         self.options, self.limits, self.like = options, options.limits, options.like
         self.encoding = options.encoding
         self.notes: list[str] = []
-        self.layout: dict[str, Any] = {}
+        # What had to be said about this file may hold for later ones.
+        said = {name: getattr(options, name) for name in ("encoding", "quotes", "sheet")}
+        self.layout: dict[str, Any] = {key: said[key] for key in said if said[key] is not None}
+        self.origin: dict[str, Any] = {}
         self._measured = False
         with path.open("rb") as file:
             self.magic = file.read(10)
@@ -44,18 +47,20 @@ class Source:
         self.bare_name = Path(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", name))
 
     def dataset(self, X: Any, feature_names: Names, **labels: Any) -> Dataset:
-        return Dataset(
-            X, feature_names=feature_names, notes=self.notes, layout=self.layout, **labels
-        )
+        self.origin["encoding"] = self.encoding or "UTF-8"
+        shared: dict[str, Any] = {"notes": self.notes, "layout": self.layout, "origin": self.origin}
+        return Dataset(X, feature_names=feature_names, **shared, **labels)
 
-    def note(self, sentence: str) -> None:
-        if sentence not in self.notes:
+    def note(self, sentence: str, telling: int | None = None) -> bool:
+        """Whether it is new, as judged by its first `telling` characters."""
+        is_new = not any(note[:telling] == sentence[:telling] for note in self.notes)
+        if is_new:
             self.notes.append(sentence)
+        return is_new
 
-    def warn(self, sentence: str) -> None:
+    def warn(self, sentence: str, telling: int | None = None) -> None:
         """A note about a choice that may well be wrong."""
-        if sentence not in self.notes:
-            self.notes.append(sentence)
+        if self.note(sentence, telling):
             warnings.warn(f"{self.name}: {sentence}", stacklevel=2)
 
     def error(self, cause: str, line: int | None = None, unit: str = "line") -> ReadError:
@@ -104,9 +109,8 @@ class Source:
         with (
             self.damage(f"{self.compression} data", *_DAMAGE if self.compression else ()),
             self.path.open("rb") as file,
-            self._decompressed(file) as stream,
         ):
-            while chunk := stream.read(CHUNK):
+            for chunk in self._decompressed(file):
                 total += len(chunk)
                 self.check_size(total)
                 if total > self.limits.max_expansion * file.tell() and not self._measured:
@@ -115,15 +119,39 @@ class Source:
                     sum(map(len, self.chunks()))
                 yield chunk
 
-    def _decompressed(self, file: IO[bytes]) -> Any:
-        if self.compression != "zip":
-            openers: dict[str, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
-            return openers[self.compression](file) if self.compression else file
-        archive = zipfile.ZipFile(file)
-        members = [name for name in archive.namelist() if not re.search("^__MACOSX/|/$", name)]
-        if len(members) != 1:
-            raise self.error(f"the archive holds {len(members)} files, not one. Unpack it")
-        return archive.open(members[0])
+    def _decompressed(self, file: IO[bytes]) -> Iterator[bytes]:
+        stream: Any = gzip.open(file) if self.compression == "gzip" else file  # noqa: SIM115
+        if self.compression in ("bzip2", "xz"):
+            is_xz = self.compression == "xz"
+            return _all_streams(file, lzma.LZMADecompressor if is_xz else bz2.BZ2Decompressor)
+        if self.compression == "zip":
+            archive = zipfile.ZipFile(file)
+            members = [name for name in archive.namelist() if not re.search("^__MACOSX/|/$", name)]
+            if len(members) != 1:
+                raise self.error(f"the archive holds {len(members)} files, not one. Unpack it")
+            stream = archive.open(members[0])
+        return iter(lambda: stream.read(CHUNK), b"")
+
+
+def _all_streams(file: IO[bytes], new_decompressor: Any) -> Iterator[bytes]:
+    """`lzma.open` and `bz2.open` stop without a word at padding, or at a damaged later stream."""
+    decompressor: Any = None
+    chunk = b""
+    for data in iter(lambda: file.read(2**16), b""):
+        while data or (decompressor and not decompressor.needs_input):
+            if not (decompressor or (data := data.lstrip(b"\0"))):
+                break
+            decompressor = decompressor or new_decompressor()
+            chunk, data = chunk + decompressor.decompress(data, CHUNK - len(chunk)), b""
+            if decompressor.eof:
+                data, decompressor = decompressor.unused_data, None
+            if len(chunk) == CHUNK:
+                yield chunk
+                chunk = b""
+    if decompressor:
+        raise EOFError("it ends too soon")
+    if chunk:
+        yield chunk
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Turns the cells of any table into a data set."""
 
+import datetime
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -8,13 +10,21 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._support.wording import excerpt
+from scantly._support.wording import excerpt, listing
+from scantly.io._cells import as_seen, as_text, presence
 from scantly.io._columns import Column, choose_columns, tags_by_name
 from scantly.io._dataset import Dataset, features_of
-from scantly.io._names import TEXT_NAMES
-from scantly.io._numbers import decimal_mark, to_numbers
+from scantly.io._exports import Export, recognise_export
+from scantly.io._names import TEXT_NAMES, plain
+from scantly.io._numbers import ELIDED, decimal_mark, is_elided, to_numbers, vector_length
 from scantly.io._source import Source
-from scantly.io._tags import TagSplitter, as_seen, as_text, presence
+from scantly.io._tags import TagSplitter
+
+# What a spreadsheet shows where a formula failed, in a few languages.
+_ERRORS = re.compile(
+    r"#(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|FIELD|BLOCKED|ERROR|BEZUG|WERT|ZAHL|VALEUR|¡REF|¡VALOR)!"
+    r"|#(NAME|NOM|¿NOMBRE)\?|#N/[AD]|#NV|Err:5\d\d"
+)
 
 
 class Cells(NamedTuple):
@@ -38,26 +48,52 @@ class TableReader:
 
     def __init__(self, source: Source, unit: str = "line") -> None:
         self._source, self._layout, self._unit = source, source.layout, unit
-        self._decimal, self._splitter = source.options.decimal, TagSplitter(source)
-        self._number_names: list[str] | None = None
+        self._layout["decimal"] = source.options.decimal
+        self._export = Export()
+        self._lengths: dict[str, int] = {}
 
     def read(self, pieces: Iterable[Cells], has_header: bool = True) -> Iterator[Dataset]:
         source, layout = self._source, self._layout
         for cells in pieces:
             known = set(layout.setdefault("columns", []))
+            if not known:
+                self._export = recognise_export(cells.columns)
+                self._splitter = TagSplitter(source, self._export.tag_separator)
+            cells = Cells(self._export.convert(cells.columns), cells.lines)
             new = [Column(*pair) for pair in cells.columns.items() if pair[0] not in known]
             layout["columns"] += [column.name for column in new]
             if known:
                 self._consider_new_keys(new)
             else:
                 layout["header"] = has_header
-                choose_columns(source, new)
-            text = {name: list(map(as_seen, cells.column(name))) for name in layout["text_columns"]}
-            numbers, number_names = self._numbers(cells)
+                if self._export.title:
+                    layout["export"] = self._export.title
+                    source.note(f"Its fields are those of an export from {self._export.title}.")
+                choose_columns(source, new, self._export)
             ids = layout["id_column"] and list(map(as_text, cells.column(layout["id_column"])))
-            keep_apart = source.like.get("separate_texts") and not number_names
-            X = text if keep_apart else features_of(text, numbers, number_names)
-            yield source.dataset(X, [*text, *number_names], ids=ids, **self._tags(cells))
+            X, names = self._features(cells)
+            yield source.dataset(X, names, ids=ids, lines=list(cells.lines), **self._tags(cells))
+
+    def _features(self, cells: Cells) -> tuple[Any, list[str]]:
+        layout = self._layout
+        text = {n: list(map(as_seen, self._sound(cells, n))) for n in layout["text_columns"]}
+        apart = {name: self._dates(cells, name) for name in layout["date_columns"]}
+        columns = [name for name in layout["number_columns"] if name not in apart]
+        decimal = layout["decimal"] or self._find_decimal(cells, columns)
+        blocks, names = [np.empty((len(cells.lines), 0))], []
+        for name in columns:
+            block = self._numbers(cells, name, decimal)
+            if name in layout["vector_columns"]:
+                apart[name] = block
+            else:
+                blocks.append(block)
+                width = block.shape[1]
+                names += [name] if width == 1 else [f"{name}[{place}]" for place in range(width)]
+        numbers = np.hstack(blocks)
+        if apart or (layout.get("separate_texts") and not names):
+            X = text | dict(zip(names, numbers.T, strict=True)) | apart
+            return X, list(X)
+        return features_of(text, numbers, names), [*text, *names]
 
     def _consider_new_keys(self, new: list[Column]) -> None:
         source = self._source
@@ -73,49 +109,72 @@ class TableReader:
         found = f"{excerpt(name)} is {excerpt(cells.column(name)[row])}"
         return self._source.error(f"{found}, {cause}", cells.lines[row], self._unit)
 
+    def _sound(self, cells: Cells, name: str) -> Sequence[Any]:
+        """The column, with a spreadsheet's errors as empty cells."""
+        column = cells.column(name)
+        errors = sorted(filter(_ERRORS.fullmatch, {c for c in column if isinstance(c, str)}))
+        if not errors:
+            return column
+        self._source.warn(f"Errors in {excerpt(name)} are read as empty cells: {listing(errors)}.")
+        return [None if cell in errors else cell for cell in column]
+
     def _tags(self, cells: Cells) -> dict[str, Any]:
         names = self._layout["tag_columns"]
         if not names:
             return {"tags": [[] for _ in cells.lines]}
         if not self._layout["tag_flags"]:
-            return {"tags": self._splitter.split([cells.column(name) for name in names])}
+            tags = self._splitter.split([self._sound(cells, name) for name in names])
+            if not self._export.answer_column:
+                return {"tags": tags}
+            answers = [plain(as_text(cell)) for cell in cells.column(self._export.answer_column)]
+            rows = list(zip(tags, answers, strict=True))
+            return {
+                "tags": [row if answer in ("accept", "") else [] for row, answer in rows],
+                "rejected": [row if answer == "reject" else [] for row, answer in rows],
+            }
         flags = [list(map(presence, cells.column(name))) for name in names]
         for name, column in zip(names, flags, strict=True):
             if None in column:
                 raise self._error(cells, name, column.index(None), "but a tag must be 0 or 1")
         return {"Y": sp.csr_matrix(np.array(flags, dtype=np.uint8).T), "tag_names": names}
 
-    def _numbers(self, cells: Cells) -> tuple[NDArray | None, list[str]]:
-        columns = self._layout["number_columns"]
-        if not columns:
-            return None, []
-        decimal = self._decimal or self._find_decimal(cells, columns)
-        blocks, names = [], []
-        for name in columns:
-            block = to_numbers(cells.column(name), decimal)
-            if (slips := np.flatnonzero(np.isinf(block).any(axis=1))).size:
-                cause = (
-                    f"not a finite number (with {decimal!r} as the decimal mark) like the rest of "
-                    "its column. Correct it, or see `number_columns=` and `decimal=`"
-                )
-                raise self._error(cells, name, slips[0], cause)
-            blocks.append(block)
-            width = block.shape[1]
-            names += [name] if width == 1 else [f"{name}[{place}]" for place in range(width)]
-        if self._number_names not in (None, names):
-            raise self._source.error("its lists of numbers change in length", cells.lines[0])
-        self._number_names = names
-        return np.hstack(blocks), names
+    def _numbers(self, cells: Cells, name: str, decimal: str) -> NDArray:
+        column = cells.column(name)
+        if name not in self._lengths:
+            before = self._source.like.get("vector_lengths", {}).get(name)
+            if length := self._lengths.setdefault(name, before or vector_length(column)):
+                self._layout.setdefault("vector_lengths", {})[name] = length
+        block = to_numbers(column, decimal, length := self._lengths[name])
+        for row in np.flatnonzero(np.isinf(block).any(axis=1)).tolist():
+            number = f"a finite number (with {decimal!r} as the decimal mark)"
+            cause = (
+                f"not {f'a list of {length:,} numbers' if length else number} like the rest of its "
+                "column. Correct it, or see `number_columns=` and `decimal=`"
+            )
+            raise self._error(cells, name, row, ELIDED if is_elided(column[row]) else cause)
+        return block
+
+    def _dates(self, cells: Cells, name: str) -> NDArray:
+        texts = list(map(as_text, cells.column(name)))
+        dates = np.full(len(texts), "NaT", dtype="datetime64[s]")
+        for row in np.flatnonzero(~np.isnan(to_numbers(texts))).tolist():
+            try:
+                dates[row] = datetime.datetime.fromisoformat(texts[row]).replace(tzinfo=None)
+            except ValueError:
+                cause = "not a date such as 2024-12-31. Correct it, or see `text_columns=`"
+                raise self._error(cells, name, row, cause) from None
+        return dates
 
     def _find_decimal(self, cells: Cells, columns: list[str]) -> str:
-        self._decimal, doubtful = decimal_mark([*chain(*map(cells.column, columns))])
-        if self._decimal == ",":
+        mark, doubtful = decimal_mark([*chain(*map(cells.column, columns))])
+        if doubtful and (before := self._source.like.get("decimal")):
+            mark, doubtful = before, None
+        if mark == ",":
             self._source.note("Numbers have decimal commas; see `decimal=`.")
         # "1.234" is in doubt only where semicolons hint at a country with decimal commas.
         if doubtful and ("," in doubtful or self._layout.get("separator") == ";"):
             name = next(name for name in columns if doubtful in cells.column(name))
             cause = "where the mark could be decimal or part thousands. Pass `decimal=` '.' or ','"
             raise self._error(cells, name, list(cells.column(name)).index(doubtful), cause)
-        if doubtful:
-            self._decimal = "."
-        return self._decimal or "."
+        self._layout["decimal"] = "." if doubtful else mark
+        return mark or "."

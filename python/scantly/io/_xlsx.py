@@ -5,21 +5,30 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from itertools import islice
 from typing import Any
 
 from scantly._support.runtime import import_extra
 from scantly._support.wording import excerpt, listing
+from scantly.io._cells import Shown
 from scantly.io._dataset import Dataset
-from scantly.io._grid import TOP, Row, is_empty, named_header, read_grid, top_of
+from scantly.io._footer import Banner
+from scantly.io._grid import TOP, is_empty, read_grid, top_of
+from scantly.io._header import Row, known_names, named_header
+from scantly.io._names import plain
 from scantly.io._source import CHUNK, Source
 
-Merged = dict[int, dict[int, int]]
-"""The last row of each merged cell, by its first row and column."""
+Merged = dict[int, dict[int, tuple[int, int]]]
+"""The last row and column of each merged cell, by its first row and column."""
 
 _LAST_ROW = 2**20
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})"')
+# Colours and padding, then: text, the digits before the point, those after it, and text.
+_UNSEEN = re.compile(r"\[[^]]*\]|[_*].")
+_LITERAL = r'((?:"[^"]*"|\\.|[-$€£¥%() ])*)'
+_NUMBER_FORMAT = re.compile(rf'{_LITERAL}((?:[#0,]|\\?[- /](?=0)|\\\.|"\.")+)(\.[0#]*)?{_LITERAL}')
 _FORMULA = re.compile(rb"[<:]f[ >]")
 
 
@@ -41,6 +50,7 @@ def read(source: Source) -> Iterator[Dataset]:
             # zipfile stops at the size that a member declares, so the claims are what counts.
             source.check_size(sum(member.file_size for member in archive.infolist()))
             sheet = _choose_sheet(source, _open(source, stack, values=True))
+            source.origin["sheet"] = sheet.title
             merged, has_formulas = _survey(archive, sheet)
             formulas = _open(source, stack, values=False)[sheet.title] if has_formulas else None
         yield from read_grid(source, _rows(source, sheet, formulas, merged))
@@ -72,7 +82,14 @@ def _choose_sheet(source: Source, book: Any) -> Any:
     for title, sheet in sheets.items():
         top = top_of(islice(_rows(source, sheet, None, {}), TOP))
         _, n_names = named_header(source, top)
-        scores[title] = (bool(top), sheet.sheet_state == "visible", min(n_names, 2), len(top))
+        as_before = title.casefold() == source.like.get("sheet", "").casefold()
+        scores[title] = (
+            bool(top),
+            as_before,
+            sheet.sheet_state == "visible",
+            min(n_names, 2),
+            len(top),
+        )
     chosen = max(scores, key=scores.__getitem__)
     if others := [title for title in scores if title != chosen and scores[title][0]]:
         source.note(f"Sheet: {excerpt(chosen)}, not {listing(others)}; see `sheet=`.")
@@ -80,7 +97,7 @@ def _choose_sheet(source: Source, book: Any) -> Any:
 
 
 def _survey(archive: zipfile.ZipFile, sheet: Any) -> tuple[Merged, bool]:
-    """What openpyxl leaves out when it streams: cells merged downwards, and any formulas."""
+    """What openpyxl leaves out when it streams: merged cells, and any formulas."""
     from openpyxl.utils import column_index_from_string
 
     merged: Merged = {}
@@ -89,9 +106,9 @@ def _survey(archive: zipfile.ZipFile, sheet: Any) -> tuple[Merged, bool]:
         while chunk := xml.read(CHUNK):
             text = tail + chunk
             has_formulas = has_formulas or bool(_FORMULA.search(text))
-            for column, first, last in _MERGED.findall(text):
-                place = column_index_from_string(column.decode()) - 1
-                merged.setdefault(int(first), {})[place] = int(last)
+            for left, first, right, last in _MERGED.findall(text):
+                start, end = (column_index_from_string(name.decode()) - 1 for name in (left, right))
+                merged.setdefault(int(first), {})[start] = int(last), end
             tail = text[-64:]
     return merged, has_formulas
 
@@ -104,6 +121,7 @@ def _rows(source: Source, sheet: Any, formulas: Any, merged: Merged) -> Iterator
         streams.append(view.iter_rows())
     rows = enumerate(zip(*streams, strict=True), 1)
     spanning: dict[int, tuple[int, Any]] = {}
+    headings = known_names(source)
     while True:
         with _library_errors(source):
             piece = [(n, _values(source, n, *views)) for n, views in islice(rows, TOP)]
@@ -118,8 +136,14 @@ def _rows(source: Source, sheet: Any, formulas: Any, merged: Merged) -> Iterator
                 if not is_empty(values):
                     values.extend([None] * (column + 1 - len(values)))
                     values[column] = value
-            for column, last in merged.get(number, {}).items():
-                spanning[column] = last, values[column] if column < len(values) else None
+            for column, (last, end) in merged.get(number, {}).items():
+                value = values[column] if column < len(values) else None
+                spanning[column] = last, value
+                # A heading, unlike a title or a note, holds for each of its columns.
+                if isinstance(value, str) and plain(value) in headings:
+                    values[column : end + 1] = [value] * (end + 1 - column)
+                elif end > column and sum(cell is not None for cell in values) == 1:
+                    values = Banner(values)
             yield number, values
 
 
@@ -129,8 +153,7 @@ def _values(source: Source, number: int, cells: Any, formulas: Any = ()) -> list
         stored = cells[column]
         if written.data_type == "f" and stored.value is None and stored.data_type == "n":
             values[column] = getattr(written.value, "text", written.value)
-            if not any(note.startswith("Formulas") for note in source.notes):
-                source.note(f"Formulas with no stored result, as in row {number}, stay text.")
+            source.note(f"Formulas with no stored result, as in row {number}, stay text.", 20)
     return values
 
 
@@ -142,7 +165,27 @@ def _value(cell: Any) -> Any:
         if "_x0" in value:
             value = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value)
         return value.replace("\r\n", "\n")
-    # The number 7 in the format 000 is what its author knows as 007.
-    if type(value) is int and len(pattern := cell.number_format) > 1 and not pattern.strip("0"):
-        return str(value).zfill(len(pattern))
+    if type(value) in (int, float) and (text := _as_formatted(value, cell.number_format)):
+        value = Shown(value)
+        value.text = text
     return value
+
+
+def _as_formatted(value: float, pattern: str) -> str | None:
+    """The number 7 in the format 000 is what its author knows as 007, and 1.1 in 0.00 is 1.10."""
+    found = _NUMBER_FORMAT.fullmatch(_UNSEEN.sub("", pattern).partition(";")[0])
+    if not found or not abs(value) < 2**53:
+        return None
+    before, whole, fraction, after = (re.sub(r'["\\]', "", part) for part in found.groups(""))
+    size = Decimal(repr(abs(value))) * (100 if "%" in after else 1)
+    with localcontext(rounding=ROUND_HALF_UP):
+        digits, _, decimals = f"{size:.{len(fraction[1:])}f}".partition(".")
+    digits = digits.zfill(whole.count("0"))
+    if "," in whole:
+        digits = f"{int(digits):,}"
+    elif "#" not in whole:
+        # In a mask such as 00-000, the first 0 takes any digits that are left over.
+        spare = len(digits) - whole.count("0")
+        digits = digits[:spare] + whole.replace("0", "{}").format(*digits[spare:])
+    decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
+    return f"{'-' * (value < 0)}{before}{digits}{'.' * bool(decimals)}{decimals}{after}".strip()

@@ -6,7 +6,7 @@ use super::number;
 const WRAPPERS: [&str; 7] =
     ["array(", "np.array(", "tensor(", "list(", "set(", "frozenset(", "Index("];
 const NULLS: [&str; 7] = ["None", "null", "NULL", "nan", "NaN", "<NA>", "np.nan"];
-const WORDS: [&str; 7] = ["True", "False", "true", "false", "inf", "-inf", "..."];
+const WORDS: [&str; 8] = ["True", "False", "true", "false", "inf", "-inf", "...", "…"];
 
 #[derive(Debug, Default, PartialEq)]
 pub struct List {
@@ -39,7 +39,7 @@ pub fn read(cell: &str) -> Option<List> {
             continue;
         }
         if let Some((item, after)) = value(rest, close) {
-            list.elided |= rest.starts_with("...");
+            list.elided |= rest.starts_with("...") || rest.starts_with('…');
             list.items.push(item);
             rest = after;
         } else {

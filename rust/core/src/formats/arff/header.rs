@@ -85,6 +85,7 @@ fn kind(mut tokens: Tokens) -> Parsed<Kind> {
 
 fn nominal_values(mut tokens: Tokens) -> Parsed<Vec<String>> {
     let (mut values, mut seen) = (Vec::new(), HashSet::default());
+    let is_quoted = matches!(tokens.peek(), Some(b'\'' | b'"'));
     loop {
         let value = tokens.value()?.unwrap_or("?".into());
         if !seen.insert(value.clone()) {
@@ -93,6 +94,10 @@ fn nominal_values(mut tokens: Tokens) -> Parsed<Vec<String>> {
         values.push(value.into_owned());
         let more = tokens.eat(b',');
         if tokens.eat(b'}') {
+            if values.len() == 1 && !is_quoted {
+                // For Weka, `{0 1}` declares two values.
+                values = values[0].split_ascii_whitespace().map(Into::into).collect();
+            }
             return tokens.finish().map(|()| values);
         }
         if !more && tokens.peek().is_none() {

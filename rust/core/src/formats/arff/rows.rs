@@ -87,17 +87,29 @@ impl Reader {
             rows.sparse |= rows.tags.offsets.len() == 1;
             self.sparse_cells(&mut tokens, cells)?;
         } else {
-            self.dense_cells(&mut tokens, cells)?;
+            let start = tokens;
+            if let Err(error) = self.dense_cells(&mut tokens, cells, b',') {
+                // For Weka, a space parts values just as a comma does.
+                tokens = start;
+                self.dense_cells(&mut tokens, cells, b' ').map_err(|_| error)?;
+            }
         }
         rows.weighted += usize::from(weight(&mut tokens)? != 1.0);
         tokens.finish()?;
         self.store(cells, rows)
     }
 
-    fn dense_cells<'a>(&self, tokens: &mut Tokens<'a>, cells: &mut Cells<'a>) -> Parsed<()> {
+    /// Braces do not end a value here, since liac-arff leaves them unquoted.
+    fn dense_cells<'a>(
+        &self,
+        tokens: &mut Tokens<'a>,
+        cells: &mut Cells<'a>,
+        end: u8,
+    ) -> Parsed<()> {
         let declared = self.columns.len();
+        cells.clear();
         while !matches!((tokens.peek(), cells.len() < declared), (None, _) | (Some(b'{'), false)) {
-            cells.push((cells.len(), tokens.dense_value()?));
+            cells.push((cells.len(), tokens.value_before(end)?));
             tokens.eat(b',');
         }
         if cells.len() == declared {
@@ -189,6 +201,12 @@ mod tests {
         let sparse = read("{2 1, 0 2.5}\n% note\n{1 blue}, {1}\n").unwrap();
         assert_eq!(dense.features.indices, [0, 1, 2]);
         assert_eq!((dense.features, dense.tags), (sparse.features, sparse.tags));
+    }
+
+    #[test]
+    fn spaces_may_part_the_values() {
+        let spaced = read("2.5 'red'  1\n0, blue 0 {1}\n").unwrap();
+        assert_eq!(spaced, read("2.5,red,1\n0,blue,0\n").unwrap());
     }
 
     #[test]

@@ -7,6 +7,7 @@ use crate::formats::{Parsed, excerpt, leading_index};
 /// A value as written. An unquoted `?` is missing, and a quoted one is text.
 pub type Value<'a> = Option<Cow<'a, str>>;
 
+#[derive(Clone, Copy)]
 pub struct Tokens<'a> {
     rest: &'a str,
 }
@@ -71,15 +72,9 @@ impl<'a> Tokens<'a> {
         self.value_before(b'}')
     }
 
-    /// A value of a dense row, where liac-arff leaves braces unquoted.
+    /// Unquoted spaces belong to the value, because people write them, unless `end` is a space.
     #[inline]
-    pub fn dense_value(&mut self) -> Parsed<Value<'a>> {
-        self.value_before(b',')
-    }
-
-    /// Unquoted spaces belong to the value, because people write them.
-    #[inline]
-    fn value_before(&mut self, end: u8) -> Parsed<Value<'a>> {
+    pub fn value_before(&mut self, end: u8) -> Parsed<Value<'a>> {
         let bare_mark = self.peek() == Some(b'?');
         let text = self.token("a value", |byte| byte == end || matches!(byte, b',' | b'\t'))?;
         Ok((!(bare_mark && text == "?")).then_some(text))

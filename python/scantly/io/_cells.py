@@ -1,0 +1,57 @@
+"""One cell as text, or as a yes or a no."""
+
+import datetime
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+from scantly.io._numbers import to_numbers
+
+_PRESENT = {"1", "true", "yes", "y", "x", "✓", "✔", "wahr", "ja"}
+_ABSENT = {"0", "false", "no", "n", "", "falsch", "nein"}
+
+
+class Shown(float):
+    """A workbook's number, with the text that its format shows."""
+
+    text: str
+
+
+def as_text(cell: Any) -> str:
+    """A cell as the text that its author saw."""
+    if isinstance(cell, str):
+        return cell.strip()
+    if cell is None or cell != cell:
+        return ""
+    if isinstance(cell, Shown):
+        return cell.text
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace").strip()
+    if isinstance(cell, list | tuple):
+        return "\n".join(filter(None, map(as_text, cell)))
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        return cell.date().isoformat()
+    return str(cell)
+
+
+def as_seen(cell: Any) -> str:
+    """A cell's text without the differences that cannot be seen."""
+    text = as_text(cell)
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\u200b ")
+
+
+def tidy(tags: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(as_seen, tags))))
+
+
+def presence(cell: Any) -> bool | None:
+    """What a cell of a 0/1 column says, or None if it is not such a cell."""
+    text = as_text(cell).lower()
+    if text in _PRESENT or text in _ABSENT:
+        return text in _PRESENT
+    number = to_numbers([text.replace(",", ".")]).item() if len(text) < 30 else None
+    return bool(number) if number in (0, 1) else None

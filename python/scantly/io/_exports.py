@@ -1,0 +1,111 @@
+"""The exports of labelling tools and of Zotero, which are known by their fields."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from scantly.io._cells import as_text
+from scantly.io._names import plain
+
+Table = dict[str, Sequence[Any]]
+
+_CHOICES = re.compile(r"""['"](choices|taxonomy|labels)['"]: *\[""")
+_ONE_CONTROL = re.compile(r"""\{['"](choices|taxonomy)['"]: *\[""")
+
+
+class Export(NamedTuple):
+    """What a tool's own rules say about a table. The default says nothing."""
+
+    title: str = ""
+    bookkeeping: str = "(?!)"
+    """A pattern for the plain names of the columns that hold neither features nor tags."""
+    tag_columns: Sequence[str] = ()
+    id_column: str | None = None
+    answer_column: str | None = None
+    """Says whether each row's tags were accepted, rejected or passed over."""
+    tag_separator: str | None = None
+    convert: Callable[[Table], Table] = dict
+
+
+def recognise_export(table: Table) -> Export:
+    names = {plain(name): name for name in table}
+    if "answer" in names and _holds_answers(table[names["answer"]]):
+        return Export(
+            "Prodigy",
+            r"answer|label|accept|options|spans|tokens|score|priority|view id|session id|timestamp"
+            r"|(input|task) hash|annotator id|(meta|config)\..*",
+            [names[name] for name in ("accept", "label") if name in names][:1],
+            answer_column=names["answer"],
+            tag_separator="",
+            convert=_prodigy_labels,
+        )
+    results = next((name for name in ("annotations", "completions") if name in table), None)
+    if results and any(name.startswith("data.") for name in table):
+        return Export(
+            "Label Studio",
+            r"(?!data\.).*",
+            [results],
+            tag_separator="",
+            convert=lambda piece: piece | _label_studio_results(results, piece.get(results, ())),
+        )
+    has_log = {"annotation id", "annotator"} <= {*names} and {"lead time", "created at"} & {*names}
+    if has_log or any(_ONE_CONTROL.search(str(cells[:100])) for cells in table.values()):
+        return _flat_label_studio(table)
+    if {"item type", "manual tags"} <= names.keys():
+        both = [names[name] for name in ("manual tags", "automatic tags") if name in names]
+        filled = [name for name in both if any(table[name])] or both
+        return Export("Zotero", "(?!)", filled[:1], names.get("key"), tag_separator=";")
+    if {"id", "label"} <= table.keys() and _is_doccano(table):
+        return Export("doccano", tag_separator="#")
+    return Export()
+
+
+def _is_doccano(table: Table) -> bool:
+    """Its early versions call the text "data", and later ones add a column of comments."""
+    is_joined = "#" in "".join(map(as_text, table["label"]))
+    is_plain = [*table] == ["id", "text", "label", "Comments"]
+    return is_plain or (is_joined and not {"Comments", "data"}.isdisjoint(table))
+
+
+def _holds_answers(cells: Sequence[Any]) -> bool:
+    return {"accept", "reject", "ignore"} >= ({*map(plain, map(as_text, cells))} - {""} or {""})
+
+
+def _prodigy_labels(table: Table) -> Table:
+    """A task with options has its labels in `accept`, and a yes/no task has one in `label`."""
+    if "accept" not in table:
+        return table
+    cells = [table.get(key) or [None] * len(table["accept"]) for key in ("label", "options")]
+    accepted = []
+    for chosen, label, options in zip(table["accept"], *cells, strict=True):
+        if isinstance(chosen, list):
+            # An option that is only numbered is known by its text.
+            texts = {str(option.get("id")): option.get("text") for option in _objects(options)}
+            chosen = [(isinstance(key, int) and texts.get(str(key))) or key for key in chosen]
+        accepted.append(label if chosen in (None, "") else chosen)
+    return table | {"accept": accepted}
+
+
+def _label_studio_results(name: str, tasks: Sequence[Any]) -> Table:
+    """One column with all of each task's choices, and one for each control, such as "topic"."""
+    columns: dict[str, list[list[Any]]] = {name: [[] for _ in tasks]}
+    for row, annotations in enumerate(tasks):
+        done = [each for each in _objects(annotations) if not each.get("was_cancelled")]
+        for annotation in [each for each in done if each.get("ground_truth")] or done:
+            for result in _objects(annotation.get("result")):
+                if _CHOICES.search(str(value := result.get("value"))):
+                    for key in (name, f"{name}.{result.get('from_name')}"):
+                        columns[key] = columns.get(key) or [[] for _ in tasks]
+                        columns[key][row].append(value)
+    return {**columns} if tasks else {}
+
+
+def _objects(items: Any) -> list[dict[str, Any]]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def _flat_label_studio(table: Table) -> Export:
+    """In CSV and JSON-MIN, a row's one choice is bare, and several are an object."""
+    controls = [name for name, cells in table.items() if _CHOICES.search(str(cells))]
+    bookkeeping = r"annotator|annotation id|(created|updated) at|lead time|agreement"
+    return Export("Label Studio", bookkeeping, controls, tag_separator="")
