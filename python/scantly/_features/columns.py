@@ -109,7 +109,7 @@ class Columns(Record, stored_as="columns"):
         )
 
 
-def read_rows(estimator: Any, X: Any, *, reset: bool) -> Rows:
+def read_rows(estimator: Any, X: Any, *, reset: bool, gaps: bool = False) -> Rows:
     """With `reset`, records on the estimator what kind of X this is; otherwise holds X to that."""
     if isinstance(X, str | bytes):
         raise TypeError("X must be a list of texts, not one string. Put it in a list: [text].")
@@ -126,7 +126,7 @@ def read_rows(estimator: Any, X: Any, *, reset: bool) -> Rows:
         return estimator._columns_in_.read(X)
     if cells.has_text(X) and _as_table(X) is None:
         raise TypeError("This model was trained on a matrix of numbers, but X holds text.")
-    matrix = check_features(estimator, X, reset=reset)
+    matrix = check_features(estimator, X, reset=reset, gaps=gaps)
     if reset:
         estimator._columns_in_ = Columns("matrix", width=matrix.shape[1])
     return Rows([], [], [matrix])

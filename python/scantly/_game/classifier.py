@@ -32,8 +32,9 @@ class GAMEClassifier(GAMEArguments, GAMEModel):
     n_neighbors : int, default=10
         The neighbours of each row in the graph that `fit` builds when it is given none.
     smoothing : float, default=0.1
-        Pulls each row's distribution toward equal shares of its candidates, which makes the
-        solution unique and the solver faster. 0 is GAME as Syed and Taskar state it.
+        Pulls each row's distribution toward equal shares of its candidates, or toward the `prior`
+        of `fit`. That makes the solution unique and the solver faster. 0 is GAME as Syed and
+        Taskar state it.
     class_prior : array-like of shape (n_classes,) or dict, optional
         The share of each class among all training rows, in the order of ``classes_``. It must sum
         to 1. Give it only if you know it: a wrong guess does much harm.
@@ -119,6 +120,7 @@ class GAMEClassifier(GAMEArguments, GAMEModel):
         sample_weight: Any = None,
         graph: Any = None,
         expectation_features: Any = None,
+        prior: Any = None,
     ) -> Self:
         """Fit the model to labelled, ambiguous and unlabelled rows.
 
@@ -136,6 +138,10 @@ class GAMEClassifier(GAMEArguments, GAMEModel):
             The graph that is built by default has a mean row sum of 1.
         expectation_features : array-like of shape (n_rows, n_expectations), optional
             The features whose means by class `expectation_targets` gives.
+        prior : array-like of shape (n_rows, n_classes), optional
+            What another model believes of each row, with columns in the order of ``classes_``.
+            `smoothing` then pulls toward these chances, among the row's candidates, and not
+            toward equal shares; raise it to about 10 to trust them. Refits replace the prior.
 
         Returns
         -------
@@ -146,7 +152,7 @@ class GAMEClassifier(GAMEArguments, GAMEModel):
         warm = check_flag("warm_start", self.warm_start)
         given = (X, y, sample_weight, graph, expectation_features)
         with running(self.n_jobs, self.verbose, "Fitting GAME") as job:
-            problem = prepare(self, given, graph_weight, job.part(0.0, 0.4))
+            problem = prepare(self, given, graph_weight, job.part(0.0, 0.4), prior=prior)
             features, regularizer, solver = problem.features, problem.regularizer, problem.solver
             start = self._last_solution(problem) if warm else None
             middle = 0.7 if n_refits else 1.0

@@ -15,12 +15,12 @@ from scantly._game.graph import count_unreached
 from scantly._game.problem import Problem
 from scantly._game.regularizer import Regularizer, softmax_over
 from scantly._game.solving import Solution
-from scantly._labels.classes import informative, read_labels
+from scantly._labels.classes import informative, share_right
 from scantly._modelfile.model import Model
 from scantly._modelfile.schema import OPTIONAL, Array
 from scantly._support.outliers import warn_of_wild_values
 from scantly._support.runtime import Job, thread_count
-from scantly._support.validation import Matrix, check_features, check_weights
+from scantly._support.validation import Matrix, check_features
 
 _KERNEL_STATE = ("_landmarks_", "_kernel_coef_", "bandwidth_")
 # From a helper of `fit`, through `all_or_nothing`, to the caller.
@@ -115,19 +115,7 @@ class GAMEModel(ClassifierMixin, Model):
             The accuracy, when every label is exact.
         """
         best = self._checked_scores(X).argmax(axis=1)
-        labels = read_labels(y, len(best), self.unlabeled)
-        if labels.from_matrix and not hasattr(y, "columns"):
-            if len(labels.classes) != len(self.classes_):
-                raise ValueError(
-                    f"y has {len(labels.classes)} columns, but the model has "
-                    f"{len(self.classes_)} classes."
-                )
-            labels = labels._replace(classes=self.classes_)
-        candidates = labels.among(self.classes_)
-        weights = check_weights(sample_weight, len(best)) * informative(candidates)
-        if not weights.any():
-            raise ValueError("y has no labelled row to score the predictions against.")
-        return float(np.average(candidates[np.arange(len(best)), best], weights=weights))
+        return share_right(best, y, self.classes_, self.unlabeled, sample_weight)
 
     def _checked_scores(self, X: Any) -> NDArray:
         check_is_fitted(self)
@@ -178,7 +166,9 @@ class GAMEModel(ClassifierMixin, Model):
                 stacklevel=CALLER,
             )
         labelled = informative(regularizer.prior > 0)
-        linked = regularizer.graph.nnz > 0 and labelled.any()
+        # A prior guides the rows that no label reaches.
+        guided = np.ptp(regularizer.prior[~labelled], axis=1).any()
+        linked = regularizer.graph.nnz > 0 and labelled.any() and not guided
         if linked and (unreached := count_unreached(regularizer.graph, labelled)):
             warnings.warn(
                 f"{unreached:,} of {len(labelled):,} rows lie in components of the graph that hold "

@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from scantly._game.arguments import SharedArguments
 from scantly._game.features import KernelMap, kernel_features
 from scantly._game.graph import check_graph, neighbor_graph, no_graph
-from scantly._game.regularizer import Regularizer, read_expectations, uniform_over
+from scantly._game.regularizer import (
+    Regularizer,
+    prior_over,
+    read_expectations,
+    read_prior,
+    uniform_over,
+)
 from scantly._game.solving import Solver
 from scantly._labels.classes import Labels, check_learnable, read_labels
 from scantly._support.memory import require_memory
@@ -52,6 +58,7 @@ def prepare(
     job: Job,
     *,
     idle_graph: bool = True,
+    prior: Any = None,
 ) -> Problem:
     """Check the model's settings and the `given` arguments of fit; build the graph and features.
 
@@ -81,7 +88,11 @@ def prepare(
     whole = len(kept) == n_rows
     rows, labels = (X, all_labels) if whole else (X[kept], all_labels.take(kept))
     expecting = model.class_prior is not None or model.expectation_targets is not None
-    check_learnable(labels, model.unlabeled, has_expectations=expecting)
+    check_learnable(labels, model.unlabeled, has_expectations=expecting or prior is not None)
+    if prior is None:
+        prior = uniform_over(labels.candidates)
+    else:
+        prior = prior_over(labels.candidates, read_prior(prior, n_rows, labels.classes)[kept])
     known, targets = read_expectations(
         model.class_prior, expectation_features, model.expectation_targets, labels.classes, n_rows
     )
@@ -101,7 +112,7 @@ def prepare(
             rows, weights[kept], n_landmarks, bandwidth, random, job.part(0.8, 1.0)
         )
     regularizer = Regularizer(
-        prior=uniform_over(labels.candidates),
+        prior=prior,
         row_weights=weights[kept],
         graph=graph,
         graph_weight=graph_weight,

@@ -12,6 +12,8 @@ from scantly._game.graph import no_graph
 from scantly._support.memory import require_memory
 from scantly._support.validation import LARGEST_VALUE, as_matrix
 
+_LEAST_CHANCE = 1e-9
+
 
 class Regularizer(NamedTuple):
     """The terms of R(q), as the solver takes them. Arrays are float64, in C order."""
@@ -44,6 +46,31 @@ def uniform_over(candidates: NDArray) -> NDArray:
     return candidates / candidates.sum(axis=1, keepdims=True)
 
 
+def prior_over(candidates: NDArray, chances: NDArray) -> NDArray:
+    """π from each row's chances. Only the labels rule a class out, so no candidate gets zero."""
+    prior = np.maximum(chances, _LEAST_CHANCE, dtype=np.float64) * candidates
+    return np.ascontiguousarray(prior / prior.sum(axis=1, keepdims=True))
+
+
+def read_prior(prior: Any, n_rows: int, classes: NDArray) -> NDArray:
+    """The `prior` argument of fit, with rows that sum to 1."""
+    if hasattr(prior, "columns") and set(prior.columns) == set(classes.tolist()):
+        prior = prior[classes.tolist()]
+    chances = as_matrix(prior, "prior", np.float64)
+    if chances.shape != (n_rows, len(classes)):
+        raise ValueError(
+            f"prior has shape {chances.shape}, but it needs a row for each of {n_rows} rows and a "
+            f"column for each of {len(classes)} classes. For one set of shares, use class_prior."
+        )
+    chances = chances.toarray() if sp.issparse(chances) else chances
+    if len(unusable := np.flatnonzero((chances < 0).any(axis=1) | ~chances.any(axis=1))):
+        raise ValueError(
+            f"Row {unusable[0]} of prior holds a negative number, or only zeros. It must hold "
+            "probabilities, not their logarithms."
+        )
+    return chances / chances.sum(axis=1, keepdims=True)
+
+
 def softmax_over(candidates: NDArray, scores: NDArray) -> NDArray:
     """The model's probabilities, given that the class is one of the candidates."""
     return softmax(np.where(candidates, scores, -np.inf), axis=1)
@@ -69,7 +96,7 @@ def read_expectations(
             )
     if class_prior is not None:
         features = np.column_stack([features, np.ones(n_rows)])
-        targets = np.column_stack([targets, _read_prior(class_prior, classes)])
+        targets = np.column_stack([targets, read_class_prior(class_prior, classes)])
     return np.ascontiguousarray(features), np.ascontiguousarray(targets)
 
 
@@ -83,7 +110,7 @@ def _read_features(features: Any, n_rows: int) -> NDArray:
     return features.toarray() if sp.issparse(features) else features
 
 
-def _read_prior(class_prior: Any, classes: NDArray) -> NDArray:
+def read_class_prior(class_prior: Any, classes: NDArray) -> NDArray:
     names = classes.tolist()
     if hasattr(class_prior, "to_dict") and set(class_prior.keys()) == set(names):
         class_prior = class_prior.to_dict()

@@ -14,7 +14,7 @@ from sklearn.exceptions import DataConversionWarning
 from scantly._labels.suspicion import warn_of_lists
 from scantly._labels.tags import flags_with_gaps, is_missing
 from scantly._support.memory import require_memory
-from scantly._support.validation import as_csr
+from scantly._support.validation import as_csr, check_weights
 
 _COLLECTIONS = (Set, list, tuple, np.ndarray)
 
@@ -239,6 +239,29 @@ def check_learnable(labels: Labels, unlabeled: Any, *, has_expectations: bool) -
         f"{problem}, and GAME needs examples of at least two classes."
         + (hint if labels.saw_marker else "")
     )
+
+
+def candidates_among(y: Any, n_rows: int, classes: NDArray, unlabeled: Any) -> NDArray:
+    """y as rows × a fitted model's classes. A row whose class the model lacks has no candidate."""
+    labels = read_labels(y, n_rows, unlabeled)
+    if labels.from_matrix and not hasattr(y, "columns"):
+        if len(labels.classes) != len(classes):
+            raise ValueError(
+                f"y has {len(labels.classes)} columns, but the model has {len(classes)} classes."
+            )
+        labels = labels._replace(classes=classes)
+    return labels.among(classes)
+
+
+def share_right(
+    best: NDArray, y: Any, classes: NDArray, unlabeled: Any, sample_weight: Any
+) -> float:
+    """The share of labelled rows whose `best` class, given by its position, is a candidate."""
+    candidates = candidates_among(y, len(best), classes, unlabeled)
+    weights = check_weights(sample_weight, len(best)) * informative(candidates)
+    if not weights.any():
+        raise ValueError("y has no labelled row to score the predictions against.")
+    return float(np.average(candidates[np.arange(len(best)), best], weights=weights))
 
 
 def read_true_classes(y: Any, n_rows: int, name: str) -> tuple[NDArray, NDArray]:

@@ -56,8 +56,11 @@ def _is_canonical(matrix: Any, n_lines: int, width: int) -> bool:
     return check_compressed(width, indptr, indices) and native and indptr[-1] == len(indices)
 
 
-def as_matrix(X: Any, name: str = "X", dtype: Any = None) -> Matrix:
-    """Finite numbers in a form that the kernels take; float32 stays so unless `dtype` is given."""
+def as_matrix(X: Any, name: str = "X", dtype: Any = None, gaps: bool = False) -> Matrix:
+    """Finite numbers in a form that the kernels take; float32 stays so unless `dtype` is given.
+
+    With `gaps`, NaN may stand for a missing value.
+    """
     if sp.issparse(X):
         X = as_csr(X, name)
         if X.dtype.kind not in "biuf":
@@ -71,7 +74,7 @@ def as_matrix(X: Any, name: str = "X", dtype: Any = None) -> Matrix:
             kinds = [np.float64, np.float32]
             X = check_array(X, dtype=kinds, ensure_all_finite=False, input_name=name)
         values = X
-    _check_range(values, name)
+    _check_range(values[~np.isnan(values)] if gaps else values, name)
     dtype = dtype or (np.float32 if X.dtype == np.float32 else np.float64)
     if not sp.issparse(X):
         return np.require(X, dtype, ["C", "A"])
@@ -100,9 +103,11 @@ def take_columns(X: Matrix, columns: NDArray) -> Matrix:
     return np.take(X, columns, axis=1) if isinstance(X, np.ndarray) else X[:, columns]
 
 
-def check_features(estimator: Any, X: Any, *, reset: bool, dtype: Any = None) -> Matrix:
+def check_features(
+    estimator: Any, X: Any, *, reset: bool, dtype: Any = None, gaps: bool = False
+) -> Matrix:
     """`as_matrix`, which also records (`reset`) or checks the number and names of the columns."""
-    matrix = as_matrix(X, dtype=dtype)
+    matrix = as_matrix(X, dtype=dtype, gaps=gaps)
     named = hasattr(X, "columns") or hasattr(estimator, "feature_names_in_")
     if reset or named or matrix.shape[1] != estimator.n_features_in_:
         validate_data(
