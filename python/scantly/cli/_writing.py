@@ -11,6 +11,7 @@ from typing import IO
 
 from scantly._support.atomic import replacing
 from scantly._support.wording import counted
+from scantly._workflow.destination import check_destination
 from scantly._workflow.records import Record, as_json, as_spreadsheet_text
 from scantly.cli._terminal import print_table, say
 
@@ -21,18 +22,6 @@ class Format(StrEnum):
     tsv = "tsv"
     jsonl = "jsonl"
     json = "json"
-
-
-def check_destination(output: Path, *inputs: Path | None) -> None:
-    """Fail before the work, rather than after it."""
-    if output.is_dir():
-        raise ValueError(f"{output} is a folder. Name a file to write.")
-    if not output.expanduser().parent.is_dir():
-        raise ValueError(f"Cannot write {output}: there is no folder {output.parent}.")
-    if output.is_file() and any(
-        path and path.exists() and output.samefile(path) for path in inputs
-    ):
-        raise ValueError(f"{output} is also an input, and would be overwritten. Name another file.")
 
 
 class Sink:

@@ -1,0 +1,15 @@
+"""Whether a file may be written."""
+
+from pathlib import Path
+
+
+def check_destination(output: Path, *inputs: Path | None) -> None:
+    """Fail before the work, rather than after it."""
+    target = output.expanduser()
+    if target.is_dir():
+        raise ValueError(f"{output} is a folder. Name a file to write.")
+    if not target.parent.is_dir():
+        raise ValueError(f"Cannot write {output}: there is no folder {output.parent}.")
+    paths = [path.expanduser() for path in inputs if path]
+    if target.is_file() and any(path.exists() and target.samefile(path) for path in paths):
+        raise ValueError(f"{output} is also an input, and would be overwritten. Name another file.")

@@ -1,0 +1,48 @@
+"""JSON Lines, or a JSON list of records: new keys go before each record's closing brace."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from scantly._workflow.records import as_json
+from scantly._workflow.writeback.cells import Columns
+from scantly._workflow.writeback.text import Text
+from scantly.io import Dataset
+
+# What the reader passes over between records.
+_BETWEEN = re.compile(r"(?:[\s,\[\]\x1e\x1a\ufeff]+|(?://|#|```)[^\n]*)*+")
+
+
+class JsonRecords:
+    """Its length is not the data set's if the records lie within some other object."""
+
+    def __init__(self, content: bytes, data: Dataset, ending: str) -> None:
+        self._text = Text(content, data.origin.get("encoding"))
+        text, decode = self._text.characters, json.JSONDecoder(strict=False).raw_decode
+        self._spans: list[tuple[int, int]] = []
+        keys, end = set(), 0
+        while (gap := _BETWEEN.match(text, end)) and gap.end() < len(text):
+            record, end = decode(text, gap.end())
+            keys.update(record if isinstance(record, dict) else ["text"])
+            self._spans.append((gap.end(), end))
+        self.taken = sorted(keys)
+        is_list = self._spans and "[" in text[: self._spans[0][0]]
+        usual = (".json",) if is_list else (".jsonl", ".ndjson", ".json")
+        self.endings: tuple[str, ...] = (ending or usual[0], *usual)
+
+    def __len__(self) -> int:
+        return len(self._spans)
+
+    def notices(self, words: Sequence[str]) -> list[str]:
+        return self._text.notices(words)
+
+    def with_columns(self, columns: Columns) -> bytes:
+        text, pieces, done = self._text.characters, [], 0
+        for (start, end), *values in zip(self._spans, *columns.values(), strict=True):
+            new = as_json(dict(zip(columns, values, strict=True)))[1:-1]
+            record = text[start:end] if text[start] == "{" else f'{{"text": {text[start:end]}}}'
+            opened = record[:-1].rstrip()
+            comma = ", " * (opened != "{")
+            pieces += [text[done:start], opened, comma, new, record[len(opened) :]]
+            done = end
+        return self._text.encode("".join([*pieces, text[done:]]))

@@ -1,0 +1,98 @@
+"""The user's file as it was read, and the choice of a writer for it."""
+
+import bz2
+import gzip
+import lzma
+from collections.abc import Callable, Sequence
+from itertools import chain, count
+from pathlib import Path
+
+from scantly._support.atomic import replacing
+from scantly._support.wording import listing
+from scantly._workflow.destination import check_destination
+from scantly._workflow.writeback.cells import Columns, Writer
+from scantly._workflow.writeback.delimited import Delimited, NewTable
+from scantly._workflow.writeback.json_records import JsonRecords
+from scantly._workflow.writeback.parquet import Parquet
+from scantly._workflow.writeback.workbook import Workbook
+from scantly.io import Dataset, Limits
+from scantly.io._options import Options
+from scantly.io._source import open_source
+
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": gzip.compress,
+    ".bz2": bz2.compress,
+    ".xz": lzma.compress,
+}
+# Endings that promise a kind of content. Any other may hold whatever the original holds.
+_TELLING = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm"}
+_TELLING |= {".xls", ".ods", ".zip", ".arff", ".scantly"}
+
+
+class Original:
+    """The file at `path`, from which `data` was just read. Later changes to it are not seen."""
+
+    def __init__(self, path: Path, data: Dataset, limits: Limits | None = None) -> None:
+        self.path, self._n_rows = path.expanduser(), len(data)
+        self._writer = _writer_for(self.path, data, limits or Limits())
+
+    @property
+    def ending(self) -> str:
+        return self._writer.endings[0]
+
+    @property
+    def is_text(self) -> bool:
+        return not isinstance(self._writer, Workbook | Parquet)
+
+    def check(self, output: Path | None, labels: Sequence[str] = ()) -> list[str]:
+        """Refuse an unfit `output`, and say what a copy with these `labels` cannot keep."""
+        if output:
+            check_destination(output, self.path)
+            packed = self.is_text and output.suffix.lower() in _COMPRESSORS
+            ending = Path(output.stem if packed else output).suffix.lower()
+            if ending in {*_TELLING, *_COMPRESSORS} and ending not in self._writer.endings:
+                raise ValueError(
+                    f"Cannot write {output}: the copy of {self.path.name} is a {self.ending} file. "
+                    f"Call it {output.with_suffix(self.ending).name}."
+                )
+        return self._writer.notices(labels)
+
+    def names(self, wanted: Sequence[str]) -> list[str]:
+        """What new columns are called. If the file has any of these names, all get a number."""
+        taken = {name.strip().casefold() for name in self._writer.taken}
+        suffixes = chain([""], (f"_{number}" for number in count(2)))
+        choices = ([name + suffix for name in wanted] for suffix in suffixes)
+        return next(names for names in choices if taken.isdisjoint(map(str.casefold, names)))
+
+    def with_columns(self, columns: Columns) -> bytes:
+        if uneven := [name for name, values in columns.items() if len(values) != self._n_rows]:
+            raise ValueError(f"{listing(uneven)} needs a value for each of {self._n_rows:,} rows.")
+        renamed = zip(self.names(list(columns)), columns.values(), strict=True)
+        return self._writer.with_columns(dict(renamed))
+
+    def write(self, output: Path, columns: Columns) -> list[str]:
+        """Write the copy whole or not at all, and return the names that the new columns got."""
+        self.check(output)
+        content = _COMPRESSORS.get(output.suffix.lower(), bytes)(self.with_columns(columns))
+        with replacing(output) as file:
+            file.write(content)
+        return self.names(list(columns))
+
+
+def _writer_for(path: Path, data: Dataset, limits: Limits) -> Writer:
+    if not path.is_file():
+        raise ValueError(f"{path} is not a file, so no copy can be made. Save the rows in one.")
+    format, ending = data.layout["format"], path.suffix.lower()
+    if format == "xlsx":
+        return Workbook(path.read_bytes(), data, ending)
+    if format == "parquet":
+        return Parquet(path.read_bytes())
+    if format in ("csv", "json"):
+        with open_source(path, Options(limits=limits)) as source:
+            content, ending = b"".join(source.chunks()), source.bare_name.suffix.lower()
+        if format == "csv":
+            return Delimited(content, data, ending)
+        records = JsonRecords(content, data, ending)
+        if len(records) == len(data):
+            return records
+    return NewTable(data)
