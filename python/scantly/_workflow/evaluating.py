@@ -13,12 +13,11 @@ from scantly._workflow.records import Record
 from scantly._workflow.rows import fingerprint
 from scantly._workflow.trained import Trained
 from scantly.io import Dataset
-from scantly.io._dataset import in_batches, join
+from scantly.io._dataset import join
 
 _Pairs = list[tuple[list[str], list[str]]]
 """The true and the chosen names of each row."""
 
-_BATCH = 10_000
 _TUNED_ON_THE_SAME_ROWS = (
     "The rows behind these figures also chose the settings, so they may be high."
 )
@@ -76,8 +75,7 @@ def evaluate(model: Trained, data: Dataset) -> Evaluation:
 
 
 def _names_chosen(model: Trained, rows: Dataset, top_k: int | None = None) -> list[list[str]]:
-    batches = map(model.features, in_batches([rows], _BATCH))
-    return [list(chosen) for X in batches for chosen in model.chosen(X, top_k)]
+    return list(map(list, model.chosen_for(rows, top_k)))
 
 
 def _check_known(model: Trained, truth: list[list[str]]) -> None:

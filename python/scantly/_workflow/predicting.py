@@ -1,6 +1,7 @@
 """Each row's tags or class."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from scantly._workflow.records import Record, brief
 from scantly._workflow.rows import identify, text_of
@@ -16,7 +17,7 @@ def predict(
     readable: bool = False,
 ) -> Iterator[Record]:
     """One record a row. A `readable` one has the row's text, and its labels as one phrase."""
-    one_class = model.classifies and top_k in (None, 1) and (top_k or threshold is None)
+    one_class = _gives_one_class(model, top_k, threshold)
     key = "class" if one_class else "classes" if model.classifies else "tags"
     n_before = 0
     for batch in batches:
@@ -34,6 +35,28 @@ def predict(
             else:
                 yield record | {key: list(chosen), "scores": scores}
         n_before += len(batch)
+
+
+def as_columns(
+    model: Trained, data: Dataset, top_k: int | None = None, threshold: float | None = None
+) -> dict[str, list[Any]]:
+    """`suggested` and `confidence`, to stand beside the user's own columns."""
+    chosen = model.chosen_for(data, top_k, threshold)
+    one_class = _gives_one_class(model, top_k, threshold)
+    return {
+        "suggested": [next(iter(row), None) if one_class else list(row) for row in chosen],
+        "confidence": [confidence(model, row) for row in chosen],
+    }
+
+
+def confidence(model: Trained, chosen: Scored) -> float | None:
+    """The chance that the class is among those chosen, or the mean chance of the chosen tags."""
+    n_parts = 1 if model.classifies else len(chosen)
+    return round(sum(chosen.values()) / n_parts, 3) if chosen else None
+
+
+def _gives_one_class(model: Trained, top_k: int | None, threshold: float | None) -> bool:
+    return model.classifies and (top_k == 1 or (top_k is None and threshold is None))
 
 
 def _phrase(chosen: Scored) -> str:

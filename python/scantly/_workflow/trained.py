@@ -1,5 +1,6 @@
 """A fitted model, seen the same way by every job whatever its estimator."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -11,6 +12,7 @@ from scantly._support.wording import listing
 from scantly._workflow import internals
 from scantly._workflow.rows import refuse_gaps
 from scantly.io import Dataset
+from scantly.io._dataset import in_batches
 
 Scored = dict[str, float]
 """The names of a row's chosen labels and their scores, best first."""
@@ -42,6 +44,10 @@ class Trained:
         """The arguments of `io.read` that read a labelled file as the training file was read."""
         by_bars = self.classifies and self.layout.get("tag_separator") is None
         return {"like": self.layout} | ({"tag_separator": "|"} if by_bars else {})
+
+    def reading_new_rows(self) -> dict[str, Any]:
+        """The same for rows to predict, whose labels are not looked at."""
+        return {"like": self.layout | {"skip_tags": True}, "tag_separator": ""}
 
     def features(self, data: Dataset) -> Any:
         if isinstance(data.X, list) != self.takes_text:
@@ -80,6 +86,15 @@ class Trained:
             labels = dict(zip(data.tag_names, labels.values(), strict=True))
         skipped = self.layout.get("unlabeled", ())
         return [[labels.get(tag, tag) for tag in row if tag not in skipped] for row in data.tags]
+
+    def batches(self, data: Dataset) -> Iterator[Any]:
+        """The features of a few rows at a time, whose scores for every label fit in memory."""
+        return map(self.features, in_batches([data], min(10_000, 1 + 2**25 // len(self.names))))
+
+    def chosen_for(
+        self, data: Dataset, top_k: int | None = None, threshold: Any = None
+    ) -> list[Scored]:
+        return [row for X in self.batches(data) for row in self.chosen(X, top_k, threshold)]
 
     def chosen(self, X: Any, top_k: int | None = None, threshold: Any = None) -> list[Scored]:
         """What `predict` gives, unless `top_k` or `threshold` takes the place of its settings."""

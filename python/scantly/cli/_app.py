@@ -1,7 +1,6 @@
 """The commands and their options. Their work is imported late, so that --help is quick."""
 
 import time
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,46 +8,30 @@ import typer
 from typer import Argument, Option
 
 from scantly._core import __version__
+from scantly._workflow.destination import check_destination
+from scantly.cli._options import (
+    TASKS,
+    AsJson,
+    Data,
+    Jobs,
+    Model,
+    NewData,
+    Output,
+    OutputFormat,
+    Seed,
+    Task,
+    Texts,
+    Unlabeled,
+)
 from scantly.cli._reading import Reading, with_reading_options
 from scantly.cli._terminal import console, say, show_notes
-from scantly.cli._writing import Format, Sink, check_destination
+from scantly.cli._writing import Sink
 
 app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-class Task(StrEnum):
-    tag = "tag"
-    classify = "classify"
-
-
-Model = Annotated[Path, Argument(metavar="MODEL", help="A file that train wrote.")]
-Data = Annotated[
-    Path,
-    Argument(
-        metavar="DATA", help="CSV, TSV, xlsx, JSON, Parquet, fastText, ARFF, LIBSVM and more."
-    ),
-]
-NewData = Annotated[
-    Path | None,
-    Argument(
-        metavar="[DATA]", help="A file, or - or nothing for standard input. It needs no tags."
-    ),
-]
-Output = Annotated[
-    Path | None, Option("--output", "-o", help="Write to a .csv, .tsv, .jsonl or .json file.")
-]
-OutputFormat = Annotated[
-    Format | None, Option("--format", metavar="NAME", help="table, csv, tsv, jsonl or json.")
-]
-Texts = Annotated[
-    list[str] | None, Option("--text", metavar="TEXT", help="Text to use in place of DATA.")
-]
-AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Threads; by default, one a core.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -71,22 +54,12 @@ def _scantly(
 def train(
     data: Data,
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
-    task: Annotated[
-        Task,
-        Option(
-            metavar="TASK",
-            help="tag: any number of tags a row. classify: one class a row, where an empty cell "
-            "is unlabelled and a|b means one of a and b.",
-        ),
-    ] = Task.tag,
+    task: Annotated[Task, Option(metavar="TASK", help=TASKS)] = Task.tag,
     favor_rare_tags: Annotated[
         bool, Option("--favor-rare-tags", help="Find more rare tags, at a cost in precision.")
     ] = False,
-    unlabeled: Annotated[
-        list[str] | None,
-        Option(metavar="TEXT", help="For classify: a value, such as ?, that means no label."),
-    ] = None,
-    seed: Annotated[int, Option(metavar="N", help="Equal seeds give equal models.")] = 0,
+    unlabeled: Unlabeled = None,
+    seed: Seed = 0,
     jobs: Jobs = None,
     as_json: AsJson = False,
     *,
@@ -100,11 +73,11 @@ def train(
         raise ValueError("--favor-rare-tags is for tagging, and --unlabeled for --task classify.")
     check_destination(output, data)
     settings = {"random_state": seed, "n_jobs": jobs, "verbose": console(stderr=True).is_terminal}
+    rows, _ = _opening.read_for_task(data, task, reading)
     if task == Task.classify:
-        rows = _opening.read(data, {"tag_separator": "|"} | reading, "class")
         plan = training.plan_classifier(rows, unlabeled or (), **settings)
     else:
-        rows, favor = _opening.read(data, reading), "rare_tags" if favor_rare_tags else "overall"
+        favor = "rare_tags" if favor_rare_tags else "overall"
         plan = training.plan_tagger(rows, favor=favor, **settings)
     show_notes(training.check_features(rows, str(data)))
     say(*plan.notes, "Training...")
@@ -131,6 +104,13 @@ def predict(
     threshold: Annotated[
         float | None, Option(help="Give only what scores at least this; by default, as tuned.")
     ] = None,
+    keep_columns: Annotated[
+        bool,
+        Option(
+            "--keep-columns",
+            help="Write a copy of DATA, in its own format, with the predictions at the right.",
+        ),
+    ] = False,
     batch_size: Annotated[int, Option(min=1, help="Rows to hold in memory at a time.")] = 10_000,
     jobs: Jobs = None,
     *,
@@ -138,9 +118,18 @@ def predict(
 ) -> None:
     """Predict the tags or the class of each row."""
     from scantly._workflow import predicting
-    from scantly.cli import _opening
+    from scantly.cli import _copying, _opening
 
-    trained, sink = _opening.open_model(model, jobs), Sink(format, output, model, data)
+    trained = _opening.open_model(model, jobs)
+    if keep_columns:
+        if text or format:
+            raise ValueError("--keep-columns copies DATA as it is, so takes no --text or --format.")
+        if output:
+            check_destination(output, model)
+        rows, copy = _copying.open_for_copy(trained, data, output, reading)
+        copy.write(predicting.as_columns(trained, rows, top_k, threshold))
+        return
+    sink = Sink(format, output, model, data)
     batches = _opening.new_rows(trained, data, text, reading, batch_size)
     sink.write(predicting.predict(trained, batches, top_k, threshold, sink.is_table), "row")
 

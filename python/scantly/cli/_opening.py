@@ -8,6 +8,7 @@ from typing import Any
 
 from scantly import io
 from scantly._modelfile.files import load
+from scantly._workflow import tasks
 from scantly._workflow.rows import require_labels, summarise
 from scantly._workflow.trained import Trained
 from scantly.cli._reading import Reading
@@ -33,7 +34,22 @@ def source_of(path: Path | None) -> Any:
 
 
 def read(path: Path, reading: Reading, noun: str = "tag", labelled: bool = True) -> io.Dataset:
-    data = io.read(source_of(path), **reading)
+    return _announced(io.read(source_of(path), **reading), path, noun, labelled)
+
+
+def read_for_task(
+    path: Path, task: str | None, reading: Reading, labelled: bool = True
+) -> tuple[io.Dataset, str]:
+    """The data, and "tag" or "classify": `task`, or else what the labels look like."""
+    data, found = tasks.read_for(task, lambda more: io.read(source_of(path), **more | reading))
+    _announced(data, path, "class" if found == "classify" else "tag", labelled)
+    if not task:
+        kind = "one class" if found == "classify" else "any number of tags"
+        show_notes([f"Each row is taken to have {kind}; see `task=`."])
+    return data, found
+
+
+def _announced(data: io.Dataset, path: Path, noun: str, labelled: bool) -> io.Dataset:
     if labelled:
         require_labels(data, str(path), noun)
     say(f"Read {path}: {summarise(data, noun)}.")
@@ -52,8 +68,7 @@ def new_rows(
         yield io.Dataset(X, feature_names=["text"], tags=[[] for _ in X], notes=[], layout={})
         return
     n_notes = 0
-    options = reading | {"like": model.layout | {"skip_tags": True}, "tag_separator": ""}
-    for batch in io.read_batches(source_of(path), size, **options):
+    for batch in io.read_batches(source_of(path), size, **reading | model.reading_new_rows()):
         if not n_notes:
             say(f"Reading {path or 'standard input'}.")
         show_notes(batch.notes[n_notes:])

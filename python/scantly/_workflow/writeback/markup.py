@@ -45,7 +45,11 @@ class Element:
     def changed(self, **attributes: str | None) -> Edit:
         """New values in the opening tag. None removes an attribute."""
         end = "/>" if self.end == self.opened else ">"
-        return self.start, self.opened, opening(self.qualified_name, self.attributes | attributes, end)
+        return (
+            self.start,
+            self.opened,
+            opening(self.qualified_name, self.attributes | attributes, end),
+        )
 
 
 def opening(name: str, attributes: dict[str, str | None], end: str = ">") -> str:

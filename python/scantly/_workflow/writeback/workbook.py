@@ -87,7 +87,7 @@ class Workbook:
     def notices(self, words: Sequence[str]) -> list[str]:
         notices = [
             f"The {'table' if each.name == 'table' else 'filter'} at {Range.of(each)} cannot take "
-            "in the new columns. Widen it before you sort it, or they will not move with their rows."
+            "in the new columns. Widen it before sorting, or they will not move with their rows."
             for each in self._sortable()
             if not self._can_widen(each) and Range.of(each).right <= self._sheet.width
         ]
@@ -137,4 +137,8 @@ def _named(table: Element, names: list[str]) -> Iterator[Edit]:
     yield listed.changed(count=str(len(ids) + len(names)))
     for number, name in enumerate(names, max(ids) + 1):
         attributes: dict[str, str | None] = {"id": str(number), "name": as_cell_text(name)}
-        yield listed.closing, listed.closing, opening(f"{listed.prefix}tableColumn", attributes, "/>")
+        yield (
+            listed.closing,
+            listed.closing,
+            opening(f"{listed.prefix}tableColumn", attributes, "/>"),
+        )

@@ -1,0 +1,69 @@
+"""The arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from scantly.cli._writing import Format
+
+
+class Task(StrEnum):
+    tag = "tag"
+    classify = "classify"
+
+
+Model = Annotated[Path, Argument(metavar="MODEL", help="A file that train wrote.")]
+Data = Annotated[
+    Path,
+    Argument(
+        metavar="DATA", help="CSV, TSV, xlsx, JSON, Parquet, fastText, ARFF, LIBSVM and more."
+    ),
+]
+NewData = Annotated[
+    Path | None,
+    Argument(
+        metavar="[DATA]", help="A file, or - or nothing for standard input. It needs no tags."
+    ),
+]
+Output = Annotated[
+    Path | None, Option("--output", "-o", help="Write to a .csv, .tsv, .jsonl or .json file.")
+]
+OutputFormat = Annotated[
+    Format | None, Option("--format", metavar="NAME", help="table, csv, tsv, jsonl or json.")
+]
+Texts = Annotated[
+    list[str] | None, Option("--text", metavar="TEXT", help="Text to use in place of DATA.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Threads; by default, one a core.")]
+Seed = Annotated[int, Option("--seed", metavar="N", help="Equal seeds give equal models.")]
+TASKS = (
+    "tag: any number of tags a row. classify: one class a row, where an empty cell is unlabelled "
+    "and a|b means one of a and b."
+)
+GuessedTask = Annotated[
+    Task | None, Option("--task", metavar="TASK", help=f"{TASKS} By default, as the labels look.")
+]
+Unlabeled = Annotated[
+    list[str] | None,
+    Option("--unlabeled", metavar="TEXT", help="For classify: a value, such as ?, for no label."),
+]
+EncoderName = Annotated[
+    str | None,
+    Option(
+        "--encoder",
+        metavar="NAME",
+        help="A model that knows what texts mean: auto (English, downloaded once), a Hugging Face "
+        "name, a folder, or none.",
+    ),
+]
+Vocabulary = Annotated[
+    Path | None,
+    Option(
+        "--vocabulary",
+        metavar="FILE",
+        help="The labels, also those that no row has: a list, or a table with descriptions.",
+    ),
+]
