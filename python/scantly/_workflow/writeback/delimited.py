@@ -12,6 +12,8 @@ from scantly.io import Dataset
 
 # What the reader records for a file of one column.
 _NO_SEPARATOR = "\x1f"
+# Excel's hint at the separator, and lines whose separators may be within quotes.
+_LEFT_ALONE = re.compile('^\ufeff?sep=.$|"', re.IGNORECASE)
 
 
 class Delimited:
@@ -47,8 +49,8 @@ class Delimited:
                 new = map(self._cell, added[at + 1])
                 lines[last] += separator * (width - len(cells) + 1) + separator.join(new)
                 at = last
-            elif width > 1 and lines[at].count(separator) == width - 1 and '"' not in lines[at]:
-                # An empty row or a total was as wide as the table, and stays so.
+            elif lines[at].count(separator) == width - 1 > 0 and not _LEFT_ALONE.search(lines[at]):
+                # A title, an empty row or a total was as wide as the table, and stays so.
                 lines[at] += separator * len(columns)
             at += 1
         return self._text.encode("".join(map(str.__add__, lines, ends)))

@@ -20,7 +20,8 @@ class JsonRecords:
         self._text = Text(content, data.origin.get("encoding"))
         text, decode = self._text.characters, json.JSONDecoder(strict=False).raw_decode
         self._spans: list[tuple[int, int]] = []
-        keys, end = set(), 0
+        keys: set[str] = set()
+        end = 0
         while (gap := _BETWEEN.match(text, end)) and gap.end() < len(text):
             record, end = decode(text, gap.end())
             keys.update(record if isinstance(record, dict) else ["text"])
