@@ -91,12 +91,12 @@ def test_the_calibrator_reaches_the_optimum_that_scipy_finds(ceiling):
         shared, deviations = flat[:3], flat[3:].reshape(4, 3)
         chances = ceiling * expit((terms * (shared + deviations[tags])).sum(axis=1))
         data = -weights @ np.log(np.where(labels, chances, 1 - chances))
-        return data + 0.5 * (0.3 * shared @ shared + (deviations**2 * [2, 5, 1]).sum())
+        return data + 0.5 * (shared**2 @ [0.3, 0.1, 2] + (deviations**2 * [2, 5, 1]).sum())
 
     best = minimize(loss, np.zeros(15), tol=1e-8).x
     prior = {
         "start": [0, 0, 0],
-        "start_penalty": 0.3,
+        "start_penalties": [0.3, 0.1, 2],
         "penalties": [2, 5, 1],
         "ceilings": [ceiling],
     }

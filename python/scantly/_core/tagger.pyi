@@ -40,7 +40,7 @@ def fit_logistic(
     job: Job,
     *,
     start: Sequence[float],
-    start_penalty: float,
+    start_penalties: Sequence[float],
     penalties: Sequence[float],
     ceilings: Sequence[float],
 ) -> tuple[NDArray, float]: ...

@@ -11,9 +11,9 @@ class _Vocabulary(Protocol):
     terms: NDArray
 
 def build_vocabulary(
-    texts: Sequence[str], grams: bool, least: int, most: int, job: Job
+    texts: Sequence[str], unit: str, least: int, most: int, job: Job
 ) -> _Vocabulary: ...
 def vectorise(
-    texts: Sequence[str], grams: bool, keys: NDArray, idf: NDArray, unknown_idf: float, job: Job
+    texts: Sequence[str], unit: str, keys: NDArray, idf: NDArray, unknown_idf: float, job: Job
 ) -> Matrix: ...
 def reweigh(x: Matrix, damp: bool, scales: NDArray, length_power: float, job: Job) -> NDArray: ...

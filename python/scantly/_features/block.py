@@ -17,6 +17,8 @@ class Rows:
     categories: list[list[str]]
     numbers: list[Matrix]
     """One matrix for the numbers and dates, and one for each column of vectors. NaN is missing."""
+    sentences: NDArray | None = None
+    """An encoder's vector for each row's text, if the model has an encoder."""
 
     def __len__(self) -> int:
         cells = self.texts or self.categories
@@ -27,10 +29,13 @@ class Rows:
             [[column[row] for row in rows.tolist()] for column in columns]
             for columns in (self.texts, self.categories)
         )
-        return Rows(texts, categories, [matrix[rows] for matrix in self.numbers])
+        sentences = None if self.sentences is None else self.sentences[rows]
+        return Rows(texts, categories, [matrix[rows] for matrix in self.numbers], sentences)
 
-    def joined(self, columns: list[int]) -> list[str]:
-        return list(map("\n".join, zip(*(self.texts[column] for column in columns), strict=True)))
+    def joined(self, columns: list[int] | None = None) -> list[str]:
+        """Each row's text, from these columns or from all."""
+        texts = self.texts if columns is None else [self.texts[column] for column in columns]
+        return list(map("\n".join, zip(*texts, strict=True)))
 
 
 @dataclass(frozen=True)

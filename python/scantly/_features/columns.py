@@ -49,7 +49,8 @@ class Columns(Record, stored_as="columns"):
     def of(cls, X: Any) -> "Columns":
         table = _as_table(X)
         if table is None:
-            return cls("text" if cells.has_text(X) else "matrix")
+            none = isinstance(X, list | tuple) and not X
+            return cls("text" if none or cells.has_text(X) else "matrix")
         self = cls("table")
         for name, column in table.items():
             kind = cells.kind_of(column)

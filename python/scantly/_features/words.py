@@ -14,6 +14,7 @@ from scantly._support.validation import Matrix
 
 # The version of the rules that split text into terms.
 _RULES = 1
+_UNITS = {False: "words", True: "grams"}
 _MOST_TERMS = 2**18
 # From this many texts on, a word used in only one of them is not worth its weights.
 _MANY_TEXTS = 20_000
@@ -41,7 +42,7 @@ class Words(Record, stored_as="words"):
     def fit(cls, rows: Rows, columns: list[int], grams: bool, job: Job) -> tuple["Words", Matrix]:
         texts = rows.joined(columns)
         least = 2 if grams or len(texts) >= _MANY_TEXTS else 1
-        found = text.build_vocabulary(texts, grams, least, _MOST_TERMS, job)
+        found = text.build_vocabulary(texts, _UNITS[grams], least, _MOST_TERMS, job)
         keys, n_texts = found.keys, found.n_texts
         if not len(keys):
             # One column that no text has, so that later steps need no special case.
@@ -55,7 +56,7 @@ class Words(Record, stored_as="words"):
         return len(self.keys)
 
     def of_texts(self, texts: list[str], job: Job) -> Matrix:
-        return text.vectorise(texts, self.grams, self.keys, self.idf, self.unknown_idf, job)
+        return text.vectorise(texts, _UNITS[self.grams], self.keys, self.idf, self.unknown_idf, job)
 
     def transform(self, rows: Rows, job: Job) -> Matrix:
         return self.of_texts(rows.joined(self.columns), job)

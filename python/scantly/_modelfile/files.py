@@ -41,7 +41,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     check_is_fitted(model)
     arrays: list[NDArray] = []
     parameters, left_out = {}, []
-    for key, value in model.get_params(deep=False).items():
+    for key, value in model._stored_parameters().items():
         n_arrays = len(arrays)
         try:
             parameters[key] = encode(value, arrays)
@@ -68,7 +68,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         )
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str], encoder: Any = None) -> Any:
     """Open a model that an estimator's `save` method or ``scantly train`` wrote.
 
     The file holds only arrays and plain values, and nothing in it is executed. Its checksums,
@@ -78,16 +78,20 @@ def load(path: str | os.PathLike[str]) -> Any:
     ----------
     path : str or path
         The model file, written by this release of scantly or an earlier one.
+    encoder : path, Encoder or object with ``encode``, optional
+        For a model that was trained with an encoder: where that same encoder is now, such as a
+        folder. By default it is found by the name and revision that the file records.
 
     Returns
     -------
-    Tagger, RMCV, MCF, FastTag, GAMEClassifier or GAMEClassifierCV
+    Tagger, Classifier, RMCV, MCF, FastTag, GAMEClassifier or GAMEClassifierCV
         The fitted estimator.
 
     Raises
     ------
     ValueError
-        If the file is not a model, is damaged or cut off, or needs a newer scantly.
+        If the file is not a model, is damaged or cut off, or needs a newer scantly; or if
+        `encoder` has other weights than the model was trained with.
     OSError
         If the file cannot be opened.
     """
@@ -112,6 +116,8 @@ def load(path: str | os.PathLike[str]) -> Any:
             raise ValueError(
                 f"{os.fspath(path)} is damaged: {cause}. Copy it again, or train the model again."
             ) from None
+    if encoder is not None:
+        model._use_encoder(encoder)
     return model
 
 

@@ -48,6 +48,12 @@ class Model(Declared, BaseEstimator):
         """Write the fitted model to one file, which `scantly.load` opens."""
         files.save(self, path)
 
+    def _stored_parameters(self) -> dict[str, Any]:
+        return self.get_params(deep=False)
+
+    def _use_encoder(self, given: Any) -> None:
+        """Take this encoder in place of the one that was recorded, if one was."""
+
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_format": FORMAT_VERSION}
 

@@ -139,7 +139,7 @@ fn row_hashes<'py>(
 }
 
 #[pyfunction(signature = (
-    terms, tags, labels, weights, n_tags, job, *, start, start_penalty, penalties, ceilings
+    terms, tags, labels, weights, n_tags, job, *, start, start_penalties, penalties, ceilings
 ))]
 #[allow(clippy::too_many_arguments)]
 fn fit_logistic<'py>(
@@ -150,14 +150,14 @@ fn fit_logistic<'py>(
     n_tags: usize,
     job: Job,
     start: Vec<f64>,
-    start_penalty: f64,
+    start_penalties: Vec<f64>,
     penalties: Vec<f64>,
     ceilings: Vec<f64>,
 ) -> PyResult<(Grid<'py, f64>, f64)> {
     let (py, terms) = (terms.py(), row_major(&terms)?);
     let (tags, labels, weights) = (tags.as_slice()?, labels.as_slice()?, weights.as_slice()?);
     let prior =
-        Prior { shared_start: &start, shared_penalty: start_penalty, penalties: &penalties };
+        Prior { shared_start: &start, shared_penalties: &start_penalties, penalties: &penalties };
     let fitted = job.run(py, |context| {
         Pairs::new(terms, tags, labels, weights, n_tags)?.fit(&prior, &ceilings, context)
     })?;

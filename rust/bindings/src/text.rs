@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use numpy::{IntoPyArray, PyReadonlyArray1};
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use scantly_core::Matrix;
@@ -21,8 +21,13 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     crate::add_functions!(module, build_vocabulary, vectorise, reweigh)
 }
 
-fn unit_of(grams: bool) -> Unit {
-    if grams { Unit::Grams } else { Unit::Words }
+fn unit_of(name: &str) -> PyResult<Unit> {
+    match name {
+        "words" => Ok(Unit::Words),
+        "grams" => Ok(Unit::Grams),
+        "stems" => Ok(Unit::Stems),
+        _ => Err(PyValueError::new_err(format!("there is no unit of text {name:?}"))),
+    }
 }
 
 /// A lone surrogate, as a wrong decoding leaves, becomes a gap between words.
@@ -34,15 +39,14 @@ fn decoded<'a>(texts: &'a [Bound<'_, PyString>]) -> Vec<Cow<'a, str>> {
 fn build_vocabulary<'py>(
     py: Python<'py>,
     texts: Vec<Bound<'py, PyString>>,
-    grams: bool,
+    unit: &str,
     least: u32,
     most: usize,
     job: Job,
 ) -> PyResult<Named<'py>> {
-    let texts = decoded(&texts);
+    let (texts, unit) = (decoded(&texts), unit_of(unit)?);
     let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
-    let found =
-        job.run(py, |context| vocabulary::build(&texts, unit_of(grams), least, most, context))?;
+    let found = job.run(py, |context| vocabulary::build(&texts, unit, least, most, context))?;
     named!(
         py,
         keys = found.keys.into_pyarray(py),
@@ -54,7 +58,7 @@ fn build_vocabulary<'py>(
 #[pyfunction]
 fn vectorise<'py>(
     texts: Vec<Bound<'py, PyString>>,
-    grams: bool,
+    unit: &str,
     keys: PyReadonlyArray1<'py, u64>,
     idf: PyReadonlyArray1<'py, f32>,
     unknown_idf: f32,
@@ -62,9 +66,10 @@ fn vectorise<'py>(
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, keys, idf, texts) = (keys.py(), keys.as_slice()?, idf.as_slice()?, decoded(&texts));
     let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
+    let unit = unit_of(unit)?;
     let work = WORK_PER_BYTE * texts.iter().map(|text| text.len()).sum::<usize>();
     let matrix = job.run_sized(py, work, |context| {
-        vocabulary::vectorise(&texts, unit_of(grams), keys, idf, unknown_idf, context)
+        vocabulary::vectorise(&texts, unit, keys, idf, unknown_idf, context)
     })?;
     into_scipy(py, matrix)
 }

@@ -60,12 +60,12 @@ impl Arrow {
 }
 
 /// The step, a row for each tag and the shared weights last, and the fall in loss that it
-/// predicts. The shared weights are `pull` away from where `penalty` holds them.
-pub fn newton_step(arrows: &[Arrow], pull: &[f64], penalty: f64) -> (Array2<f64>, f64) {
+/// predicts. The shared weights are `pull` away from where `penalties` hold them.
+pub fn newton_step(arrows: &[Arrow], pull: &[f64], penalties: &[f64]) -> (Array2<f64>, f64) {
     let n = pull.len();
     let (mut hessian, mut gradient) = (vec![0.0; n * n], vec![0.0; n]);
     for i in 0..n {
-        (hessian[i * n + i], gradient[i]) = (penalty, penalty * pull[i]);
+        (hessian[i * n + i], gradient[i]) = (penalties[i], penalties[i] * pull[i]);
         for row in arrows.iter().map(|arrow| &arrow.reduced[i * (n + 1)..]) {
             simd::add_scaled(&mut hessian[i * n..][..n], 1.0, &row[..n]);
             gradient[i] += row[n];

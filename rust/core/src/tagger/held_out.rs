@@ -1,7 +1,5 @@
 //! Scores for rows that a model has not seen.
 
-use std::hash::{BuildHasher, Hasher};
-
 use ndarray::Array2;
 
 use crate::context::ranges;
@@ -30,16 +28,24 @@ pub fn leave_one_out(
     })
 }
 
-/// Equal for rows with equal values, and almost surely different otherwise.
+/// Equal for rows with equal values, and almost surely different otherwise. Saved models hold
+/// these values, so the mixing (SplitMix64's) must never change.
 pub fn row_hashes<T: Real>(x: Matrix<T>, context: &Context) -> Result<Vec<u64>> {
+    let mix = |word: u64| {
+        let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        word ^ word >> 31
+    };
     let hash_of = |row| {
-        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+        let mut hash = 0_u64;
         x.visit_row(row, |column, value| {
             if !value.is_zero() {
-                hasher.write_u128((column as u128) << 64 | u128::from(value.wide().to_bits()));
+                let bits =
+                    if value.wide().is_nan() { u32::MAX } else { (value.wide() as f32).to_bits() };
+                hash = hash.wrapping_add(mix((column as u64) << 32 | u64::from(bits)));
             }
         });
-        hasher.finish()
+        hash
     };
     let parts =
         context.map(ranges(x.n_rows(), 4096), |rows| Ok(rows.map(hash_of).collect::<Vec<_>>()));

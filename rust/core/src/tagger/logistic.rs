@@ -2,7 +2,7 @@
 //!
 //! The chance of a pair is c · σ((s + d_tag) · x). The ceiling c is below 1 where people omit even
 //! the tags that surely apply. This minimises the weighted log loss, plus ½ d_tagᵀ diag(penalty)
-//! d_tag for each tag and a weak pull of s to its start, by Fisher scoring with halved steps. The
+//! d_tag for each tag and a pull of s to its start, by Fisher scoring with halved steps. The
 //! information matrix is an arrow of small blocks, so a step costs pairs · terms² operations.
 
 use ndarray::{Array2, ArrayView2};
@@ -33,7 +33,7 @@ pub struct Pairs {
 
 pub struct Prior<'a> {
     pub shared_start: &'a [f64],
-    pub shared_penalty: f64,
+    pub shared_penalties: &'a [f64],
     /// For each term; infinity allows no deviation.
     pub penalties: &'a [f64],
 }
@@ -158,15 +158,17 @@ impl Pairs {
             Ok((loss, arrow))
         })?;
         let (losses, arrows): (Vec<f64>, _) = parts.into_iter().unzip();
-        let pull: f64 =
-            shared.iter().zip(prior.shared_start).map(|(s, start)| (s - start).powi(2)).sum();
-        Ok((losses.iter().sum::<f64>() + 0.5 * prior.shared_penalty * pull, arrows))
+        let pull =
+            |i: usize| prior.shared_penalties[i] * (shared[i] - prior.shared_start[i]).powi(2);
+        Ok((losses.iter().sum::<f64>() + 0.5 * (0..n).map(pull).sum::<f64>(), arrows))
     }
 
     /// Tries the `ceilings` in turn, each from the last one's weights, while the loss falls.
     pub fn fit(&self, prior: &Prior, ceilings: &[f64], context: &Context) -> Result<Fitted> {
         check_size("the prior", prior.shared_start.len(), self.n_terms)?;
-        check_size("the penalties", prior.penalties.len(), self.n_terms)?;
+        for penalties in [prior.penalties, prior.shared_penalties] {
+            check_size("the penalties", penalties.len(), self.n_terms)?;
+        }
         let mut point = zero_matrix("the calibrator", self.n_tags() + 1, self.n_terms)?;
         point.row_mut(self.n_tags()).assign(&ndarray::aview1(prior.shared_start));
         let (mut ceiling, mut loss) = (1.0, f64::INFINITY);
@@ -192,7 +194,7 @@ impl Pairs {
         'steps: for _ in 0..MOST_STEPS {
             let shared = point.row(self.n_tags()).into_iter().zip(prior.shared_start);
             let pull: Vec<f64> = shared.map(|(s, start)| s - start).collect();
-            let (step, gain) = newton_step(&arrows, &pull, prior.shared_penalty);
+            let (step, gain) = newton_step(&arrows, &pull, prior.shared_penalties);
             if gain <= SMALLEST_GAIN * loss + 1e-9 {
                 break;
             }

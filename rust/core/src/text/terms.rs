@@ -5,6 +5,8 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 const GRAM: usize = 4;
+const SHORTEST_STEM: usize = 3;
+const LONGEST_STEM: usize = 5;
 /// Longer words are cut, so that a blob of base64 cannot swell the vocabulary.
 const LONGEST_WORD: usize = 64;
 
@@ -14,6 +16,8 @@ pub enum Unit {
     Words,
     /// Runs of four characters in a word, with a space at each end; without spaces, runs of three.
     Grams,
+    /// The start of each word, so that most of its forms agree; without spaces, as for words.
+    Stems,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,6 +43,20 @@ fn kind_of(character: char) -> Kind {
         | '\u{20000}'..='\u{3ffff}' => Kind::Unspaced,
         _ => Kind::Spaced,
     }
+}
+
+/// Short English words need their endings cut too. Numbers stay whole.
+fn stem(word: &[char]) -> &[char] {
+    if word.iter().any(char::is_ascii_digit) {
+        return &word[..word.len().min(LONGEST_WORD)];
+    }
+    let bare = word.strip_suffix(&['i', 'n', 'g']).filter(|bare| bare.len() >= SHORTEST_STEM);
+    let word = bare.unwrap_or(word);
+    let mut stem = &word[..word.len().min(LONGEST_STEM)];
+    while stem.len() > SHORTEST_STEM && matches!(stem.last(), Some('s' | 'e')) {
+        stem = &stem[..stem.len() - 1];
+    }
+    stem
 }
 
 /// A multiplicative hash whose high bits spread evenly.
@@ -82,7 +100,8 @@ impl Splitter {
                     padded.windows(GRAM.min(padded.len())).for_each(&mut visit);
                     characters[end] = next;
                 }
-                (Kind::Unspaced, Unit::Words) => {
+                (Kind::Spaced, Unit::Stems) => visit(stem(&characters[start..end])),
+                (Kind::Unspaced, Unit::Words | Unit::Stems) => {
                     let run = &characters[start..end];
                     run.windows(1).chain(run.windows(2)).for_each(&mut visit);
                 }
@@ -126,6 +145,12 @@ mod tests {
         assert_eq!(terms("Ｃafe\u{301}, C++ a+b (c#)", Unit::Words), "café|c++|a|b|c#");
         assert_eq!(terms("用rust写码", Unit::Words), "用|rust|写|码|写码");
         assert_eq!(terms("", Unit::Words), "");
+    }
+
+    #[test]
+    fn forms_of_a_word_share_a_stem() {
+        assert_eq!(terms("Baking bake, eggs dishes", Unit::Stems), "bak|bak|egg|dish");
+        assert_eq!(terms("king substitutions 1234567", Unit::Stems), "king|subst|1234567");
     }
 
     #[test]
