@@ -4,6 +4,7 @@ A logistic model combines the heads and puts all the tags on one scale, and so d
 A rising link, the same for every tag, then bends its logits to fit the rates that were seen.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, log_expit
 
 from scantly._core import tagger
-from scantly._heads.head import Calibration
-from scantly._heads.held_out import FURTHER_TERMS, HeldOutScores
+from scantly._heads.head import Belief, Calibration
+from scantly._heads.held_out import FURTHER_TERMS, HeldOutScores, prior_of
 from scantly._heads.pairs import (
     CEILINGS,
     SCORE_TERMS,
@@ -25,6 +26,8 @@ from scantly._heads.pairs import (
 from scantly._support.runtime import Job
 
 _PENALTIES = Penalties(deviation=3.0)
+# If a typical best score adds less than this to a logit, a share of the beliefs stands instead.
+_LEAST_LIFT, _DOUBT = 1.0, 0.25
 # The link is a constant plus a slope for each stretch between two knots.
 _KNOTS = np.array(tagger.KNOTS, np.float32)
 _LINK_PENALTIES, _LEAST_SLOPE = Penalties(np.inf, start=10.0), 0.001
@@ -52,24 +55,63 @@ def _fit_link(terms: NDArray, labels: NDArray, weights: NDArray, ceiling: float)
     while True:
         used = pairs if free.all() else replace(pairs, terms=np.ascontiguousarray(terms[:, free]))
         prior = [Term(start) for start in _link_for(ceiling)[free]]
-        link[free] = fit_logistic([used], prior, 1, [1.0], Job(1), _LINK_PENALTIES)[0][0]
+        link[free] = fit_logistic([used], prior, np.ones(1, bool), [1.0], Job(1), _LINK_PENALTIES)[
+            0
+        ][0]
         falling = 1 + np.flatnonzero(link[1:] < _LEAST_SLOPE)
         if not len(falling):
             return link
         link[falling], free[falling] = _LEAST_SLOPE, False
 
 
+def _by_head(fitted: NDArray) -> NDArray:
+    """Tags × heads × `score_terms`."""
+    first, further = np.hsplit(fitted, [len(SCORE_TERMS)])
+    further = further.reshape(len(fitted), -1, len(FURTHER_TERMS))
+    by_head = np.zeros((len(fitted), 1 + further.shape[1], len(SCORE_TERMS)))
+    by_head[:, 0], by_head[:, 1:, FURTHER_TERMS] = first, further
+    return by_head
+
+
+def _lifts(by_head: NDArray, counts: NDArray) -> NDArray:
+    """Tags × heads: what a score of one unit adds to the logit."""
+    plain, by_count = by_head[..., :2].sum(axis=2), by_head[..., 5:].sum(axis=2)
+    return plain + by_count * centred_log(counts)[:, None]
+
+
+def _fit_rising(
+    parts: list[Pairs], scored: HeldOutScores, job: Job
+) -> tuple[NDArray, float, list[Term]]:
+    """The weights, the ceiling, and a prior under which no head counts against its own scores."""
+    prior, counts = scored.prior, scored.counts
+    n_heads, dropped = len(scored.heads), set[int]()
+    owners = np.repeat(np.arange(n_heads), len(FURTHER_TERMS)).tolist()
+    owners[3:3] = [-1, -1]
+    while True:
+        fitted, ceiling = fit_logistic(parts, prior, scored.pooled, CEILINGS, job, _PENALTIES)
+        lifts = np.average(_lifts(_by_head(fitted), counts), axis=0, weights=counts + 1e-9)
+        falling = [head for head in np.argsort(lifts).tolist() if lifts[head] < 0]
+        if not falling or len(dropped) == n_heads - 1 or falling[0] in dropped:
+            break
+        dropped.add(falling[0])
+        prior = [t.fixed(0) if h in dropped else t for t, h in zip(prior, owners, strict=True)]
+    if lifts.sum() < _LEAST_LIFT:
+        # The rows show nothing, so the beliefs rank the tags. The link keeps the chances sober.
+        pairs = zip(scored.prior, owners, strict=True)
+        prior = [term if head < 0 else term.fixed(_DOUBT * term.start) for term, head in pairs]
+        fitted, ceiling = fit_logistic(parts, prior, scored.pooled, CEILINGS, job, _PENALTIES)
+    return fitted, ceiling, prior
+
+
 def _cross_fitted(
-    parts: list[Pairs], sides: list[NDArray], scored: HeldOutScores, ceiling: float, job: Job
+    parts: list[Pairs], sides: list[NDArray], fit: Callable[[list[Pairs]], NDArray]
 ) -> list[NDArray]:
     """Each part's logits, from a model fitted to the rows on the other side."""
     first = [part.where(side) for part, side in zip(parts, sides, strict=True)]
     second = [part.where(~side) for part, side in zip(parts, sides, strict=True)]
     logits = [np.zeros(part.tags.shape, np.float32) for part in parts]
     for half, unseen, known in [(True, first, second), (False, second, first)]:
-        fitted, _ = fit_logistic(
-            known, scored.prior, len(scored.counts), [ceiling], job, _PENALTIES
-        )
+        fitted = fit(known)
         for found, side, pairs in zip(logits, sides, unseen, strict=True):
             found[side == half] = pairs.logits(fitted)
     return logits
@@ -79,42 +121,63 @@ def _cross_fitted(
 class Calibrated:
     calibrations: list[Calibration]
     """One for each head."""
+    shares: list[float]
+    """How much each head counts, out of 1."""
     ceiling: float
     chances: NDArray
     """Those of each held-out row's best tags, from a model of the other half of the rows."""
 
 
-def uninformed(counts: NDArray, n_heads: int) -> Calibrated:
-    """For when no row could be held out. The heads count alike."""
-    weights = np.tile([term.start / n_heads for term in SCORE_TERMS], (len(counts), 1))
-    curves = _curves(weights, _link_for(1.0), 0.7, np.arange(2), counts)
-    return Calibrated([curves] * n_heads, 1.0, np.zeros((0, 0)))
+def uninformed(beliefs: Sequence[Belief], counts: NDArray, by_name: bool) -> Calibrated:
+    """For when no row could be held out."""
+    fitted = np.tile([term.start for term in prior_of(beliefs)], (len(counts), 1))
+    ranges = [(belief.scale or 0.7, np.arange(2)) for belief in beliefs]
+    return Calibrated(
+        *_tables(fitted, _link_for(1.0), ranges, counts, by_name), 1.0, np.zeros((0, 0))
+    )
 
 
 def calibrate(scored: HeldOutScores, halves: NDArray, seed: int, job: Job) -> Calibrated:
-    parts, sides, counts = [scored.best], [halves], scored.counts
+    parts, sides = [scored.best], [halves]
     if tail := scored.tail(seed, job):
         parts, sides = [*parts, tail[1]], [*sides, halves[tail[0]]]
-    fitted, ceiling = fit_logistic(parts, scored.prior, len(counts), CEILINGS, job, _PENALTIES)
-    logits = _cross_fitted(parts, sides, scored, ceiling, job)
+    fitted, ceiling, prior = _fit_rising(parts, scored, job)
+    logits = _cross_fitted(
+        parts,
+        sides,
+        lambda known: fit_logistic(known, prior, scored.pooled, [ceiling], job, _PENALTIES)[0],
+    )
     terms = _link_terms(np.concatenate(logits, axis=None))
     labels = np.concatenate([part.labels for part in parts], axis=None)
     weights = np.concatenate([part.weights for part in parts], axis=None)
     link = _fit_link(terms, labels, weights, ceiling)
     linked = np.einsum("pk,k->p", terms[: logits[0].size], link.astype(np.float32))
+    ranges = list(zip(scored.scales, (head.scores[:, 0] for head in scored.heads), strict=True))
+    tables = _tables(fitted, link, ranges, scored.counts, scored.by_name)
+    return Calibrated(*tables, ceiling, expit(linked).reshape(logits[0].shape))
 
-    by_head = np.zeros((len(counts), len(scored.heads), len(SCORE_TERMS)))
-    by_head[:, 0], further = np.hsplit(fitted, [len(SCORE_TERMS)])
-    by_head[:, 1:, FURTHER_TERMS] = further.reshape(len(counts), -1, len(FURTHER_TERMS))
+
+def _tables(
+    fitted: NDArray,
+    link: NDArray,
+    ranges: list[tuple[float, NDArray]],
+    counts: NDArray,
+    by_name: bool,
+) -> tuple[list[Calibration], list[float]]:
+    """From each head's scale and its rows' largest scores: its calibration, and its share."""
+    by_head = _by_head(fitted)
+    lifts = _lifts(by_head, counts)
+    # A tag's own deviation must not turn it over either.
+    by_head[:, 0, 1] += (_DOUBT * _LEAST_LIFT - lifts.sum(axis=1)).clip(min=0)
+    shares = np.average(lifts, axis=0, weights=counts + 1e-9).clip(min=1e-12)
     calibrations = [
-        _curves(by_head[:, at], link, scored.scales[at], head.scores[:, 0], counts)
-        for at, head in enumerate(scored.heads)
+        _curves(by_head[:, at], link, *found, counts, by_name) for at, found in enumerate(ranges)
     ]
-    return Calibrated(calibrations, ceiling, expit(linked).reshape(logits[0].shape))
+    return calibrations, (shares / shares.sum()).tolist()
 
 
 def _curves(
-    weights: NDArray, link: NDArray, scale: float, largest: NDArray, counts: NDArray
+    weights: NDArray, link: NDArray, scale: float, largest: NDArray, counts: NDArray, by_name: bool
 ) -> Calibration:
     """The table that the scoring kernels apply, from each tag's weights on `score_terms`."""
     linear, root, by_largest, constant, by_count, linear_count, root_count = weights.T
@@ -124,5 +187,5 @@ def _curves(
     turn = np.where(b > 0, b / np.maximum(-2 * a, 1e-9), np.sqrt(abs(greatest)))
     limit = np.where(a < 0, turn, np.inf).clip(max=1e4)
     rows = [a, b, by_largest / scale, constant + by_count * frequency]
-    rows += [np.full(len(a), 0.02 / scale), limit, counts > 0]
+    rows += [np.full(len(a), 0.02 / scale), limit, (counts > 0) | by_name]
     return Calibration(np.array(rows, np.float32), link.astype(np.float32), least, greatest)

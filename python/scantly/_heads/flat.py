@@ -1,7 +1,7 @@
 """The flat head: one dense linear model over all tags, trained under marginalised noise."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import rmcv, tagger
-from scantly._heads.head import Calibration, HeldOut, Noise, Problem
+from scantly._heads.head import REJECTED, Calibration, HeldOut, Learner, Noise, Problem
 from scantly._heads.splits import Fold
 from scantly._modelfile.schema import Array, Record
 from scantly._rmcv.costs import Shape, expected_epochs
@@ -44,6 +44,9 @@ class Flat(Record, stored_as="flat"):
 
     def takes(self, n_features: int) -> bool:
         return len(self.weights) == n_features
+
+    def learner(self, problem: Problem, job: Job) -> Learner:
+        return FlatLearner(problem, job)
 
 
 def _single(model: Any) -> Flat:
@@ -204,11 +207,19 @@ class FlatLearner:
     def final(self, noise: Noise) -> Flat:
         self._cache = {key: value for key, value in self._cache.items() if key[1] is None}
         model = self._ridge(noise, None, self._job)
-        if not noise.enrichment:
+        if noise.enrichment:
+            both = np.vstack([model.weights, model.intercept])
+            both = self._enrich(both, noise.enrichment, None, self._job)
+            model = Flat(both[:-1], both[-1].copy())
+        if self.problem.rejected is None:
             return model
-        both = np.vstack([model.weights, model.intercept])
-        both = self._enrich(both, noise.enrichment, None, self._job)
-        return Flat(both[:-1], both[-1].copy())
+        # The solvers take targets of 0 and 1, and a ridge model is linear in its targets.
+        other = FlatLearner(replace(self.problem, Y=self.problem.rejected), self._job)
+        wrong = other._ridge(replace(noise, per_feature_noise=False), None, self._job)
+        return Flat(
+            model.weights + np.float32(REJECTED) * wrong.weights,
+            model.intercept + np.float32(REJECTED) * wrong.intercept,
+        )
 
 
 def _row_lengths(model: Flat) -> NDArray:

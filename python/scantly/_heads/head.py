@@ -1,9 +1,9 @@
 """The Head protocol: a learner fits a head, and gives held-out scores for its training rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Protocol, runtime_checkable
+from typing import Annotated, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,10 +15,23 @@ from scantly._modelfile.schema import Array, Record
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
+REJECTED = -0.5
+"""The target for a tag that is known to be wrong. One that is merely not given has 0."""
+
+
+class Belief(NamedTuple):
+    """What a head's scores add to a logit before any evidence: weights on `score_terms`."""
+
+    linear: float = 0.0
+    root: float = 5.0
+    largest: float = 0.0
+    scale: float | None = None
+    """The unit of its scores. None means a typical row's largest."""
+
 
 @dataclass(frozen=True)
-class Noise:
-    """How a linear head is regularised."""
+class Noise(Record, stored_as="noise"):
+    """How a head is regularised."""
 
     gaussian: float = 3.0
     """The variance added to each feature, in mean squared row lengths."""
@@ -38,6 +51,12 @@ class Problem:
     weights: NDArray
     splits: Splits
     seed: int
+    rejected: Matrix | None = None
+    """The tags that are known to be wrong, like Y."""
+
+    @property
+    def targets(self) -> Matrix:
+        return self.Y if self.rejected is None else self.Y + REJECTED * self.rejected
 
     @cached_property
     def counts(self) -> NDArray:
@@ -47,9 +66,12 @@ class Problem:
         )
 
     def with_rows(self, X: Matrix, Y: Matrix) -> "Problem":
-        stacked = (sp.vstack(pair, format="csr") for pair in [(self.X, X), (self.Y, Y)])
         weights = np.concatenate([self.weights, np.ones(X.shape[0])])
-        return Problem(next(stacked), next(stacked), weights, self.splits, self.seed)
+        rejected = self.rejected
+        if rejected is not None:
+            rejected = sp.vstack([rejected, sp.csr_matrix(Y.shape)], format="csr")
+        X, Y = (sp.vstack(pair, format="csr") for pair in [(self.X, X), (self.Y, Y)])
+        return replace(self, X=X, Y=Y, weights=weights, rejected=rejected)
 
     def weights_in(self, fold: Fold | None) -> NDArray:
         """Zero for the rows that a fold may not train on. None is the final fit."""
@@ -108,9 +130,13 @@ class Head(Protocol):
     ) -> tuple[NDArray, NDArray]:
         """Each row's best tags and their scores; fewer than `k` if it looked at fewer."""
 
-    def weights_of(self, tag: int, features: NDArray) -> NDArray: ...
+    def weights_of(self, tag: int, features: NDArray) -> NDArray | None:
+        """None if its score does not split into shares that a person could read."""
 
     def takes(self, n_features: int) -> bool: ...
+
+    def learner(self, problem: Problem, job: Job) -> "Learner":
+        """For a head of this kind on other rows."""
 
 
 class Learner(Protocol):

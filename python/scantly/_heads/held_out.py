@@ -1,21 +1,22 @@
 """Held-out scores beside the truth, as pairs to learn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scantly._core import tagger
-from scantly._heads.head import HeldOut, Problem
+from scantly._heads.head import Belief, HeldOut, Problem
 from scantly._heads.pairs import SCORE_TERMS, Pairs, Term, centred_log, score_terms
-from scantly._labels.ranking import look_up
+from scantly._heads.support import Support
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
 # Of each tag's scores, the highest few are all kept. The rest are sampled, about 6 for each row.
 _TAIL_HIGHEST, _TAIL_FEWEST, _TAIL_PER_ROW = 24, 32, 6
+FEWEST_TO_DEVIATE, FIRMNESS, ALWAYS = 10, 3.0, False
 FURTHER_TERMS = [0, 1, 2, 5, 6]
 """Which of `score_terms` each head after the first adds: those that depend on its scores."""
 
@@ -36,27 +37,73 @@ def _sample_each_tag(scores: NDArray, seed: int, job: Job) -> tuple[NDArray, NDA
     return np.hstack([highest, drawn]).ravel(), np.repeat(tags, shares.shape[1]), shares.ravel()
 
 
-def _scale_of(held: HeldOut) -> float:
-    """A typical row's largest score."""
-    return max(float(np.median(np.abs(held.scores[:, 0]))), 1e-3)
+def prior_of(beliefs: Sequence[Belief], firmness: float = 1.0) -> list[Term]:
+    """The first head's `score_terms`, and then each other head's further terms."""
+    terms: list[Term] = []
+    for belief in beliefs:
+        own = [Term(start, True, firmness) for start in belief[:3]] + SCORE_TERMS[3:5]
+        own += [Term(0.0, False, firmness)] * 2
+        terms += [own[at] for at in FURTHER_TERMS] if terms else own
+    return terms
 
 
 @dataclass(frozen=True)
 class HeldOutScores:
     heads: Sequence[HeldOut]
     """Each head's scores of the same rows."""
+    beliefs: Sequence[Belief]
     truth: Matrix
     row_weights: NDArray
     counts: NDArray
+    support: Support
+    by_name: bool = False
+    """Whether tags that no row has are to be predicted, by heads that read their names."""
 
     @classmethod
-    def of(cls, heads: Sequence[HeldOut], problem: Problem) -> "HeldOutScores":
+    def of(
+        cls,
+        heads: Sequence[HeldOut],
+        beliefs: Sequence[Belief],
+        problem: Problem,
+        support: Support,
+        by_name: bool = False,
+    ) -> "HeldOutScores":
         rows = heads[0].rows
-        return cls(heads, problem.Y[rows], problem.weights[rows], problem.counts)
+        truth, weights = problem.Y[rows], problem.weights[rows]
+        return cls(heads, beliefs, truth, weights, problem.counts, support, by_name)
 
     @cached_property
     def scales(self) -> list[float]:
-        return list(map(_scale_of, self.heads))
+        return [
+            belief.scale or max(float(np.median(np.abs(head.scores[:, 0]))), 1e-3)
+            for head, belief in zip(self.heads, self.beliefs, strict=True)
+        ]
+
+    @cached_property
+    def counts_others(self) -> bool:
+        """Whether a pair's count leaves out its own row, as that of a new row would.
+
+        Where someone has picked equally many rows of each tag, such a count gives the truth away.
+        """
+        support = self.support.of_true_pairs[1]
+        natural = len(support) and np.log(support + 0.5).mean() > np.log(self.counts + 0.5).mean()
+        return bool(natural and (self.by_name or len(self.heads) > 1 or ALWAYS))
+
+    @cached_property
+    def _learns_from_unseen(self) -> bool:
+        """The tags of one row, left out, show how the tags of no row will do, if there are such."""
+        n_unseen, n_once = ((self.counts == count).sum() for count in (0, 1))
+        return bool(self.by_name and self.counts_others and 2 * n_unseen >= n_once)
+
+    @property
+    def informative(self) -> bool:
+        """Whether any true tag was scored by a model that could know it."""
+        return self._learns_from_unseen or bool((self.support.of_true_pairs[1] > 0).any())
+
+    @property
+    def pooled(self) -> NDArray:
+        """A rare tag's own deviation would learn what its count without each row gives away."""
+        return self.counts < FEWEST_TO_DEVIATE * self.counts_others
 
     @cached_property
     def _matrices(self) -> list[NDArray]:
@@ -64,34 +111,42 @@ class HeldOutScores:
 
     @cached_property
     def ranked(self) -> HeldOut:
-        """The first ranking, which decides what pairs are learnt from: all heads count alike."""
+        """The first ranking, by the beliefs alone. It decides what pairs are learnt from."""
         first = self.heads[0]
         if len(self.heads) == 1:
             return first
         mixed = np.zeros_like(self._matrices[0])
-        for matrix, scale in zip(self._matrices, self.scales, strict=True):
-            mixed += matrix / np.float32(scale)
+        for matrix, scale, belief in zip(self._matrices, self.scales, self.beliefs, strict=True):
+            mixed += matrix * np.float32((belief.linear + belief.root) / scale)
         return HeldOut(first.rows, *tagger.top_k(mixed, first.tags.shape[1], Job(1)), [mixed])
 
     @property
     def prior(self) -> list[Term]:
-        further = [Term(0.0, SCORE_TERMS[at].deviates) for at in FURTHER_TERMS]
-        return SCORE_TERMS + further * (len(self.heads) - 1)
+        return prior_of(self.beliefs, FIRMNESS if len(self.heads) > 1 else 1.0)
 
-    def _pairs(self, rows: NDArray, tags: NDArray, labels: NDArray, weights: NDArray) -> Pairs:
-        terms, frequency = [], centred_log(self.counts)[tags]
+    def _pairs(self, rows: NDArray, tags: NDArray, weights: NDArray) -> Pairs:
+        terms, (labels, support) = [], self.support.at(rows, tags)
+        frequency = centred_log(self.counts, support if self.counts_others else self.counts[tags])
         for at, (head, scale) in enumerate(zip(self.heads, self.scales, strict=True)):
             scores = head.scores if tags is head.tags else self._matrices[at][rows, tags]
             own = score_terms(scores / scale, head.scores[rows, 0] / scale, frequency)
             terms += [own[term] for term in FURTHER_TERMS] if at else own
-        return Pairs.of(terms, tags, labels, weights * self.row_weights[rows], self.counts)
+        usable = (support > 0) | self._learns_from_unseen
+        if not self.counts_others:
+            usable &= ((self.counts > 1) & ~self.support.untestable)[tags]
+        return Pairs.of(terms, tags, labels, weights * self.row_weights[rows] * usable)
 
     @cached_property
     def best(self) -> Pairs:
         """Each row's best tags."""
         tags = self.ranked.tags
-        labels = look_up(self.truth, tags) > 0
-        return self._pairs(np.arange(len(tags))[:, None], tags, labels, np.ones(1))
+        return self._pairs(np.arange(len(tags))[:, None], tags, np.ones(1))
+
+    @property
+    def predictable(self) -> NDArray:
+        """Which of each row's best tags a model without that row could have given."""
+        tags = self.ranked.tags
+        return (self.support.at(np.arange(len(tags))[:, None], tags)[1] > 0) | self.by_name
 
     def tail(self, seed: int, job: Job) -> tuple[NDArray, Pairs] | None:
         """The true tags below each row's best, and a weighted sample of the false ones there."""
@@ -104,16 +159,16 @@ class HeldOutScores:
         rows, tags = np.append(true.row, rows[false]), np.append(true.col, tags[false])
         weights = np.append(np.ones(true.nnz), shares[false])
         last_tag, last_score = ranked.tags[rows, -1], ranked.scores[rows, -1]
-        scores, labels = every[rows, tags], np.arange(len(rows)) < true.nnz
+        scores = every[rows, tags]
         below = (scores < last_score) | ((scores == last_score) & (tags > last_tag))
         rows, tags = rows[below], tags[below].astype(np.uint32)
-        return rows, self._pairs(rows, tags, labels[below], weights[below])
+        return rows, self._pairs(rows, tags, weights[below])
 
     def reranked(self, chances: NDArray) -> "HeldOutScores":
         """As if one head had given `chances` for each row's best tags."""
         order, chances = tagger.top_k(chances, chances.shape[1], Job(1))
         held = HeldOut(self.ranked.rows, np.take_along_axis(self.ranked.tags, order, 1), chances)
-        return HeldOutScores([held], self.truth, self.row_weights, self.counts)
+        return replace(self, heads=[held], beliefs=[Belief()])
 
     def row_ndcg(self, keys: NDArray) -> tuple[NDArray, NDArray]:
         """nDCG@5 of each tagged row, with its best tags ranked by `keys`, and its weight."""

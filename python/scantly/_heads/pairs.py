@@ -25,15 +25,21 @@ class Term(NamedTuple):
     """Its weight before any evidence."""
     deviates: bool = False
     """Whether each tag may have a weight of its own."""
+    firmness: float = 1.0
+    """How many times as firmly as usual it is held to its start."""
+
+    def fixed(self, value: float) -> "Term":
+        return Term(value, False, 1e9)
 
 
 SCORE_TERMS = [Term(start, True) for start in (0.0, 5.0, 0.0, -5.0)] + [Term(0.3), *[Term(0.0)] * 2]
 """Those of `score_terms`."""
 
 
-def centred_log(counts: NDArray) -> NDArray:
-    logs = np.log(counts + 0.5)
-    return (logs - np.average(logs, weights=counts)).astype(np.float32)
+def centred_log(counts: NDArray, of: NDArray | None = None) -> NDArray:
+    """The logs `of` some counts, by default the tags' own, less that of a typical given tag."""
+    centre = np.average(np.log(counts + 0.5), weights=counts + 1e-9)
+    return (np.log((counts if of is None else of) + 0.5) - centre).astype(np.float32)
 
 
 def score_terms(scores: NDArray, largest: NDArray, frequency: NDArray) -> list[NDArray]:
@@ -56,12 +62,8 @@ class Pairs:
     weights: NDArray
 
     @classmethod
-    def of(
-        cls, terms: list[NDArray], tags: NDArray, labels: NDArray, weights: NDArray, counts: NDArray
-    ) -> "Pairs":
-        # A tag used once is never right on a held-out row, which says nothing about new rows.
-        weights = np.multiply(weights, counts[tags] > 1, dtype=np.float32)
-        return cls(np.stack(terms, axis=-1), tags, labels, weights)
+    def of(cls, terms: list[NDArray], tags: NDArray, labels: NDArray, weights: NDArray) -> "Pairs":
+        return cls(np.stack(terms, axis=-1), tags, labels, weights.astype(np.float32))
 
     def where(self, mask: NDArray) -> "Pairs":
         return Pairs(self.terms[mask], self.tags[mask], self.labels[mask], self.weights[mask])
@@ -74,12 +76,16 @@ class Pairs:
 def fit_logistic(
     parts: Sequence[Pairs],
     prior: Sequence[Term],
-    n_tags: int,
+    pooled: NDArray,
     ceilings: Sequence[float],
     job: Job,
     penalties: Penalties,
 ) -> tuple[NDArray, float]:
-    """Each tag's weights, and the best of `ceilings` on the chance."""
+    """Each tag's weights, and the best of `ceilings` on the chance.
+
+    The tags that `pooled` marks have one deviation between them.
+    """
+    owners = np.where(pooled, pooled.argmax(), np.arange(len(pooled))).astype(np.uint32)
     flat = [
         (p.terms.reshape(-1, len(prior)), p.tags.ravel(), p.labels.ravel(), p.weights.ravel())
         for p in parts
@@ -87,15 +93,16 @@ def fit_logistic(
     terms, tags, labels, weights = (
         flat[0] if len(flat) == 1 else map(np.concatenate, zip(*flat, strict=True))
     )
-    return tagger.fit_logistic(
+    fitted, ceiling = tagger.fit_logistic(
         terms,
-        tags,
+        owners[tags],
         labels,
         weights,
-        n_tags,
+        len(owners),
         job,
         start=[term.start for term in prior],
-        start_penalty=penalties.start,
+        start_penalties=[penalties.start * term.firmness for term in prior],
         penalties=[penalties.deviation if term.deviates else np.inf for term in prior],
         ceilings=ceilings,
     )
+    return fitted[owners], ceiling

@@ -8,8 +8,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import tagger
+from scantly._features.block import Rows
 from scantly._features.vectoriser import Vectoriser
-from scantly._heads.head import Calibration, Head
+from scantly._heads.head import Calibration, Head, Noise, Problem
 from scantly._modelfile.schema import Record
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -26,6 +27,11 @@ class Member(Record, stored_as="member"):
     name: str
     features: Vectoriser
     head: Head
+    noise: Noise | None = None
+    """With which it can be trained again. Format 1 did not keep it."""
+
+    def refitted(self, problem: Problem, job: Job) -> Head:
+        return self.head.learner(problem, job).final(self.noise or Noise())
 
     def _check_state(self) -> None:
         if not self.head.takes(self.features.width):
@@ -43,12 +49,27 @@ class Scorer:
     featureless: NDArray
     """The chances for a row that has no feature."""
     job: Job
+    banned: Matrix | None = None
+    """Rows × tags: the pairs that are known to be wrong, whose chance is 0."""
+
+    @classmethod
+    def of(
+        cls,
+        members: Sequence[Member],
+        rows: Rows,
+        calibrations: Sequence[Calibration] | None,
+        featureless: NDArray,
+        job: Job,
+    ) -> "Scorer":
+        features = [member.features.transform(rows, job) for member in members]
+        return cls([member.head for member in members], features, calibrations, featureless, job)
 
     def __len__(self) -> int:
         return self.features[0].shape[0]
 
-    def __getitem__(self, rows: slice) -> "Scorer":
-        return replace(self, features=[X[rows] for X in self.features])
+    def __getitem__(self, rows: slice | NDArray) -> "Scorer":
+        banned = None if self.banned is None else self.banned[rows]
+        return replace(self, features=[X[rows] for X in self.features], banned=banned)
 
     def times(self, gains: NDArray | None) -> "Scorer":
         """With each tag's chances multiplied by its gain."""
@@ -63,6 +84,12 @@ class Scorer:
         return np.flatnonzero(np.diff(X.indptr) == 0 if sp.issparse(X) and not others else [])
 
     def matrix(self) -> NDArray:
+        scores = self._every_score()
+        if self.banned is not None:
+            scores[self.banned.nonzero()] = 0
+        return scores
+
+    def _every_score(self) -> NDArray:
         if self.calibrations is None:
             return self.heads[0].scores(self.features[0], None, self.job)
         if len(self.heads) > 1:
@@ -79,7 +106,7 @@ class Scorer:
         k = min(k, len(self.featureless))
         if self.calibrations is None:
             return self.heads[0].top_k(self.features[0], k, None, self.job)
-        if len(self.heads) == 1:
+        if len(self.heads) == 1 and self.banned is None:
             tags, chances = self.heads[0].top_k(self.features[0], k, self.calibrations[0], self.job)
             if tags.shape[1] == k and chances.all():
                 if len(empty := self._empty_rows()):

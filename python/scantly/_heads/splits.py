@@ -29,6 +29,11 @@ class Splits:
     independent: bool
     """Whether any row but its copies may train for a row, which allows leave-one-out."""
 
+    @property
+    def partition(self) -> bool:
+        """Whether each fold trains on every row that it does not hold."""
+        return all(fold.trains.sum() + len(fold.held) == len(self.copies) for fold in self.folds)
+
     def covering(self, enough: int, most: int) -> list[Fold]:
         """The first folds, until they hold `enough` rows, cut to at most `most` rows."""
         chosen, total = [], 0

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import tree
-from scantly._heads.head import Calibration, HeldOut, Noise, Problem
+from scantly._heads.head import Calibration, HeldOut, Learner, Noise, Problem
 from scantly._heads.splits import Fold
 from scantly._labels.tags import ones_at
 from scantly._modelfile.schema import Array, Record
@@ -117,6 +117,9 @@ class Tree(Record, stored_as="tree"):
 
     def takes(self, n_features: int) -> bool:
         return all(part.features.max(initial=0) < n_features for part in (self.root, self.leaves))
+
+    def learner(self, problem: Problem, job: Job) -> Learner:
+        return TreeLearner(problem, job)
 
     def _check_state(self) -> None:
         sizes = np.diff(self.group_starts)

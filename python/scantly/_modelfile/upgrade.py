@@ -52,7 +52,7 @@ def _tagger(state: _State) -> None:
     else:
         head = record("flat", **model)
     name = "words" if "text" in blocks[0] else "numbers"
-    state["_members_"] = [record("member", name=name, features=features, head=head)]
+    state["_members_"] = [record("member", name=name, features=features, head=head, noise=None)]
     state["_calibration_"] = [
         record("calibration", table=table, link=calibration["link"], least=least, greatest=greatest)
     ]

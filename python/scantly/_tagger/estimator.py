@@ -2,39 +2,50 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._features.block import Names
+from scantly._features.block import Names, Rows
 from scantly._features.columns import Columns, as_one_row, read_rows
+from scantly._features.fingerprints import fingerprints
+from scantly._features.sentences import EncodingModel, reads_sentences
 from scantly._heads.head import Calibration
 from scantly._heads.scoring import Member, Scorer
 from scantly._heads.tree import ChunkFitter
-from scantly._labels.tags import positions, read_tags, require_some
+from scantly._labels.tags import positions, read_tags
 from scantly._modelfile.model import all_or_nothing
 from scantly._modelfile.schema import Array
-from scantly._support.runtime import running
+from scantly._support.outliers import warn_of_wild_values
+from scantly._support.runtime import Job, running, thread_count
 from scantly._support.validation import (
+    Matrix,
     check_choice,
     check_count,
     check_number,
-    check_weights,
     draw_seed,
 )
+from scantly._tagger.assessing import train_and_assess
 from scantly._tagger.explaining import Explanation, explain_row
+from scantly._tagger.given import read_given
+from scantly._tagger.memory import Memory
 from scantly._tagger.missing import Finder, MissingTag
-from scantly._tagger.training import Options, train
+from scantly._tagger.parts import Options
+from scantly._tagger.similar import Neighbours
+from scantly._tagger.unseen import Portion, portions
+from scantly._tagger.wrong import WrongLabel, find_wrong
 from scantly._tagging import Ranker, TaggingModel
 
 
-class Tagger(TaggingModel):
+class Tagger(EncodingModel, TaggingModel):
     """Learns tags from text, counts, embeddings or tables, and chooses its own settings.
 
-    The model is linear, trained under marginalised noise as `MCF` is, and calibrated on held-out
-    rows. Tags may be incomplete. With thousands of tags it builds a tag tree.
+    At its centre is a linear model, trained under marginalised noise as `MCF` is, or a tag tree
+    if there are thousands of tags. An encoder and a vocabulary add heads that read meaning and the
+    tags' names. Held-out rows decide how the heads are combined. Tags may be incomplete.
 
     Parameters
     ----------
@@ -56,6 +67,15 @@ class Tagger(TaggingModel):
         Threads. None means all usable cores, capped by OMP_NUM_THREADS.
     verbose : bool, default=False
         Show a progress bar.
+    encoder : None, "auto", str, path, Encoder or object with ``encode(texts)``, default=None
+        A sentence encoder for the text columns, by hub name or folder. "auto" downloads a small
+        English one, and goes on without it if it cannot be had or hurts on held-out rows. None
+        uses no network.
+    vocabulary : list of tags, or mapping from tag to description, optional
+        Tags that can be predicted by their names though no row has them.
+    kernel : "auto" or bool, default="auto"
+        Whether to add a head that compares a row with the training rows, and so keeps their
+        features. "auto" does only with an encoder.
 
     Attributes
     ----------
@@ -66,8 +86,9 @@ class Tagger(TaggingModel):
     threshold_ : float
         What ``threshold="auto"`` stands for, on the scale of `decision_function`.
     report_ : dict
-        The settings "chosen", the "trials" that led to them, the "features" that each column
-        became, and the "held_out" figures.
+        The "held_out" figures with their 95% "intervals", and a "caution" if there are too few
+        rows to know; the "heads" and the "encoder" in use; the "features" that each column
+        became; the settings "chosen", and the "trials" that led to them.
     n_samples_seen_ : int
     n_features_in_, feature_names_in_
         For a matrix or a table.
@@ -75,6 +96,9 @@ class Tagger(TaggingModel):
 
     # Settings that the search leaves alone. Only the ablation benchmark sets any.
     _without: Collection[str] = ()
+    # For the pickles of a release that lacked these arguments.
+    vocabulary: Any = None
+    kernel: bool | str = "auto"
 
     threshold_: float
     report_: dict[str, Any]
@@ -84,6 +108,8 @@ class Tagger(TaggingModel):
     _featureless_: Annotated[NDArray, Array(np.float32, "tags")]
     _gains_: Annotated[NDArray, Array(np.float32, "tags")] | None
     _finder_: Finder
+    _memory_: Memory | None = None
+    _neighbours_: Neighbours | None = None
 
     def __init__(
         self,
@@ -96,6 +122,9 @@ class Tagger(TaggingModel):
         random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
+        encoder: Any = None,
+        vocabulary: Any = None,
+        kernel: bool | str = "auto",
     ) -> None:
         self.top_k = top_k
         self.threshold = threshold
@@ -105,6 +134,9 @@ class Tagger(TaggingModel):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.encoder = encoder
+        self.vocabulary = vocabulary
+        self.kernel = kernel
 
     def _check_decision_rule(self) -> None:
         if self.top_k is not None:
@@ -116,7 +148,14 @@ class Tagger(TaggingModel):
         elif self.threshold is not None:
             check_number("threshold", self.threshold, at_least=0, at_most=1)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        groups: Any = None,
+        rejected: Any = None,
+    ) -> Self:
         """Choose settings on held-out rows, then train on all of them.
 
         Parameters
@@ -125,42 +164,79 @@ class Tagger(TaggingModel):
             A table may mix columns of text, numbers, categories, dates and vectors, and may then
             have missing values. Its columns are matched by name at prediction.
         y : 0/1 matrix of shape (n_rows, n_tags), or one collection of tags a row
+            With a `vocabulary`, it may be None or hold no tag.
         sample_weight : array-like of shape (n_rows,), optional
-            Only their ratios matter.
+            Only their ratios matter. Give 0 to the rows that nobody has tagged yet.
         groups : array-like of shape (n_rows,), optional
             Rows of one group, such as an author, are held out together.
+        rejected : in the form of `y`, optional
+            For each row, the tags that are known to be wrong. They count against similar rows,
+            and the model never gives them to that row again.
         """
-        return self._fit(X, y, sample_weight, groups, None)
+        return self._fit(X, y, sample_weight, groups, None, rejected)
 
     @all_or_nothing
     def _fit(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any, fit_chunks: ChunkFitter | None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        fit_chunks: ChunkFitter | None,
+        rejected: Any = None,
     ) -> Self:
-        self._check_decision_rule()
-        check_choice("favor", self.favor, ("overall", "rare_tags"))
-        if self.tree not in ("auto", True, False):
-            raise ValueError(f"tree must be 'auto', True or False, not {self.tree!r}.")
+        options = self._options(fit_chunks)
         rows = read_rows(self, X, reset=True)
-        tags, weights = read_tags(y, len(rows)), check_weights(sample_weight, len(rows))
-        require_some(tags.matrix.T @ weights)
-        seed, rare = draw_seed(self.random_state), self.favor == "rare_tags"
-        options = Options(self.cv, self.tree, rare, seed, self._without, fit_chunks)
+        given = read_given(y, sample_weight, rejected, self.vocabulary, len(rows))
+        for numbers, names in zip(rows.numbers, self._names().numbers, strict=True):
+            warn_of_wild_values(numbers, names, stacklevel=5)
+        encoder, used = self._choose_encoder(rows), np.flatnonzero(given.weights)
+        examples = given.examples(rows, encoder, Job(thread_count(self.n_jobs)))
+        examples = examples.split(self.cv, groups, used, len(rows), options.seed)
         with running(self.n_jobs, self.verbose, "Tuning and fitting") as job:
-            trained = train(rows, tags, weights, groups, options, job)
-        if trained.report["held_out"] is None:
+            trained, figures = train_and_assess(examples, options, job)
+        if trained.guesses is None and examples.Y.nnz:
             warnings.warn(
                 "There are too few distinct tagged rows to hold any out, so the settings are "
-                "defaults and the probabilities are not calibrated.",
+                "defaults and the probabilities are not calibrated."
+                + " No tag is in more than one of the groups."
+                * (groups is not None),
                 stacklevel=4,
             )
-        self._members_, self._calibration_ = trained.members, trained.calibrations
-        self._featureless_, self._finder_ = trained.featureless, trained.finder
-        self._gains_ = trained.gains
-        self.threshold_, self.report_ = trained.threshold, trained.report
-        self.tag_counts_, self.n_samples_seen_ = trained.counts, trained.report["n_rows"]
-        self._remember_tags(tags)
+        job, members = examples.job, trained.members
+        self._members_, self._calibration_ = members, trained.calibrated.calibrations
+        self._featureless_, self._gains_ = trained.featureless, trained.gains
+        self._finder_ = Finder.fit(examples.Y, trained.scored, trained.calibrated, job)
+        self._memory_ = Memory.of(
+            fingerprints(rows, job), given.weights, given.tags.matrix, given.rejected, options.seed
+        )
+        self._neighbours_ = Neighbours.of(members, examples.rows, used, job)
+        self._keep_encoder(encoder if any(map(reads_sentences, members)) else None)
+        self.threshold_, self.tag_counts_ = trained.threshold, trained.counts
+        self.n_samples_seen_ = len(used)
+        self._remember_tags(given.tags)
+        self.report_ = (
+            {"n_rows": len(used), "n_tags": len(self.classes_)} | trained.choices | figures
+        )
+        self.report_["encoder"] = self._encoder_ and self._encoder_.name
         self.report_["features"] = self._describe_features()
         return self
+
+    def _options(self, fit_chunks: ChunkFitter | None) -> Options:
+        self._check_decision_rule()
+        check_choice("favor", self.favor, ("overall", "rare_tags"))
+        for name, value in [("tree", self.tree), ("kernel", self.kernel)]:
+            if value not in ("auto", True, False):
+                raise ValueError(f"{name} must be 'auto', True or False, not {value!r}.")
+        return Options(
+            tree=self.tree,
+            kernel=self.kernel,
+            favor_rare=self.favor == "rare_tags",
+            encoder_is_optional=self._encoder_is_optional(),
+            seed=draw_seed(self.random_state),
+            without=self._without,
+            fit_chunks=fit_chunks,
+        )
 
     def _names(self) -> Names:
         return self._columns_in_.names(getattr(self, "feature_names_in_", None))
@@ -173,11 +249,32 @@ class Tagger(TaggingModel):
             for block in member.features.describe(names)
         ]
 
+    def _rows(self, X: Any) -> Rows:
+        self._job()
+        return self._encoded(read_rows(self, X, reset=False))
+
     def _scorer(self, X: Any) -> Scorer:
-        job, rows = self._job(), read_rows(self, X, reset=False)
-        heads = [member.head for member in self._members_]
-        features = [member.features.transform(rows, job) for member in self._members_]
-        return Scorer(heads, features, self._calibration_, self._featureless_, job)
+        return self._scorer_of(self._rows(X))
+
+    def _scorer_of(self, rows: Rows) -> Scorer:
+        job, memory = self._job(), self._memory_
+        scorer = Scorer.of(self._members_, rows, self._calibration_, self._featureless_, job)
+        if memory is None or memory.rejected is None:
+            return scorer
+        return replace(scorer, banned=memory.banned(fingerprints(rows, job)))
+
+    def _unseen(self, X: Any, Y: Any) -> tuple[Iterator[Portion], Matrix]:
+        """Scorers for the rows that have not seen them, and the rows' tags."""
+        rows = self._rows(X)
+        known, scorer = self._known_tags(read_tags(Y, len(rows))), self._scorer_of(rows)
+        prints, counts = fingerprints(rows, scorer.job), self.tag_counts_
+        return portions(self._members_, scorer, known, counts, prints, self._memory_), known
+
+    def _one_row(self, x: Any, method: str) -> Rows:
+        rows = self._rows(as_one_row(x))
+        if len(rows) != 1:
+            raise ValueError(f"{method} takes one row, but x has {len(rows)}.")
+        return rows
 
     def _matrix(self, scorer: Scorer) -> NDArray:
         self._require_room_to_score(len(scorer))
@@ -216,7 +313,8 @@ class Tagger(TaggingModel):
         Parameters
         ----------
         X : rows in the form given to `fit`
-            The training rows, or new ones.
+            The training rows, or new ones. Given most of its training rows, the model scores
+            each with heads that are trained again without it, which takes about as long as `fit`.
         Y : 0/1 matrix of shape (n_rows, n_tags), or one collection of tags a row
             The tags that the rows already have.
         limit : int, default=100
@@ -229,8 +327,7 @@ class Tagger(TaggingModel):
         list of (row, tag, score) named tuples
             Most likely first. `row` counts from 0, and `score` lies between 0 and 1.
         """
-        limit, scorer = check_count("limit", limit, at_least=0), self._scorer(X)
-        known = self._known_tags(read_tags(Y, len(scorer)))
+        limit, (unseen, known) = check_count("limit", limit, at_least=0), self._unseen(X, Y)
         try:
             pairs = [] if exclude is None else [(int(row), tag) for row, tag, *_ in exclude]
         except (TypeError, ValueError):
@@ -240,7 +337,8 @@ class Tagger(TaggingModel):
             (row, place) for (row, _), place in zip(pairs, places, strict=True) if place >= 0
         }
         spare = max(Counter(row for row, _ in rejected).values(), default=0)
-        found = self._finder_.find(scorer, known, limit + len(rejected), spare)
+        predictable = self._calibration_[0].table[-1] > 0
+        found = self._finder_.find(unseen, known, predictable, limit + len(rejected), spare)
         names = self.classes_.tolist()
         kept = (
             MissingTag(row, names[tag], score)
@@ -248,6 +346,40 @@ class Tagger(TaggingModel):
             if (row, tag) not in rejected
         )
         return list(kept)[:limit]
+
+    def wrong_labels(self, X: Any, y: Any, limit: int = 100) -> list[WrongLabel]:
+        """The given tags that fit their rows least, judged by heads that have not seen the row.
+
+        Parameters
+        ----------
+        X : rows in the form given to `fit`
+            All the training rows, or new ones. A model cannot doubt a few of its own rows alone.
+        y : 0/1 matrix of shape (n_rows, n_tags), or one collection of tags a row
+        limit : int, default=100
+            The most records.
+
+        Returns
+        -------
+        list of (row, given, suggested, score) named tuples
+            Most doubtful first. `score` is the chance that `given` is wrong, if about 3% of all
+            tags are. `suggested` is a likely tag that the row lacks, or None.
+        """
+        limit, (unseen, known) = check_count("limit", limit, at_least=0), self._unseen(X, y)
+        by_name = any(member.name == "name" for member in self._members_)
+        return find_wrong(unseen, known, self.classes_, self.threshold_, by_name, limit)
+
+    def similar_rows(self, x: Any, k: int = 5) -> list[int]:
+        """The numbers of the `k` training rows nearest to the one row `x`, nearest first.
+
+        It needs a model with an encoder or ``kernel=True``, since others keep no training rows.
+        """
+        row, k = self._one_row(x, "similar_rows"), check_count("k", k)
+        if self._neighbours_ is None:
+            raise ValueError(
+                "This model keeps nothing of its training rows to compare with. Fit it on some "
+                "rows with kernel=True, or with an encoder."
+            )
+        return self._neighbours_.nearest(row, k, self._job()).tolist()
 
     def explain(self, x: Any, tag: Any, k: int = 10) -> Explanation:
         """The words or features of one row that most raised and lowered a tag.
@@ -263,13 +395,12 @@ class Tagger(TaggingModel):
         -------
         (raised, lowered) named tuple
             Each is a list of (name, amount), largest first. Amounts are shares of the linear score
-            before calibration. Unnamed features are "x0", "x1" and so on.
+            before calibration. Unnamed features are "x0", "x1" and so on. With several heads they
+            are shares of the logit, and a head that reads no single words is one entry, such as
+            "meaning head".
         """
-        self._job()
-        rows = read_rows(self, as_one_row(x), reset=False)
+        rows = self._one_row(x, "explain")
         place, k = positions([tag], self.classes_)[0], check_count("k", k)
-        if len(rows) != 1:
-            raise ValueError(f"explain takes one row, but x has {len(rows)}.")
         if place < 0:
             raise ValueError(f"The model has no tag {tag!r}. Its tags are in classes_.")
         return explain_row(self._members_, self._calibration_, rows, self._names(), place, k)
@@ -278,6 +409,8 @@ class Tagger(TaggingModel):
         super()._check_state()
         if not self._describe_features() or len(self._calibration_) != len(self._members_):
             raise ValueError("the heads do not match their calibrations")
+        if any(map(reads_sentences, self._members_)) != (self._encoder_ is not None):
+            raise ValueError("the heads do not match the encoder")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

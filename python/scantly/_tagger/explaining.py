@@ -7,9 +7,13 @@ from typing import NamedTuple
 import scipy.sparse as sp
 
 from scantly._features.block import Names, Rows
+from scantly._features.sentences import reads_sentences
 from scantly._heads.head import Calibration
 from scantly._heads.scoring import Member
 from scantly._support.runtime import Job
+
+# A calibration is steepest at 0, which would inflate shares that nearly cancel.
+_SMALL_SCORE = 0.02
 
 
 class Explanation(NamedTuple):
@@ -17,10 +21,16 @@ class Explanation(NamedTuple):
     lowered: list[tuple[str, float]]
 
 
-def _shares(member: Member, row: Rows, names: Names, tag: int) -> Iterator[tuple[str, float]]:
-    """Each word's or column's share of one head's score."""
+def _shares(
+    member: Member, row: Rows, names: Names, tag: int, score: float
+) -> Iterator[tuple[str, float]]:
+    """Each word's or column's share of one head's score, or else the whole as the head's."""
     X, start = sp.csr_matrix(member.features.transform(row, Job(1))), 0
-    amounts = X.data * member.head.weights_of(tag, X.indices)
+    weights = member.head.weights_of(tag, X.indices)
+    if weights is None or reads_sentences(member):
+        yield f"{member.name} head", score
+        return
+    amounts = X.data * weights
     for block in member.features.blocks:
         own = (X.indices >= start) & (X.indices < start + block.width)
         owners = block.owners(row, names, (X.indices[own] - start).tolist())
@@ -39,13 +49,13 @@ def explain_row(
 ) -> Explanation:
     totals: dict[str, float] = defaultdict(float)
     for member, calibration in zip(members, calibrations, strict=True):
-        worth = 1.0
+        X, worth = member.features.transform(row, Job(1)), 1.0
+        score = float(member.head.scores(X, None, Job(1))[0, tag])
         if len(members) > 1:
             # Heads have scales of their own, so their shares are compared as logits.
-            X = member.features.transform(row, Job(1))
-            score = float(member.head.scores(X, None, Job(1))[0, tag]) or 1e-6
-            worth = calibration.lift(tag, score) / score
-        for name, amount in _shares(member, row, names, tag):
+            probe = max(abs(score), _SMALL_SCORE)
+            worth = max(calibration.lift(tag, probe) / probe, 0.0)
+        for name, amount in _shares(member, row, names, tag, score):
             totals[name] += worth * amount
     ranked = sorted(totals.items(), key=lambda item: (-abs(item[1]), item[0]))
     return Explanation([i for i in ranked if i[1] > 0][:k], [i for i in ranked if i[1] < 0][:k])

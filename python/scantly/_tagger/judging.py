@@ -1,38 +1,79 @@
-"""Chooses the threshold, and measures the model, from held-out chances."""
+"""Chooses the threshold, and measures the model, from the guesses for held-out rows."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._heads.held_out import HeldOutScores
+from scantly._core import tagger
+from scantly._labels.ranking import look_up
+from scantly._support.intervals import caution, mean_interval
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
+
+_DISCOUNTS = 1 / np.log2(np.arange(5) + 2)
 
 
-def judge(
-    scored: HeldOutScores, chances: NDArray, gains: NDArray | None
-) -> tuple[float, dict[str, Any]]:
-    """The threshold with the best micro-F1, in which tags count by their gains; and the figures."""
-    best, truth = scored.best, scored.truth
-    gains = np.ones(truth.shape[1], np.float32) if gains is None else gains
-    pair_weights = np.broadcast_to(scored.row_weights[:, None], chances.shape)
-    keys = chances * gains[best.tags]
-    likely = np.flatnonzero(keys >= min(0.01, keys.max()))
-    order = likely[np.argsort(-keys.ravel()[likely], kind="stable")]
-    ranked, labels, weights = (a.ravel()[order] for a in (keys, best.labels, pair_weights))
+@dataclass(frozen=True)
+class Guesses:
+    """Some rows' best tags, beside their true ones."""
 
-    def f1_curve(worth: NDArray) -> NDArray:
-        counted = weights * worth[best.tags.ravel()[order]].astype(np.float64)
-        wanted = (scored.row_weights * (truth @ worth)).sum()
-        return 2 * np.cumsum(counted * labels) / np.maximum(np.cumsum(counted) + wanted, 1e-30)
+    rows: NDArray
+    tags: NDArray
+    keys: NDArray
+    """What ranks `tags`, and is compared with the threshold."""
+    truth: Matrix
+    weights: NDArray
 
-    following = np.append(ranked[1:], 0)
-    cut = int(np.argmax(f1_curve(gains) * (ranked > following)))
-    ndcg, row_weights = scored.row_ndcg(keys)
-    firsts = np.take_along_axis(best.labels, keys.argmax(axis=1)[:, None], axis=1)
-    figures = {
-        "n_rows": len(keys),
-        "ndcg_at_5": float((ndcg * row_weights).sum() / (row_weights.sum() or 1.0)),
-        "precision_at_1": float(np.average(firsts[:, 0], weights=scored.row_weights)),
-        "micro_f1": float(f1_curve(np.ones_like(gains))[cut]),
+    def where(self, mask: NDArray) -> "Guesses":
+        return Guesses(*(values[mask] for values in vars(self).values()))
+
+    def threshold(self, gains: NDArray | None) -> float:
+        """The one with the best micro-F1, in which tags count by their gains."""
+        worth = np.ones(self.truth.shape[1]) if gains is None else gains.astype(np.float64)
+        likely = np.flatnonzero(self.keys >= min(0.01, self.keys.max()))
+        order = likely[np.argsort(-self.keys.ravel()[likely], kind="stable")]
+        ranked, true = self.keys.ravel()[order], look_up(self.truth, self.tags).ravel()[order]
+        counted = self.weights[order // self.tags.shape[1]] * worth[self.tags.ravel()[order]]
+        wanted = (self.weights * (self.truth @ worth)).sum()
+        f1 = 2 * np.cumsum(counted * true) / np.maximum(np.cumsum(counted) + wanted, 1e-30)
+        following = np.append(ranked[1:], 0)
+        cut = int(np.argmax(f1 * (ranked > following)))
+        return max(float(ranked[cut] + following[cut]) / 2, 1e-3)
+
+    def marks(self, threshold: float) -> dict[str, tuple[NDArray, NDArray]]:
+        """For each figure, the rows' values and their weights in its mean."""
+        true, sizes = look_up(self.truth, self.tags) * (self.keys > 0), self.truth.getnnz(axis=1)
+        order = tagger.top_k(np.ascontiguousarray(self.keys, dtype=np.float32), 5, Job(1))[0]
+        hits, chosen = np.take_along_axis(true, order, axis=1), self.keys >= threshold
+        ideal = np.cumsum(_DISCOUNTS)[sizes.clip(1, 5) - 1]
+        gains, involved = (hits * _DISCOUNTS[: hits.shape[1]]).sum(1), chosen.sum(axis=1) + sizes
+        f1 = 2 * (true * chosen).sum(axis=1) / np.maximum(involved, 1)
+        return {
+            "ndcg_at_5": (gains / ideal, self.weights * (sizes > 0)),
+            "precision_at_1": (hits[:, 0], self.weights),
+            "micro_f1": (f1, self.weights * involved),
+        }
+
+
+def figures(judged: list[tuple[Guesses, float]], copies: NDArray, method: str) -> dict[str, Any]:
+    """The part of the report on quality, from guesses and the thresholds chosen without them."""
+    if not any(guesses.truth.nnz for guesses, _ in judged):
+        unknown = "Too few tagged rows could be held out to know how good the model is."
+        return {"held_out": None, "intervals": {}, "caution": unknown}
+    rows = np.concatenate([guesses.rows for guesses, _ in judged])
+    # Copies of a row succeed or fail together, so they are one observation.
+    units = np.unique(copies[rows], return_inverse=True)[1]
+    marks = [guesses.marks(threshold) for guesses, threshold in judged]
+    means, intervals = {}, {}
+    for name in marks[0]:
+        values, weights = np.hstack([mark[name] for mark in marks])
+        sums, totals = np.bincount(units, values * weights), np.bincount(units, weights)
+        means[name] = float(sums.sum() / totals.sum())
+        intervals[name] = mean_interval(sums / np.maximum(totals, 1e-30), totals)
+    return {
+        "held_out": {"n_rows": len(rows), **means, "method": method},
+        "intervals": intervals,
+        "caution": caution(int(units.max()) + 1, intervals["precision_at_1"]),
     }
-    return max(float(ranked[cut] + following[cut]) / 2, 1e-3), figures

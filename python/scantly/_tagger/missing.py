@@ -1,5 +1,6 @@
 """Finds the tags that rows most likely lack, from their features and from their other tags."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
@@ -20,11 +21,11 @@ from scantly._heads.pairs import (
     fit_logistic,
     score_terms,
 )
-from scantly._heads.scoring import Scorer
 from scantly._labels.ranking import look_up
 from scantly._modelfile.schema import Array, Record
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
+from scantly._tagger.unseen import Portion
 
 _NO_TAG = np.iinfo(np.uint32).max
 # Candidates that the known tags add to those from the features.
@@ -36,6 +37,7 @@ _MOST_PAIRS = 1_500_000
 _PENALTIES = (Penalties(deviation=0.1), Penalties(deviation=3.0))
 # Under the calibrator's own ceiling, the surest guesses would all look alike.
 _HEADROOM = 1.3
+POOL = 0
 # The weights for a model with no held-out rows: the features and the likeliest co-occurring tag.
 _UNINFORMED = (0.0, 5.0, 0.0, -5.0, 0.3, 0.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, 0.0)
 _PRIOR = SCORE_TERMS + [Term(0.0)] * (len(_UNINFORMED) - len(SCORE_TERMS))
@@ -52,6 +54,16 @@ class MissingTag(NamedTuple):
 
 def _table(left: Matrix, right: Matrix) -> Matrix:
     return sp.csr_matrix(left.T @ right, dtype=np.float32).sorted_indices()
+
+
+def _without_the_boost(
+    known: Matrix, tags: NDArray, scores: NDArray, usual: float, job: Job
+) -> tuple[NDArray, NDArray]:
+    """A training row's own tags score far higher than any that the finder learnt from."""
+    own = look_up(known, tags) > 0
+    rival = np.where(own, usual, scores).max(axis=1, keepdims=True, initial=usual)
+    order, scores = tagger.top_k(np.minimum(scores, rival, dtype=np.float32), tags.shape[1], job)
+    return np.take_along_axis(tags, order, axis=1), scores
 
 
 @dataclass(frozen=True)
@@ -74,7 +86,9 @@ class Finder(Record, stored_as="finder"):
         counts, n_tags, chances = Y.getnnz(axis=0), Y.shape[1], calibrated.chances
         empty = sp.csr_matrix((n_tags, n_tags), dtype=np.float32)
         weights = np.tile(np.array(_UNINFORMED, np.float32), (n_tags, 1))
-        self = cls(_table(Y, Y), empty, empty, counts.astype(np.float32), Y.shape[0], 0.7, weights)
+        self = cls(
+            _table(Y, Y), empty, empty, counts.astype(np.float32), Y.shape[0] or 1, 0.7, weights
+        )
         if scored is None:
             return self
         if len(scored.heads) > 1:
@@ -96,9 +110,14 @@ class Finder(Record, stored_as="finder"):
             known, held.tags[rows], held.scores[rows], chances[rows], job
         )
         labels = (look_up(known, tags) > 0) & real
-        pairs = [Pairs.of(terms, tags, labels, scored.row_weights[rows, None] * real, counts)]
+        # A tag of one row cannot be found again once it is hidden, so it teaches nothing.
+        usable = real & (counts > 1)[tags] & ~scored.support.untestable[tags]
+        pairs = [Pairs.of(terms, tags, labels, scored.row_weights[rows, None] * usable)]
         ceilings = [min(1.0, _HEADROOM * calibrated.ceiling)]
-        fits = [fit_logistic(pairs, _PRIOR, n_tags, ceilings, job, each)[0] for each in _PENALTIES]
+        fits = [
+            fit_logistic(pairs, _PRIOR, counts < POOL, ceilings, job, each)[0]
+            for each in _PENALTIES
+        ]
         return replace(self, weights=np.mean(fits, axis=0).astype(np.float32))
 
     def _terms(
@@ -115,28 +134,46 @@ class Finder(Record, stored_as="finder"):
         of_score = score_terms(scaled, scaled[:, :1], centred_log(self.counts)[tags])
         return tags, real, [*of_score, *extra, share, share * extra[0]]
 
+    def _chances(self, portion: Portion, known: Matrix, width: int) -> tuple[NDArray, NDArray]:
+        """Each row's candidates, and the chance that it lacks them; 0 for those to pass over."""
+        scorer = portion.scorer
+        tags, scores = scorer.top_k(width)
+        if portion.in_sample:
+            tags, scores = _without_the_boost(known, tags, scores, self.scale, scorer.job)
+        found, real, terms = self._terms(known, tags, scores, None, scorer.job)
+        logits = np.einsum("rck,rck->rc", np.stack(terms, axis=-1), self.weights[found])
+        wanted = real & (look_up(known, found) == 0)
+        if scorer.banned is not None:
+            wanted &= look_up(scorer.banned, found) == 0
+        return found, expit(logits.astype(np.float64)) * wanted
+
     def find(
-        self, scorer: Scorer, known: Matrix, limit: int, spare: int
+        self,
+        portions: Iterable[Portion],
+        known: Matrix,
+        predictable: NDArray,
+        limit: int,
+        spare: int,
     ) -> list[tuple[int, int, float]]:
         """The likeliest (row, tag, chance), from `spare` more candidates a row than usual."""
-        if len(scorer.heads) == 1:
-            scorer = replace(scorer, calibrations=None)
         width = 24 + spare + int(known.getnnz(axis=1).max(initial=0))
-        width += 2 * limit // max(len(scorer), 1)
+        width += 2 * limit // max(known.shape[0], 1)
         step = max(1, _BATCH_PAIRS // min(width, known.shape[1]))
         rows, tags, chances = np.zeros(0, np.intp), np.zeros(0, np.uint32), np.zeros(0)
-        for start in range(0, len(scorer), step):
-            has, best = known[start : start + step], scorer[start : start + step].top_k(width)
-            found, real, terms = self._terms(has, *best, None, scorer.job)
-            logits = np.einsum("rck,rck->rc", np.stack(terms, axis=-1), self.weights[found])
-            lacking = real & (look_up(has, found) == 0) & (self.counts[found] > 0)
-            rows = np.append(rows, start + np.nonzero(lacking)[0])
-            tags = np.append(tags, found[lacking])
-            chances = np.append(chances, expit(logits[lacking].astype(np.float64)))
-            floor = np.partition(chances, -limit)[-limit] if 0 < limit < len(chances) else 0
-            likely = np.flatnonzero(chances >= floor)
-            kept = likely[np.lexsort((tags[likely], rows[likely], -chances[likely]))[:limit]]
-            rows, tags, chances = rows[kept], tags[kept], chances[kept]
+        for whole in portions:
+            scorer = whole.scorer
+            scorer = replace(scorer, calibrations=None) if len(scorer.heads) == 1 else scorer
+            for start in range(0, len(scorer), step):
+                batch = whole.rows[start : start + step]
+                portion = whole._replace(rows=batch, scorer=scorer[start : start + step])
+                found, scores = self._chances(portion, known[batch], width)
+                lacking = (scores > 0) & predictable[found]
+                rows = np.append(rows, batch[np.nonzero(lacking)[0]])
+                tags, chances = np.append(tags, found[lacking]), np.append(chances, scores[lacking])
+                floor = np.partition(chances, -limit)[-limit] if 0 < limit < len(chances) else 0
+                likely = np.flatnonzero(chances >= floor)
+                kept = likely[np.lexsort((tags[likely], rows[likely], -chances[likely]))[:limit]]
+                rows, tags, chances = rows[kept], tags[kept], chances[kept]
         return list(zip(rows.tolist(), tags.tolist(), chances.tolist(), strict=True))
 
     def _check_state(self) -> None:

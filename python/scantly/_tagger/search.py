@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._heads.head import Learner
+from scantly._heads.head import Belief, Learner
 from scantly._heads.held_out import HeldOutScores
 from scantly._heads.pairs import CEILINGS, Penalties, fit_logistic
 from scantly._heads.splits import Fold
+from scantly._heads.support import Support
 from scantly._support.runtime import Job
 from scantly._tagger.recipe import Recipe
 
@@ -31,24 +32,28 @@ class Search:
         recipe: Recipe,
         learner_for: Callable[[Recipe], Learner],
         folds: list[Fold],
+        reserved: NDArray,
         trials: list[dict[str, Any]],
         job: Job,
     ) -> None:
-        """Each attempt is added to `trials`."""
+        """Each attempt is added to `trials`. The rows that `reserved` marks have no say."""
         self.recipe, self._trials = recipe, trials
         self._learner_for, self._folds, self._job = learner_for, folds, job
         self.learner = learner_for(recipe)
         """The learner for the features of the best recipe so far."""
+        self._support = Support.of(self.learner.problem, folds)
+        self._voting = ~reserved[np.concatenate([fold.held for fold in folds])]
         self._ceilings: Sequence[float] = CEILINGS
         self._judged: dict[tuple[Recipe, bool], _Scores] = {}
 
     def _judge(self, recipe: Recipe, learner: Learner, by_folds: bool) -> _Scores:
         if (recipe, by_folds) not in self._judged:
             held = learner.held_out(recipe, self._folds, _CANDIDATES, by_folds=by_folds)
-            scored = HeldOutScores.of([held], learner.problem)
-            best, n_tags = scored.best, len(scored.counts)
+            scored = HeldOutScores.of([held], [Belief()], learner.problem, self._support)
+            scored = replace(scored, row_weights=scored.row_weights * self._voting)
+            best = scored.best
             fitted, ceiling = fit_logistic(
-                [best], scored.prior, n_tags, self._ceilings, self._job, _PENALTIES
+                [best], scored.prior, scored.pooled, self._ceilings, self._job, _PENALTIES
             )
             self._ceilings = [ceiling]
             self._judged[recipe, by_folds] = scored.row_ndcg(best.logits(fitted))

@@ -33,6 +33,10 @@ _SAMPLE_ROWS, _SAMPLE_TAGS = 50_000, 250
 _FLAT_TAGS, _FLAT_WEIGHTS, _FLAT_STEPS = 2000, 50_000_000, 3e9
 
 
+def most_held(wanted: int, n_tags: int) -> int:
+    return max(1, min(wanted, _MOST_HELD_SCORES // n_tags))
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Training rows and their tags, from which each recipe builds its own features."""
@@ -42,15 +46,16 @@ class Corpus:
     names: NDArray
     weights: NDArray
     splits: Splits
+    reserved: NDArray
+    """Marks the rows that inform no choice, so that they can judge the result."""
     seed: int
-
-    def most_held(self, wanted: int) -> int:
-        return max(1, min(wanted, _MOST_HELD_SCORES // self.Y.shape[1]))
+    rejected: Matrix | None = None
 
     def take(self, rows: NDArray, tags: NDArray) -> "Corpus":
         builder, Y = self.builder.take(rows), self.Y[:, tags]
         splits = self.splits.take(rows, Y.getnnz(axis=1) > 0)
-        return Corpus(builder, Y[rows], self.names[tags], self.weights[rows], splits, self.seed)
+        names, weights, reserved = self.names[tags], self.weights[rows], self.reserved[rows]
+        return Corpus(builder, Y[rows], names, weights, splits, reserved, self.seed)
 
     def name_rows(self, features: Vectoriser, job: Job) -> tuple[Matrix, Matrix] | None:
         """Features and tags for the tag names that are mostly made of known terms."""
@@ -64,7 +69,7 @@ class Corpus:
 
     def problem(self, recipe: Recipe, job: Job) -> Problem:
         features, X = self.builder.build(recipe)
-        problem = Problem(X, self.Y, self.weights, self.splits, self.seed)
+        problem = Problem(X, self.Y, self.weights, self.splits, self.seed, self.rejected)
         names = self.name_rows(features, job) if recipe.tag_names else None
         return problem if names is None else problem.with_rows(*names)
 
@@ -151,9 +156,11 @@ class Tuner:
         def learner_for(recipe: Recipe) -> Learner:
             return learner or FlatLearner(corpus.problem(recipe, job), job)
 
-        most = corpus.most_held(_MOST_TO_COMPARE) if learner is None else _MOST_TO_COMPARE
+        most = most_held(_MOST_TO_COMPARE, corpus.Y.shape[1] if learner is None else 1)
         if folds := corpus.splits.covering(_ENOUGH_TO_COMPARE, most):
-            self._search = Search(self.recipe, learner_for, folds, self.trials, job)
+            self._search = Search(
+                self.recipe, learner_for, folds, corpus.reserved, self.trials, job
+            )
 
     def _try(self, setting: str, values: Any, *, ladder: bool = False) -> None:
         if self._search is None or setting in self._without:

@@ -1,0 +1,135 @@
+"""Which heads a tagger gets, each with its features, its settings and what is expected of it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from numpy.typing import NDArray
+
+from scantly._features.block import Block
+from scantly._features.sentences import Sentences, reads_sentences
+from scantly._features.stems import Stems
+from scantly._features.vectoriser import Vectoriser
+from scantly._heads.flat import FlatLearner
+from scantly._heads.head import Belief, Learner, Noise, Problem
+from scantly._heads.literal import LiteralHead
+from scantly._heads.name import NameHead
+from scantly._heads.neighbourhood import KernelLearner
+from scantly._heads.scoring import Member
+from scantly._heads.tree import ChunkFitter
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
+from scantly._tagger.examples import Examples
+from scantly._tagger.tuning import Corpus, Tuner, first_recipe
+
+# Rounded from what the calibrator learns on Cooking's and NLU++'s training rows.
+NAME, LITERAL = Belief(12.0, 0.0, -5.0, 1.0), Belief(2.0, 0.0, -0.5, 1.0)
+_LITERAL_ALONE = Belief(2.0, 2.5, -0.5, 1.0)
+# The weight on the roots of their scores that the heads trained on tags share.
+TRAINED_BESIDE_NAMES = 2.0
+MEANING_NOISE, KERNEL_NOISE = Noise(gaussian=0.5), Noise(gaussian=1.0)
+
+
+@dataclass(frozen=True)
+class Options:
+    tree: bool | str
+    kernel: bool | str
+    favor_rare: bool
+    encoder_is_optional: bool
+    seed: int
+    without: Collection[str]
+    fit_chunks: ChunkFitter | None
+
+
+@dataclass(frozen=True)
+class Part:
+    """A head that is ready to be trained."""
+
+    name: str
+    features: Vectoriser
+    learner: Learner
+    noise: Noise = field(default_factory=Noise)
+    belief: Belief = field(default_factory=Belief)
+    trials: tuple[dict[str, Any], ...] = ()
+
+    def member(self) -> Member:
+        noise = Noise(**{name: getattr(self.noise, name) for name in vars(Noise())})
+        return Member(self.name, self.features, self.learner.final(self.noise), noise)
+
+
+def choose_parts(examples: Examples, reserved: NDArray, options: Options, job: Job) -> list[Part]:
+    """The heads that learn from tags come first, and the linear ones are tuned."""
+    quiet, trained = Job(job.threads), []
+    if examples.Y.nnz:
+        trained = _linear(examples, reserved, options, job) + _nonlinear(examples, options, quiet)
+    named = _named(examples, options, quiet)
+    if not (trained or named):
+        raise ValueError(
+            "With no tagged row, tags can be found only by their names. That needs text in X, and "
+            "a vocabulary whose labels or descriptions are words."
+        )
+    total = TRAINED_BESIDE_NAMES if any(map(reads_sentences, named)) else Belief().root
+    return [replace(part, belief=Belief(root=total / len(trained))) for part in trained] + named
+
+
+def _problem(X: Matrix, examples: Examples, options: Options) -> Problem:
+    shared = (examples.weights, examples.splits, options.seed, examples.rejected)
+    return Problem(X, examples.Y, *shared)
+
+
+def _alone(block: Block) -> Vectoriser:
+    return Vectoriser([block], [1.0])
+
+
+def _linear(examples: Examples, reserved: NDArray, options: Options, job: Job) -> list[Part]:
+    parts: list[Part] = []
+    labels = examples.names.vocabulary.labels
+    shared = (examples.weights, examples.splits, reserved, options.seed, examples.rejected)
+    for builder in examples.builders:
+        corpus = Corpus(builder, examples.Y, labels, *shared)
+        tuner = Tuner(corpus, first_recipe(builder), options.without, job)
+        learner = tuner.tune("auto" if parts else options.tree, options.fit_chunks)
+        name, features = (
+            "words" if builder.rows.texts else "numbers",
+            builder.build(tuner.recipe)[0],
+        )
+        parts.append(Part(name, features, learner, tuner.recipe, trials=tuple(tuner.trials)))
+    return parts
+
+
+def _nonlinear(examples: Examples, options: Options, job: Job) -> list[Part]:
+    """A head on the sentence vectors; without those, a kernel on the first head's columns."""
+    if (vectors := examples.rows.sentences) is not None:
+        features, problem = (
+            _alone(Sentences(vectors.shape[1])),
+            _problem(vectors, examples, options),
+        )
+        if options.kernel:
+            return [Part("meaning", features, KernelLearner(problem, "cosine", job), MEANING_NOISE)]
+        return [Part("meaning", features, FlatLearner(problem, job), MEANING_NOISE)]
+    if options.kernel in ("auto", False):
+        return []
+    builder = examples.builders[0]
+    features, X = builder.build(first_recipe(builder))
+    only_text = not (builder.sources or builder.rows.categories)
+    problem, measure = _problem(X, examples, options), "cosine" if only_text else "euclidean"
+    return [Part("kernel", features, KernelLearner(problem, measure, job), KERNEL_NOISE)]
+
+
+def _named(examples: Examples, options: Options, job: Job) -> list[Part]:
+    rows, names, parts = examples.rows, examples.names, []
+    if rows.sentences is not None and names.vectors is not None:
+        head = NameHead.fit(rows.sentences, names.vectors)
+        learner = head.learner(_problem(rows.sentences, examples, options), job)
+        parts.append(Part("name", _alone(Sentences(len(head.weights))), learner, belief=NAME))
+    if rows.texts and (parts or names.given) and any(words := names.vocabulary.names()):
+        stems = Stems.of(words, job)
+        literal = LiteralHead.fit(stems.of_texts(words, job))
+        learner = literal.learner(_problem(stems.transform(rows, job), examples, options), job)
+        belief = LITERAL if parts else _LITERAL_ALONE
+        parts.append(Part("literal", _alone(stems), learner, belief=belief))
+    return parts
+
+
+def reads_names(parts: list[Part]) -> bool:
+    return any(part.name in ("name", "literal") for part in parts)

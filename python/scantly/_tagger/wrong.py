@@ -1,0 +1,54 @@
+"""Finds the given tags that are most likely wrong."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scantly._support.validation import Matrix
+from scantly._tagger.unseen import Portion
+
+# The share of given tags that is taken to be wrong before any is looked at.
+_USUAL_MISTAKES = 0.03
+_BATCH_SCORES = 2**22
+
+
+class WrongLabel(NamedTuple):
+    row: int
+    given: Any
+    suggested: Any
+    score: float
+
+
+def find_wrong(
+    portions: Iterable[Portion],
+    known: Matrix,
+    names: NDArray,
+    threshold: float,
+    by_name: bool,
+    limit: int,
+) -> list[WrongLabel]:
+    """By Bayes' rule, between a tag that fits its row and one that was put there by accident."""
+    counts = known.getnnz(axis=0)
+    # A slip is as often a common tag as any tag of the list.
+    slips = _USUAL_MISTAKES * (counts + counts.mean()) / (2 * known.shape[0])
+    found, step = [np.zeros((4, 0))], max(1, _BATCH_SCORES // len(names))
+    for portion in portions:
+        for start in range(0, len(portion.rows), step):
+            batch = portion.rows[start : start + step]
+            chances = portion.scorer[start : start + step].matrix()
+            rows, tags = known[batch].nonzero()
+            scores = slips[tags] / (slips[tags] + chances[rows, tags])
+            chances[rows, tags] = 0
+            others = np.where(chances.max(axis=1) >= threshold, chances.argmax(axis=1), -1)
+            # Heads that know a tag from no other row have nothing to doubt it by.
+            doubted = (portion.counts[tags] > 0) | by_name
+            found.append(np.array([batch[rows], tags, others[rows], scores])[:, doubted])
+    table = np.hstack(found)
+    table = table[:, np.lexsort((table[1], table[0], -table[3]))[:limit]]
+    labels = [*names.tolist(), None]
+    return [
+        WrongLabel(int(row), labels[int(tag)], labels[int(other)], score)
+        for row, tag, other, score in table.T.tolist()
+    ]
