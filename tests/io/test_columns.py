@@ -86,6 +86,11 @@ def test_unquoted_tabs_keep_their_quotation_marks(read):
     assert data.tags == [["u:a"], ["u:b", "u:a"], ["u:b"]]
 
 
+def test_tabs_that_a_spreadsheet_quoted(read):
+    data = read('"Two\nlines"\t<u:a>\n"A\ttab"\t<u:b>\n', "a.tsv")
+    assert (data.X, data.tags) == (["Two\nlines", "A\ttab"], [["u:a"], ["u:b"]])
+
+
 def test_usual_names_decide_and_the_notes_say_so(read):
     data = read("ID,Year,Title,Abstract,Keywords\n007,1999,Bread,Of rye,a;b\n8,2001,Tea,,b\n")
     assert (data.X, data.ids) == (["Bread\nOf rye", "Tea"], ["007", "8"])
@@ -223,6 +228,8 @@ def test_a_usual_name_among_columns_of_zeros_and_ones(read):
 def test_dates_among_measurements(read):
     data = read("day,size,label\n2024-03-01,3,a\n,4,b\n")
     assert_array_equal(data.X["day"], np.array(["2024-03-01", "NaT"], dtype="datetime64[s]"))
+    with pytest.warns(UserWarning, match="'day' is read as text. Write dates as"):
+        read("day,size,label\n01/03/2024,3,a\n02/03/2024,4,b\n")
 
 
 def test_y_is_the_class_unless_it_is_a_coordinate(read):

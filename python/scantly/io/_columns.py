@@ -23,6 +23,7 @@ from scantly.io._numbers import holds_numbers, vector_length
 from scantly.io._source import Source
 
 _TAG_PREFIX = re.compile(r"(tag|label|class|topic|category|genre|subject)[ :.].+")
+_OTHER_DATES = r"(\d+([/.-])\d\d?\2\d{2,4}|\d\d?\W\w{3,9}\W\d{4}|\w{3,9} \d\d?, \d{4})"
 # Column types are judged on this many cells, spread over the rows at hand.
 _SAMPLE = 60
 
@@ -43,8 +44,8 @@ class Column:
         """A column that is the same in every row is no sign of a tag."""
         return self.is_flag and len(self.cells) > 3 and len(set(map(presence, self.cells))) > 1
 
-    def is_date(self) -> bool:
-        dates = [re.match(r"\d{4}-\d\d-\d\d($|[T ]\d\d:)", as_text(cell)) for cell in self.sample]
+    def is_date(self, day: str = r"\d{4}-\d\d-\d\d") -> bool:
+        dates = [re.match(day + r"($|[T ]\d\d?:)", as_text(cell)) for cell in self.sample]
         return 5 * dates.count(None) < len(dates)
 
     def is_category(self) -> bool:
@@ -116,6 +117,9 @@ def choose_columns(source: Source, columns: list[Column], export: Export) -> Non
     rest = [column for column in free if column.name not in taken]
     text, numbers = features or _usual_features(rest)
     dates = [n for n in numbers if n in source.like.get("date_columns", ()) or by_name[n].is_date()]
+    for name in () if features else text:
+        if by_name[name].is_date(_OTHER_DATES):
+            source.warn(f"{listing([name])} is read as text. Write dates as 2024-12-31.")
     vectors = source.like.get("vector_columns", [])
     if text and not source.options.had_columns():
         vectors = [name for name in numbers if vector_length(by_name[name].cells)]

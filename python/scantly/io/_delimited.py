@@ -16,6 +16,7 @@ _SEPARATORS = "\t;,|"
 # The separator of a table with one column: text never holds it.
 _NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+_IN_QUOTES = re.compile(r'(?<![^\t\n])"(?:((?:[^"]|"")*+)" *(?=[\t\n]))?')
 _SAMPLE = 2**15
 
 
@@ -150,8 +151,8 @@ def _quoting(source: Source, start: str, separator: str) -> dict[str, Any]:
     if separator == "\t" and quotes is None:
         # Annif's tabs have no quoting, so a cell may open a quote and not close it.
         rows = [line.split("\t") for line in lines_of(start) if line.strip()]
-        opened = (cell.strip() for row in rows for cell in row if cell.startswith('"'))
-        closed = all(re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in opened)
+        opened = (found[1] for found in _IN_QUOTES.finditer(start))
+        closed = all(cell is not None and not {"\t", "\n"} <= {*cell} for cell in opened)
         if not closed and (len(set(map(len, rows))) == 1 or "\t<" in start):
             return unquoted
     try:
