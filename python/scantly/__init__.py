@@ -7,6 +7,7 @@ from scantly._core import __version__
 
 if TYPE_CHECKING:
     from scantly import datasets, distributed, io, labelers, metrics, plot
+    from scantly._classifier import Classifier
     from scantly._encoder import Encoder
     from scantly._game import GAMEClassifier, GAMEClassifierCV, game_bound
     from scantly._modelfile.files import load
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "MCF",
     "RMCV",
+    "Classifier",
     "Encoder",
     "FastTag",
     "GAMEClassifier",
@@ -35,6 +37,7 @@ __all__ = [
 
 # Names load on first use, so that `scantly --help` does not wait for scikit-learn.
 _HOMES = {
+    "Classifier": "_classifier",
     "Encoder": "_encoder",
     "FastTag": "_rmcv",
     "GAMEClassifier": "_game",

@@ -75,7 +75,7 @@ def _as_encoder(encoder: Any, n_jobs: int | None, verbose: bool) -> Encoder | Cu
     if isinstance(encoder, Encoder):
         # The user's own object must not change, and its own settings come first.
         ours = copy.copy(encoder)
-        vars(ours).update(vars(encoder), _sklearn_output_config={"transform": "default"})
+        ours.__dict__.update(vars(encoder), _sklearn_output_config={"transform": "default"})
         ours.n_jobs = n_jobs if encoder.n_jobs is None else encoder.n_jobs
         ours.verbose = encoder.verbose or verbose
         return ours

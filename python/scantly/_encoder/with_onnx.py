@@ -129,7 +129,7 @@ def _open_tokenizer(path: str, max_tokens: int) -> Any:
     import tokenizers
 
     try:
-        tokenizer = tokenizers.Tokenizer.from_file(path)
+        tokenizer: Any = tokenizers.Tokenizer.from_file(path)
     except Exception as error:
         raise ValueError(f"tokenizer.json cannot be read: {error}") from None
     # Both APIs are needed, since sentence-transformers may hold tokenizers below version 1.

@@ -18,6 +18,7 @@ from scantly._support.atomic import replacing
 
 # The only classes that a file can name, and where they live.
 _ESTIMATORS = {
+    "Classifier": "scantly",
     "FastTag": "scantly",
     "GAMEClassifier": "scantly",
     "GAMEClassifierCV": "scantly",
