@@ -1,13 +1,26 @@
-"""The words or features behind one row's tags."""
+"""The words or features behind one row's tags or class, and the share of each head."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from scantly._support.wording import counted, listing
 from scantly._workflow.records import Record, brief
 from scantly._workflow.trained import Trained
 from scantly.io import Dataset
 from scantly.io._dataset import join
+
+_EVERYTHING = 2**30
+
+
+def head_shares(estimator: Any) -> dict[str, float]:
+    """How much the model heeds each of its heads. One from scantly 0.1 does not say."""
+    heads = getattr(estimator, "report_", {}).get("heads", [])
+    if isinstance(heads, list):
+        return {head["name"]: head["share"] for head in heads}
+    total = sum(head["weight"] for head in heads.values()) or 1
+    return {name: head["weight"] / total for name, head in heads.items()}
 
 
 def find_row(batches: Iterable[Dataset], number: int) -> Dataset:
@@ -27,18 +40,24 @@ def explain(
     if unknown := [tag for tag in tags if tag not in model.labels]:
         close = difflib.get_close_matches(unknown[0], model.names, n=3)
         hint = f" The closest are {listing(close)}." if close else ""
-        raise ValueError(f"{model.name} has no tag {unknown[0]!r}.{hint}")
+        raise ValueError(f"{model.name} has no {model.noun} {unknown[0]!r}.{hint}")
     X, records = model.features(row), []
     scores = model.chosen(X, top_k=len(model.names))[0]
+    heads = {f"{name} head" for name in head_shares(model.estimator)}
 
-    def named(feature: str) -> str:
-        """A model of matrices calls its features x0, x1 and so on."""
-        return row.feature_names[int(feature[1:])] if hasattr(X, "shape") else str(feature)
+    def shown(side: list[tuple[str, float]]) -> list[tuple[str, float]]:
+        """The first words, and every head. A model of matrices calls its features x0, x1..."""
+        words = [pair for pair in side if pair[0] not in heads][:top]
+        if hasattr(X, "shape"):
+            words = [(re.sub(r"^x(\d+)$", column, name), amount) for name, amount in words]
+        return words + [pair for pair in side if pair[0] in heads]
+
+    def column(found: re.Match[str]) -> str:
+        return row.feature_names[int(found[1])]
 
     for tag in tags or model.chosen(X)[0] or list(scores)[:1]:
-        sides = model.estimator.explain(X, model.labels[tag], k=top)
-        raised, lowered = ([(named(key), amount) for key, amount in side] for side in sides)
-        start = {"tag": brief(tag) if readable else tag, "score": round(scores[tag], 4)}
+        raised, lowered = map(shown, model.estimator.explain(X, model.labels[tag], k=_EVERYTHING))
+        start = {model.noun: brief(tag) if readable else tag, "score": round(scores[tag], 4)}
         if readable:
             records.append(start | {"raised by": _phrase(raised), "lowered by": _phrase(lowered)})
             continue

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 
 from scantly.io import Dataset
 
@@ -44,8 +43,8 @@ def knows_tags_by_position(estimator: Any) -> bool:
     return getattr(estimator, "_form_", None) in ("dense", "sparse")
 
 
-def training_features(estimator: Any, data: Dataset) -> Any:
+def named_features(data: Dataset) -> Any:
     """Named columns may have missing values."""
-    if isinstance(data.X, np.ndarray) and not is_classifier(estimator):
+    if isinstance(data.X, np.ndarray):
         return dict(zip(data.feature_names, data.X.T, strict=True))
     return data.X

@@ -45,13 +45,13 @@ def as_columns(
     one_class = _gives_one_class(model, top_k, threshold)
     return {
         "suggested": [next(iter(row), None) if one_class else list(row) for row in chosen],
-        "confidence": [confidence(model, row) for row in chosen],
+        "confidence": [confidence(row, model.classifies) for row in chosen],
     }
 
 
-def confidence(model: Trained, chosen: Scored) -> float | None:
+def confidence(chosen: Scored, exclusive: bool) -> float | None:
     """The chance that the class is among those chosen, or the mean chance of the chosen tags."""
-    n_parts = 1 if model.classifies else len(chosen)
+    n_parts = 1 if exclusive else len(chosen)
     return round(sum(chosen.values()) / n_parts, 3) if chosen else None
 
 

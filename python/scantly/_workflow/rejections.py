@@ -4,7 +4,6 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from scantly import io
 from scantly._support.wording import counted, listing
@@ -40,7 +39,9 @@ class _Names:
         return places[0] if len(places) == 1 else None
 
 
-def read_rejected(paths: Iterable[Path], model: Trained, data: io.Dataset) -> Iterator[Any]:
+def read_rejected(
+    paths: Iterable[Path], model: Trained, data: io.Dataset
+) -> Iterator[tuple[int, str]]:
     """The (row, tag) pairs in files of earlier suggestions. Distinct ids outrank row numbers."""
     tags, ids = _Names(model.names), None
     if data.ids and len(set(data.ids)) == len(data):
@@ -49,10 +50,12 @@ def read_rejected(paths: Iterable[Path], model: Trained, data: io.Dataset) -> It
         lost = []
         for record in _records(path, {"row", "id"} if ids else {"row"}):
             row, tag = _row(record, ids, data), tags.find(record["tag"])
+            if tag is None and model.classifies:
+                tag = tags.find(record["tag"].partition("|")[0])
             if row is None or tag is None:
                 lost.append(f"{record.get('id') or record.get('row')}: {record['tag']}")
             else:
-                yield row, model.labels[model.names[tag]]
+                yield row, model.names[tag]
         if lost:
             warnings.warn(
                 f"{path} has {counted(len(lost), 'suggestion')} for no known row or tag "
@@ -82,6 +85,8 @@ def _records(path: Path, row_keys: set[str]) -> list[dict[str, str]]:
             return []
         raise ValueError(f"{error} Reading options do not apply to `exclude=` files.") from None
     keys = [name.casefold() for name in table] if isinstance(table, dict) else []
+    if "tag" not in keys:
+        keys = ["tag" if key == "given" else key for key in keys]
     if "tag" not in keys or row_keys.isdisjoint(keys):
         raise ValueError(
             f"{path} must have the columns 'tag' and 'row' or 'id', as suggest writes them."

@@ -1,6 +1,7 @@
 """What several jobs ask of a data set's rows."""
 
 import zlib
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import scipy.sparse as sp
@@ -8,6 +9,7 @@ import scipy.sparse as sp
 from scantly._support.wording import counted, listing
 from scantly._workflow.records import Record, preview
 from scantly.io import Dataset
+from scantly.io._dataset import join
 
 
 def identify(data: Dataset, row: int, n_before: int = 0) -> Record:
@@ -19,6 +21,26 @@ def text_of(data: Dataset, row: int) -> Record:
     columns = data.X.values() if isinstance(data.X, dict) else [data.X]
     texts = [column[row] for column in columns if isinstance(column, list)]
     return {"text": preview(" ".join(texts))} if texts else {}
+
+
+def has_text(data: Dataset) -> bool:
+    return bool(text_of(data, 0))
+
+
+def _with_tags(data: Dataset, tags: list[list[str]], ids: list[str] | None) -> Dataset:
+    kept = {name: getattr(data, name) for name in ("feature_names", "notes", "layout", "rejected")}
+    return Dataset(data.X, tags=tags, ids=ids, **kept)
+
+
+def without_marks(data: Dataset, marks: Collection[str]) -> Dataset:
+    """The rows without the tags that only mean "no label"."""
+    tags = [[tag for tag in row if tag not in marks] for row in data.tags]
+    return _with_tags(data, tags, data.ids)
+
+
+def together(files: Sequence[Dataset]) -> Dataset:
+    """The rows of several files with the same features. Each may have its own tags."""
+    return join([_with_tags(data, data.tags, None) for data in files]) if files[1:] else files[0]
 
 
 def summarise(data: Dataset, noun: str = "tag") -> str:

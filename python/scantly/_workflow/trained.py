@@ -35,10 +35,18 @@ class Trained:
             map(self.layout.get, ("n_features", "number_columns", "separate_texts"))
         )
 
-    def require_tagger(self, job: str) -> None:
-        if not hasattr(self.estimator, "missing_tags"):
-            instead = "Use predict to fill in classes." if self.classifies else "Run scantly train."
-            raise ValueError(f"{job} needs a Tagger, and {self.name} is not one. {instead}")
+    def require(self, method: str, job: str) -> None:
+        if hasattr(self.estimator, method):
+            return
+        if self.classifies and method == "missing_tags":
+            raise ValueError(
+                f"{job} finds missing tags, and {self.name} gives classes. Use predict or fill to "
+                "fill them in, or `wrong=True` to find wrong ones."
+            )
+        kind = type(self.estimator).__name__
+        raise ValueError(
+            f"{job} needs a Tagger or a Classifier, and {self.name} is a {kind}. Run scantly train."
+        )
 
     def reading(self) -> dict[str, Any]:
         """The arguments of `io.read` that read a labelled file as the training file was read."""
@@ -86,6 +94,11 @@ class Trained:
             labels = dict(zip(data.tag_names, labels.values(), strict=True))
         skipped = self.layout.get("unlabeled", ())
         return [[labels.get(tag, tag) for tag in row if tag not in skipped] for row in data.tags]
+
+    def rejected(self, data: Dataset) -> list[tuple[int, Any]]:
+        """The (row, label) pairs that the file itself says are wrong."""
+        pairs = ((row, name) for row, names in enumerate(data.rejected) for name in names)
+        return [(row, self.labels[name]) for row, name in pairs if name in self.labels]
 
     def batches(self, data: Dataset) -> Iterator[Any]:
         """The features of a few rows at a time, whose scores for every label fit in memory."""

@@ -12,8 +12,11 @@ from scantly._support.wording import counted
 from scantly._tagger import Tagger
 from scantly._workflow import internals
 from scantly._workflow.doubts import doubts_about_classes
-from scantly._workflow.rows import fingerprint, refuse_gaps
+from scantly._workflow.rows import fingerprint, has_text, refuse_gaps
 from scantly.io import Dataset
+
+# Up to about this many labelled rows, an encoder adds several points.
+_FEW_LABELS = 3000
 
 
 class Plan(NamedTuple):
@@ -24,28 +27,65 @@ class Plan(NamedTuple):
     notes: list[str]
     remembered: dict[str, Any]
     """What the model keeps about its training file, beside the reader's layout."""
+    arguments: dict[str, Any]
+    """Those of `fit`, after X and y."""
 
 
-def plan_tagger(data: Dataset, **settings: Any) -> Plan:
-    n_tagged, notes = sum(map(bool, data.tags)), []
-    if 2 * n_tagged < len(data) and data.Y.nnz < 1.5 * n_tagged:
-        notes = [
+def plan_tagger(data: Dataset, skip_untagged: bool = False, **settings: Any) -> Plan:
+    """A row with no tags teaches that none applies, unless such rows are skipped."""
+    seen = [bool(tags or wrong) for tags, wrong in zip(data.tags, data.rejected, strict=True)]
+    n_seen, notes = sum(seen), []
+    arguments: dict[str, Any] = {}
+    if n_rejected := sum(map(len, data.rejected)):
+        arguments["rejected"] = data.rejected
+        notes.append(f"Learning from {counted(n_rejected, 'rejected tag')} too.")
+    if skip_untagged and n_seen:
+        arguments["sample_weight"] = list(map(float, seen))
+    elif 0 < 2 * n_seen < len(data) and data.Y.nnz < 1.5 * n_seen:
+        notes.append(
             "Most rows have no tag, and few have two. If they are classes, use `task=` classify."
-        ]
-    return Plan(Tagger(**settings), data.tags, notes, {})
+        )
+    elif 0 < n_seen < 0.8 * len(data):
+        notes.append(
+            f"The {len(data) - n_seen:,} rows with no tag teach that none applies. If they are "
+            "only waiting for their tags, pass `skip_untagged=True`."
+        )
+    return Plan(Tagger(**settings), data.tags, notes, {}, arguments)
 
 
-def plan_classifier(data: Dataset, unlabeled: Sequence[str] = (), **settings: Any) -> Plan:
-    for doubt in doubts_about_classes([name for name in data.tag_names if name not in unlabeled]):
+def plan_classifier(
+    data: Dataset, unlabeled: Sequence[str] = (), kind: Any = TableClassifier, **settings: Any
+) -> Plan:
+    names = [name for name in data.tag_names if name not in unlabeled]
+    listed = settings.get("vocabulary") or ()
+    for doubt in doubts_about_classes(names):
         warnings.warn(doubt, stacklevel=2)
-    candidates = [set(tags).difference(unlabeled) or None for tags in data.tags]
+    candidates: list[set[str] | None] = []
+    for tags, wrong in zip(data.tags, data.rejected, strict=True):
+        # "Any class but this" is nearly always met, so it would flatter the held-out accuracy.
+        left = {*names, *listed}.difference(wrong) if wrong else set()
+        candidates.append(set(tags).difference(unlabeled) or (left if len(left) == 1 else None))
     sizes = Counter(min(len(classes or ()), 2) for classes in candidates)
     note = f"Labels: {sizes[1]:,} exact, {sizes[2]:,} with candidates, {sizes[0]:,} unlabelled."
-    if isinstance(data.X, list):
+    if kind is TableClassifier and isinstance(data.X, list):
         # Words separate classes linearly, and an intercept fitted to few labels swamps them.
         settings |= {"kernel": "linear", "fit_intercept": False}
-    estimator = TableClassifier(unlabeled=None, **settings)
-    return Plan(estimator, candidates, [note], {"unlabeled": list(unlabeled)})
+    is_matrix = kind is TableClassifier and not sp.issparse(data.X)
+    arguments = {"column_names": data.feature_names} if is_matrix else {}
+    remembered = {"unlabeled": list(unlabeled)}
+    return Plan(kind(unlabeled=None, **settings), candidates, [note], remembered, arguments)
+
+
+def encoder_advice(data: Dataset, plan: Plan) -> list[str]:
+    """What an encoder would add, where that is much."""
+    n_labelled = sum(map(bool, plan.labels))
+    if not has_text(data) or n_labelled > _FEW_LABELS:
+        return []
+    return [
+        f"With {counted(n_labelled, 'labelled row')}, `encoder=auto` is likely to do much better "
+        "on English text: it knows what the words and the labels' names mean. It downloads 90 MB "
+        "once."
+    ]
 
 
 def check_features(data: Dataset, name: str) -> list[str]:
@@ -60,10 +100,12 @@ def check_features(data: Dataset, name: str) -> list[str]:
 
 def train(data: Dataset, plan: Plan) -> Any:
     """The fitted estimator, which remembers how `data` was read."""
-    X, named = internals.training_features(plan.estimator, data), {}
-    if isinstance(plan.estimator, TableClassifier) and not sp.issparse(X):
-        named = {"column_names": data.feature_names}
-    estimator = plan.estimator.fit(X, plan.labels, **named)
-    layout = data.layout | {"fingerprint": fingerprint(data)} | plan.remembered
-    internals.remember_layout(estimator, layout)
+    X = data.X if "column_names" in plan.arguments else internals.named_features(data)
+    estimator = plan.estimator.fit(X, plan.labels, **plan.arguments)
+    remember(estimator, data, **plan.remembered)
     return estimator
+
+
+def remember(estimator: Any, data: Dataset, **more: Any) -> None:
+    """Make a fitted model read later files as `data` was read."""
+    internals.remember_layout(estimator, data.layout | {"fingerprint": fingerprint(data)} | more)

@@ -1,6 +1,7 @@
 """The commands and their options. Their work is imported late, so that --help is quick."""
 
-import time
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -9,22 +10,22 @@ from typer import Argument, Option
 
 from scantly._core import __version__
 from scantly._workflow.destination import check_destination
+from scantly._workflow.records import Record
+from scantly.cli._learning import fill, train
 from scantly.cli._options import (
-    TASKS,
     AsJson,
     Data,
+    EncoderFolder,
     Jobs,
     Model,
     NewData,
+    NewFiles,
     Output,
     OutputFormat,
-    Seed,
-    Task,
     Texts,
-    Unlabeled,
 )
 from scantly.cli._reading import Reading, with_reading_options
-from scantly.cli._terminal import console, say, show_notes
+from scantly.cli._terminal import say
 from scantly.cli._writing import Sink
 
 app = typer.Typer(
@@ -49,52 +50,15 @@ def _scantly(
     """Train classifiers from incomplete tags and from missing or ambiguous classes."""
 
 
-@app.command()
-@with_reading_options
-def train(
-    data: Data,
-    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
-    task: Annotated[Task, Option(metavar="TASK", help=TASKS)] = Task.tag,
-    favor_rare_tags: Annotated[
-        bool, Option("--favor-rare-tags", help="Find more rare tags, at a cost in precision.")
-    ] = False,
-    unlabeled: Unlabeled = None,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    as_json: AsJson = False,
-    *,
-    reading: Reading,
-) -> None:
-    """Train a model, and report its quality on rows that it did not learn from."""
-    from scantly._workflow import training
-    from scantly.cli import _opening, _reports
-
-    if favor_rare_tags if task == Task.classify else unlabeled:
-        raise ValueError("--favor-rare-tags is for tagging, and --unlabeled for --task classify.")
-    check_destination(output, data)
-    settings = {"random_state": seed, "n_jobs": jobs, "verbose": console(stderr=True).is_terminal}
-    rows, _ = _opening.read_for_task(data, task, reading)
-    if task == Task.classify:
-        plan = training.plan_classifier(rows, unlabeled or (), **settings)
-    else:
-        favor = "rare_tags" if favor_rare_tags else "overall"
-        plan = training.plan_tagger(rows, favor=favor, **settings)
-    show_notes(training.check_features(rows, str(data)))
-    say(*plan.notes, "Training...")
-    start = time.perf_counter()
-    estimator = training.train(rows, plan)
-    estimator.save(output)
-    say(f"Trained in {time.perf_counter() - start:.1f} s, and saved {output}.")
-    if task == Task.classify:
-        say(estimator.report_["reason"])
-    _reports.print_training(estimator, as_json)
+app.command()(fill)
+app.command()(train)
 
 
 @app.command()
 @with_reading_options
 def predict(
     model: Model,
-    data: NewData = None,
+    data: NewFiles = None,
     text: Texts = None,
     output: Output = None,
     format: OutputFormat = None,
@@ -112,6 +76,7 @@ def predict(
         ),
     ] = False,
     batch_size: Annotated[int, Option(min=1, help="Rows to hold in memory at a time.")] = 10_000,
+    encoder: EncoderFolder = None,
     jobs: Jobs = None,
     *,
     reading: Reading,
@@ -120,18 +85,28 @@ def predict(
     from scantly._workflow import predicting
     from scantly.cli import _copying, _opening
 
-    trained = _opening.open_model(model, jobs)
+    trained = _opening.open_model(model, jobs, encoder)
+    first, *more = data or [None]
     if keep_columns:
         if text or format:
             raise ValueError("--keep-columns copies DATA as it is, so takes no --text or --format.")
+        if more:
+            raise ValueError("--keep-columns makes a copy of one file. Run it for each in turn.")
         if output:
             check_destination(output, model)
-        rows, copy = _copying.open_for_copy(trained, data, output, reading)
+        rows, copy = _copying.open_for_copy(trained, first, output, reading)
         copy.write(predicting.as_columns(trained, rows, top_k, threshold))
         return
-    sink = Sink(format, output, model, data)
-    batches = _opening.new_rows(trained, data, text, reading, batch_size)
-    sink.write(predicting.predict(trained, batches, top_k, threshold, sink.is_table), "row")
+    sink = Sink(format, output, model, first, *more)
+
+    def records(path: Path | None) -> Iterator[Record]:
+        batches = _opening.new_rows(trained, path, text, reading, batch_size)
+        found = predicting.predict(trained, batches, top_k, threshold, sink.is_table)
+        # All records need the same keys, though only some of the files may have ids.
+        start = {"file": str(path), "row": 0, "id": ""} if more else {}
+        return (start | record for record in found)
+
+    sink.write(chain.from_iterable(map(records, [first, *more])), "row")
 
 
 @app.command()
@@ -144,6 +119,7 @@ def evaluate(
     ] = None,
     plots: Annotated[Path | None, Option(metavar="FOLDER", help="Draw plots there.")] = None,
     as_json: AsJson = False,
+    encoder: EncoderFolder = None,
     jobs: Jobs = None,
     *,
     reading: Reading,
@@ -152,7 +128,7 @@ def evaluate(
     from scantly._workflow import drawing, evaluating
     from scantly.cli import _opening, _reports
 
-    trained, sink = _opening.open_model(model, jobs), Sink(None, output, model, data)
+    trained, sink = _opening.open_model(model, jobs, encoder), Sink(None, output, model, data)
     if plots:
         drawing.prepare(plots)
     rows = _opening.read(data, trained.reading() | reading, trained.noun)
@@ -170,6 +146,9 @@ def suggest(
     model: Model,
     data: Data,
     top: Annotated[int, Option("--top", "-n", min=1, help="How many to suggest.")] = 100,
+    wrong: Annotated[
+        bool, Option("--wrong", help="List the given tags or classes that look wrong instead.")
+    ] = False,
     exclude: Annotated[
         list[Path] | None,
         Option(
@@ -179,21 +158,23 @@ def suggest(
     ] = None,
     output: Output = None,
     format: OutputFormat = None,
+    encoder: EncoderFolder = None,
     jobs: Jobs = None,
     *,
     reading: Reading,
 ) -> None:
-    """List the tags that rows most likely lack, best first."""
+    """List the tags that rows most likely lack, or the labels that look wrong."""
     from scantly._workflow import rejections, suggesting
     from scantly.cli import _opening
 
-    trained = _opening.open_model(model, jobs)
+    trained = _opening.open_model(model, jobs, encoder)
     sink = Sink(format, output, model, data, *exclude or ())
-    trained.require_tagger("suggest")
-    rows = _opening.read(data, trained.reading() | reading, labelled=False)
-    rejected = list(rejections.read_rejected(exclude, trained, rows)) if exclude else []
-    records = suggesting.suggest(trained, rows, top, rejected, sink.is_table)
-    sink.write(records, "suggestion", ["row", "tag", "score"])
+    trained.require("wrong_labels" if wrong else "missing_tags", "suggest")
+    rows = _opening.read(data, trained.reading() | reading, trained.noun, labelled=wrong)
+    dismissed = list(rejections.read_rejected(exclude, trained, rows)) if exclude else []
+    find = suggesting.wrong_labels if wrong else suggesting.suggest
+    names = ["row", "given", "suggested", "score"] if wrong else ["row", "tag", "score"]
+    sink.write(find(trained, rows, top, dismissed, sink.is_table), "suggestion", names)
 
 
 @app.command()
@@ -204,25 +185,27 @@ def explain(
     text: Texts = None,
     row: Annotated[int, Option(min=1, help="The row of DATA, counted from 1.")] = 1,
     tag: Annotated[
-        list[str] | None, Option("--tag", metavar="TAG", help="By default, those predicted.")
+        list[str] | None,
+        Option("--tag", "--class", metavar="LABEL", help="By default, those predicted."),
     ] = None,
     top: Annotated[int, Option("--top", "-n", min=1, help="How many words each way.")] = 5,
     output: Output = None,
     format: OutputFormat = None,
+    encoder: EncoderFolder = None,
     *,
     reading: Reading,
 ) -> None:
-    """Show the words or features that raised and lowered a row's tags."""
+    """Show the words, features and heads that raised and lowered a row's tags or class."""
     from scantly._workflow import explaining, rows
     from scantly.cli import _opening
 
-    trained, sink = _opening.open_model(model), Sink(format, output, model, data)
-    trained.require_tagger("explain")
+    trained, sink = _opening.open_model(model, None, encoder), Sink(format, output, model, data)
+    trained.require("explain", "explain")
     found = explaining.find_row(_opening.new_rows(trained, data, text, reading, 1000), row)
     records = explaining.explain(trained, found, tag or (), top, sink.is_table)
     if shown := rows.text_of(found, 0):
         say(f"Explaining: {shown['text']}")
-    sink.write(records, "contribution", ["tag", "score", "feature", "contribution"])
+    sink.write(records, "contribution", [trained.noun, "score", "feature", "contribution"])
 
 
 @app.command()

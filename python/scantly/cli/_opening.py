@@ -2,22 +2,44 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from scantly import io
 from scantly._modelfile.files import load
+from scantly._support.wording import counted
 from scantly._workflow import tasks
-from scantly._workflow.rows import require_labels, summarise
+from scantly._workflow.rows import require_labels, summarise, together
 from scantly._workflow.trained import Trained
 from scantly.cli._reading import Reading
 from scantly.cli._terminal import say, show_notes
 from scantly.io._cells import as_seen
 
 
-def open_model(path: Path, jobs: int | None = None) -> Trained:
-    return Trained(load(path).set_params(n_jobs=jobs, verbose=False), str(path))
+def open_model(path: Path, jobs: int | None = None, encoder: str | None = None) -> Trained:
+    estimator = load(path, encoder_of(encoder)).set_params(n_jobs=jobs, verbose=False)
+    if encoder_of(encoder) and not getattr(estimator, "report_", {}).get("encoder"):
+        say(f"{path} uses no encoder, so --encoder has no effect.", label="Warning")
+    return Trained(estimator, str(path))
+
+
+def encoder_of(name: str | None) -> str | None:
+    """The library's `encoder=` for the value of --encoder."""
+    word = (name or "none").casefold()
+    return None if word == "none" else word if word == "auto" else name
+
+
+def read_vocabulary(path: Path | None) -> dict[str, str | None] | None:
+    if path is None:
+        return None
+    try:
+        vocabulary = io.read_vocabulary(path)
+    except io.ReadError as error:
+        raise ValueError(f"{error} Reading options do not apply to the vocabulary.") from None
+    n_described = sum(map(bool, vocabulary.values()))
+    say(f"Read {path}: {counted(len(vocabulary), 'label')}, {n_described:,} with a description.")
+    return vocabulary
 
 
 def source_of(path: Path | None) -> Any:
@@ -38,15 +60,35 @@ def read(path: Path, reading: Reading, noun: str = "tag", labelled: bool = True)
 
 
 def read_for_task(
-    path: Path, task: str | None, reading: Reading, labelled: bool = True
+    path: Path, task: str | None, reading: Reading, labelled: bool = True, name: Path | None = None
 ) -> tuple[io.Dataset, str]:
     """The data, and "tag" or "classify": `task`, or else what the labels look like."""
     data, found = tasks.read_for(task, lambda more: io.read(source_of(path), **more | reading))
-    _announced(data, path, "class" if found == "classify" else "tag", labelled)
+    _announced(data, name or path, "class" if found == "classify" else "tag", labelled)
     if not task:
         kind = "one class" if found == "classify" else "any number of tags"
         show_notes([f"Each row is taken to have {kind}; see `task=`."])
     return data, found
+
+
+def read_together(paths: Sequence[Path], task: str, reading: Reading, labelled: bool) -> io.Dataset:
+    """Later files are read as the first labelled one is, and need have no labels themselves."""
+    first, _ = read_for_task(paths[0], task, reading, labelled and len(paths) == 1)
+    files, noun = [first], "class" if task == "classify" else "tag"
+    for path in paths[1:]:
+        data, _ = read_for_task(path, task, {"like": _leading(files).layout} | reading, False)
+        if type(data.X) is not type(first.X):
+            raise ValueError(f"{path} and {paths[0]} hold different kinds of features.")
+        files.append(data)
+    whole = together(files)
+    whole.layout = _leading(files).layout
+    if labelled:
+        require_labels(whole, ", ".join(map(str, paths)), noun)
+    return whole
+
+
+def _leading(files: list[io.Dataset]) -> io.Dataset:
+    return next((data for data in files if data.Y.nnz), files[0])
 
 
 def _announced(data: io.Dataset, path: Path, noun: str, labelled: bool) -> io.Dataset:

@@ -21,6 +21,19 @@ Data = Annotated[
         metavar="DATA", help="CSV, TSV, xlsx, JSON, Parquet, fastText, ARFF, LIBSVM and more."
     ),
 ]
+SeveralFiles = Annotated[
+    list[Path],
+    Argument(
+        metavar="DATA...",
+        help="One or more files: CSV, TSV, xlsx, JSON, Parquet, fastText, ARFF, LIBSVM and more.",
+    ),
+]
+NewFiles = Annotated[
+    list[Path] | None,
+    Argument(
+        metavar="[DATA]...", help="Files, or - or nothing for standard input. They need no labels."
+    ),
+]
 NewData = Annotated[
     Path | None,
     Argument(
@@ -48,7 +61,7 @@ GuessedTask = Annotated[
 ]
 Unlabeled = Annotated[
     list[str] | None,
-    Option("--unlabeled", metavar="TEXT", help="For classify: a value, such as ?, for no label."),
+    Option("--unlabeled", metavar="TEXT", help="A value, such as ?, that means no label."),
 ]
 EncoderName = Annotated[
     str | None,
@@ -57,6 +70,14 @@ EncoderName = Annotated[
         metavar="NAME",
         help="A model that knows what texts mean: auto (English, downloaded once), a Hugging Face "
         "name, a folder, or none.",
+    ),
+]
+EncoderFolder = Annotated[
+    str | None,
+    Option(
+        "--encoder",
+        metavar="FOLDER",
+        help="Where the model's own encoder is, if it has moved or there is no network.",
     ),
 ]
 Vocabulary = Annotated[

@@ -41,21 +41,33 @@ _OPTIONS: dict[str, tuple[Any, str, str, str]] = {
 _SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "\\n": "\n"}
 # The flag for each option that a message of the library may name.
 _FLAGS = {name: re.split("[ /]", flags)[0] for name, (_, flags, *_) in _OPTIONS.items()}
-_FLAGS |= {name: f"--{name}" for name in ("exclude", "row", "task", "unlabeled")}
-_WHOLE = {"`quotes=False`": "--no-quotes", "`header=False`": "--header 0"}
+_FLAGS |= {name: f"--{name}" for name in ("encoder", "exclude", "row", "task", "unlabeled")}
+_PHRASES = {
+    "turn off `quotes=`": "pass --no-quotes",
+    "`quotes=False`": "--no-quotes",
+    "`header=False`": "--header 0",
+    "`skip_untagged=True`": "--skip-untagged",
+    "`wrong=True`": "--wrong",
+    "load(path, encoder=...)": "--encoder",
+    "encoder=None": "--encoder none",
+    "in vocabulary=": "in --vocabulary",
+    "of y, such as": "of the data, such as",
+    "but X has no column": "but the data has no column",
+    "if X has text": "if the data has text",
+    "see `label_column=`": "put the labels in its first column",
+}
 
 
 def with_flags(message: str) -> str:
     """A message with the library's options, such as `sheet=` or `sheet='A'`, spelt as flags."""
 
     def flag(found: re.Match[str]) -> str:
-        spelt = f"{_FLAGS[found[1]]} {found[2]}".strip() if found[1] in _FLAGS else found[0]
-        return _WHOLE.get(found[0], spelt)
+        return f"{_FLAGS[found[1]]} {found[2]}".strip() if found[1] in _FLAGS else found[0]
 
+    for phrase, spelt in _PHRASES.items():
+        message = re.sub(rf"(?<!\w){re.escape(phrase)}", spelt, message)
     message = re.sub(r"`limits=Limits\((\w+)=\.\.\.\)`", r"--limit \1=N", message)
-    return re.sub(
-        r"`(\w+)=([^`]*)`", flag, message.replace("turn off `quotes=`", "pass --no-quotes")
-    )
+    return re.sub(r"`(\w+)=([^`]*)`", flag, message)
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:

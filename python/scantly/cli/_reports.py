@@ -8,9 +8,12 @@ from typing import Any
 from scantly._modelfile import container
 from scantly._support.wording import counted, listing
 from scantly._workflow.evaluating import Evaluation, Quality, held_out
+from scantly._workflow.explaining import head_shares
+from scantly._workflow.filling import Flag
 from scantly._workflow.records import Record, as_json, visible
 from scantly._workflow.rows import identify, summarise, text_of
 from scantly._workflow.trained import Trained
+from scantly._workflow.writeback.cells import Columns
 from scantly.cli._reading import with_flags
 from scantly.cli._terminal import print_section
 from scantly.io import Dataset
@@ -25,6 +28,13 @@ _MEANINGS = {
     "psp_at_5": ("PSP@5", "like precision, but rare tags count for more"),
     "micro_f1": ("Micro-F1", "precision and recall of the predictions, together"),
     "macro_f1": ("Macro-F1", "F1 averaged so that rare and common count alike"),
+}
+_FLAG_MEANINGS = {
+    Flag.UNSURE: "the suggestion may well be wrong",
+    Flag.NO_CLASS: "the row is unlike the labelled ones",
+    Flag.NO_TAG: "no tag is likely, so the nearest is given",
+    Flag.WRONG: "the other rows speak against your label",
+    Flag.NO_TEXT: "there is nothing to go by",
 }
 _LABELS_SHOWN = 15
 _ROWS_SHOWN = 5
@@ -47,14 +57,44 @@ def _certainty(quality: Quality) -> Record:
     return {"intervals": quality.intervals, "caution": quality.caution}
 
 
+def _print_held_out(title: str, quality: Quality) -> None:
+    if quality.figures:
+        _print_quality(title, quality)
+    else:
+        print(visible(quality.caution or "There are too few labelled rows to know the quality."))
+
+
+def parts_of(estimator: Any) -> dict[str, str]:
+    """The heads that the model heeds, and its encoder."""
+    shares = sorted(head_shares(estimator).items(), key=lambda head: -head[1])
+    heads = ", ".join(f"{name} {share:.0%}" for name, share in shares if share >= 0.005)
+    return {"heads": heads, "encoder": estimator.report_.get("encoder") or "none"} if heads else {}
+
+
 def print_training(estimator: Any, json: bool) -> None:
     quality = held_out(estimator)
     if json:
         print(as_json({"held_out": quality.figures} | _certainty(quality)))
-    elif quality.figures:
-        _print_quality("Held-out quality", quality)
     else:
-        print("Held-out quality is unknown: there are too few labelled rows.")
+        _print_held_out("Held-out quality", quality)
+
+
+def print_filling(model: Trained, labels: list[Any], columns: Columns, json: bool) -> None:
+    quality, flags = held_out(model.estimator), Counter(filter(None, columns["flag"]))
+    pairs = zip(labels, columns["suggested"], strict=True)
+    n_filled = sum(bool(suggested) for given, suggested in pairs if not given)
+    if json:
+        counts = {"rows": len(labels), "filled": n_filled, "flags": flags}
+        print(as_json(counts | {"held_out": quality.figures} | _certainty(quality)))
+        return
+    title = f"Filled in {n_filled:,} of {counted(len(labels), 'row')}, and flagged "
+    rows = [
+        {"flag": flag, "rows": f"{flags[flag]:7,}", "meaning": meaning}
+        for flag, meaning in _FLAG_MEANINGS.items()
+        if flag in flags
+    ]
+    print_section(f"{title}{flags.total():,} for a look", rows, header=False)
+    _print_held_out("Quality on labelled rows that were held out", quality)
 
 
 def print_evaluation(result: Evaluation, noun: str, json: bool, each_is_written: bool) -> None:
@@ -88,7 +128,7 @@ def print_model(path: Path, model: Trained, json: bool) -> None:
         "bytes": path.stat().st_size,
         "input": model.input_description(),
         labels: model.names,
-    }
+    } | parts_of(model.estimator)
     if json:
         print(
             as_json(
@@ -102,8 +142,8 @@ def print_model(path: Path, model: Trained, json: bool) -> None:
         facts["threshold"] = model.estimator.threshold_
     rows = [{"fact": name.replace("_", " "), "value": value} for name, value in facts.items()]
     print_section(str(path), rows, header=False)
-    if quality.figures:
-        _print_quality("Held-out quality", quality)
+    if quality.figures or quality.caution:
+        _print_held_out("Held-out quality", quality)
 
 
 def print_data(path: Path, data: Dataset, json: bool) -> None:

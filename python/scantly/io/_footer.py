@@ -67,6 +67,8 @@ def _is_footer(above: Row, row: Row, width: int, gap: bool, apart: bool) -> bool
         return False
     rest = [cell for cell in row[1] if as_text(cell) not in ("", first)]
     if is_total:
+        # A program that writes a workbook leaves its formulas without results.
+        rest = [cell for cell in rest if not as_text(cell).startswith("=")]
         return (width > 1 or gap) and (not rest or holds_numbers(rest))
     # A comma in a note spills into the next column. Next to the data, it would be a tag.
     if is_note or _REMARK.match(first):

@@ -1,0 +1,152 @@
+"""The commands that train a model: `fill` and `train`."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from scantly._workflow.destination import check_destination
+from scantly.cli._options import (
+    TASKS,
+    AsJson,
+    EncoderName,
+    GuessedTask,
+    Jobs,
+    Seed,
+    SeveralFiles,
+    Task,
+    Unlabeled,
+    Vocabulary,
+)
+from scantly.cli._reading import Reading, with_reading_options
+from scantly.cli._terminal import console, say, show_notes
+
+if TYPE_CHECKING:
+    from scantly._workflow.training import Plan
+    from scantly.io import Dataset
+
+
+@with_reading_options
+def fill(
+    data: Annotated[
+        Path,
+        Argument(metavar="DATA", help="xlsx, CSV, TSV, JSON or Parquet, with some rows labelled."),
+    ],
+    output: Annotated[Path, Option("--output", "-o", help="The copy to write.")],
+    task: GuessedTask = None,
+    vocabulary: Vocabulary = None,
+    encoder: EncoderName = "auto",
+    unlabeled: Unlabeled = None,
+    model: Annotated[
+        Path | None, Option("--save-model", metavar="FILE", help="Also keep the model.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    *,
+    reading: Reading,
+) -> None:
+    """Finish a half-labelled sheet: write a copy with a label for every row."""
+    from scantly._workflow import filling, training
+    from scantly._workflow.rows import without_marks
+    from scantly._workflow.trained import Trained
+    from scantly.cli import _copying, _opening, _reports
+
+    check_destination(output, data, vocabulary)
+    if model:
+        check_destination(model, data, vocabulary)
+        if model.expanduser().resolve() == output.expanduser().resolve():
+            raise ValueError("The copy and the model need a file each. Name another for one.")
+    settings = _settings(encoder, vocabulary, seed, jobs)
+    with _copying.as_file(data) as path:
+        rows, found = _opening.read_for_task(path, task, reading, not vocabulary, name=data)
+        labels = [*rows.tag_names, *(settings["vocabulary"] or ())]
+        copy = _copying.Copy(path, rows, reading, output, labels)
+    if found == Task.classify:
+        from scantly._classifier import Classifier
+
+        plan = training.plan_classifier(rows, unlabeled or (), Classifier, **settings)
+    else:
+        plan = training.plan_tagger(without_marks(rows, unlabeled or ()), True, **settings)
+        plan.remembered["unlabeled"] = unlabeled or []
+    trained = Trained(_train(rows, plan, str(data)))
+    say("Filling in, and checking the given labels...")
+    columns = filling.fill(trained, rows, [row or () for row in plan.labels])
+    copy.write(columns)
+    if model:
+        trained.estimator.save(model)
+        say(f"Saved the model as {model}.")
+    _reports.print_filling(trained, plan.labels, columns, as_json)
+
+
+@with_reading_options
+def train(
+    data: SeveralFiles,
+    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
+    task: Annotated[Task, Option(metavar="TASK", help=TASKS)] = Task.tag,
+    vocabulary: Vocabulary = None,
+    encoder: EncoderName = None,
+    favor_rare_tags: Annotated[
+        bool, Option("--favor-rare-tags", help="Find more rare tags, at a cost in precision.")
+    ] = False,
+    skip_untagged: Annotated[
+        bool, Option("--skip-untagged", help="Rows with no tag are only waiting for their tags.")
+    ] = False,
+    unlabeled: Unlabeled = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+    *,
+    reading: Reading,
+) -> None:
+    """Train a model, and report its quality on rows that it did not learn from."""
+    from scantly._workflow import training
+    from scantly.cli import _opening, _reports
+
+    if (favor_rare_tags or skip_untagged) if task == Task.classify else unlabeled:
+        raise ValueError(
+            "--favor-rare-tags and --skip-untagged are for tagging, and --unlabeled for --task "
+            "classify."
+        )
+    check_destination(output, *data, vocabulary)
+    settings = _settings(encoder, vocabulary, seed, jobs)
+    rows = _opening.read_together(data, task, reading, labelled=not vocabulary)
+    if task == Task.classify:
+        plan = training.plan_classifier(rows, unlabeled or (), **settings)
+    else:
+        favor = "rare_tags" if favor_rare_tags else "overall"
+        plan = training.plan_tagger(rows, skip_untagged, favor=favor, **settings)
+    if encoder is None:
+        plan.notes.extend(training.encoder_advice(rows, plan))
+    estimator = _train(rows, plan, ", ".join(map(str, data)))
+    estimator.save(output)
+    say(f"Saved {output}.")
+    _reports.print_training(estimator, as_json)
+
+
+def _settings(
+    encoder: str | None, vocabulary: Path | None, seed: int, jobs: int | None
+) -> dict[str, Any]:
+    from scantly.cli._opening import encoder_of, read_vocabulary
+
+    return {
+        "encoder": encoder_of(encoder),
+        "vocabulary": read_vocabulary(vocabulary),
+        "random_state": seed,
+        "n_jobs": jobs,
+        "verbose": console(stderr=True).is_terminal,
+    }
+
+
+def _train(rows: "Dataset", plan: "Plan", name: str) -> Any:
+    from scantly._workflow import training
+    from scantly.cli._reports import parts_of
+
+    show_notes(training.check_features(rows, name))
+    say(*plan.notes, "Training...")
+    start = time.perf_counter()
+    estimator = training.train(rows, plan)
+    say(f"Trained in {time.perf_counter() - start:.1f} s.")
+    show_notes([f"{part.capitalize()}: {value}." for part, value in parts_of(estimator).items()])
+    return estimator
