@@ -26,9 +26,11 @@ def is_table(source: Source, start: str) -> bool:
     asked = (options.separator, options.header, options.text_columns, options.tag_columns)
     if any(option is not None for option in asked) or source.like.get("number_columns"):
         return True
-    # A line of prose to predict may happen to hold the separator.
-    if not source.like.get("skip_tags") and _separator_of_training(source, start):
-        return True
+    if mark := _separator_of_training(source, start):
+        # A line of prose to predict may happen to hold a comma, or another mark before a space.
+        may_be_prose = source.like.get("header", True) or mark == "," or f"{mark} " in start
+        if not (source.like.get("skip_tags") and may_be_prose):
+            return True
     sample = start[:_SAMPLE].replace("\n", "")
     mostly_digits = 3 * sum(map(str.isdigit, sample)) > len(sample)
     return bool(_evident_separator(source, start) or (mostly_digits and _sniff(start)))
