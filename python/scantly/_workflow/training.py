@@ -70,8 +70,6 @@ def plan_classifier(
     if kind is TableClassifier and isinstance(data.X, list):
         # Words separate classes linearly, and an intercept fitted to few labels swamps them.
         settings |= {"kernel": "linear", "fit_intercept": False}
-    if kind is TableClassifier:
-        settings = {name: value for name, value in settings.items() if value is not None}
     is_matrix = kind is TableClassifier and not sp.issparse(data.X)
     arguments = {"column_names": data.feature_names} if is_matrix else {}
     remembered = {"unlabeled": list(unlabeled)}

@@ -48,6 +48,7 @@ def fill(
     reading: Reading,
 ) -> None:
     """Finish a half-labelled sheet: write a copy with a label for every row."""
+    from scantly._classifier import Classifier
     from scantly._workflow import filling, training
     from scantly._workflow.rows import without_marks
     from scantly._workflow.trained import Trained
@@ -64,8 +65,6 @@ def fill(
         labels = [*rows.tag_names, *(settings["vocabulary"] or ())]
         copy = _copying.Copy(path, rows, reading, output, labels)
     if found == Task.classify:
-        from scantly._classifier import Classifier
-
         plan = training.plan_classifier(rows, unlabeled or (), Classifier, **settings)
     else:
         plan = training.plan_tagger(without_marks(rows, unlabeled or ()), True, **settings)
