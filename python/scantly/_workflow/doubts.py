@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from scantly._support.wording import listing
 
-_NO_LABEL = re.compile(
-    r"-1|-+|\?+|n/?a|nan|null|unknown|unlabell?ed|unsure|not sure|tbd|todo", re.IGNORECASE
-)
+_PLACEHOLDER = re.compile(r"[-–—]+|\?+|unlabell?ed|unsure|not sure|tbd|to ?do", re.IGNORECASE)
+_NO_LABEL = re.compile(rf"-1|n/?a|nan|null|unknown|{_PLACEHOLDER.pattern}", re.IGNORECASE)
 _OR = re.compile(r"\s(?:or|and/or|vs\.?|oder|ou)\s", re.IGNORECASE)
 _JOINTS = re.compile(r"[/\\&+\n]|\sand\s", re.IGNORECASE)
 _HEDGE = re.compile(r"\b(?:either|maybe|perhaps|possibly|probably|likely)\b|[?*()]|\.0*$")
@@ -18,6 +17,11 @@ _GAPS = re.compile(r"(?<=[^\W\d])[\s_-]+(?=\w)")
 def _stem(name: str) -> str:
     """A name without its letter case, its spacing and any mark of doubt."""
     return _GAPS.sub("", _HEDGE.sub("", unicodedata.normalize("NFKC", name).casefold()).strip())
+
+
+def placeholders(names: Sequence[str]) -> list[str]:
+    """The names that people type where a label is still to come."""
+    return list(filter(_PLACEHOLDER.fullmatch, names))
 
 
 def doubts_about_classes(names: Sequence[str]) -> Iterator[str]:

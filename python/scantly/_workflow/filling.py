@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scantly._workflow.predicting import confidence
+from scantly._workflow.rows import blank_rows
 from scantly._workflow.trained import Scored, Trained
 from scantly.io import Dataset
 from scantly.io._dataset import join
 
 # Below these chances, the best label is unsure. With two classes, it always has a half.
 _SURE_CLASS, _SURE_TAG = 0.6, 0.5
-# From these chances of being wrong, a given label is questioned. A tag's chance is seldom high.
-_WRONG_CLASS, _WRONG_TAG = 0.5, 0.3
+# From this chance of being wrong, a given label is worth a look.
+_DOUBTED = 0.3
 
 Labels = Sequence[Collection[str]]
 
@@ -45,7 +46,7 @@ def fill(
     """
     labels = [list(map(str, row)) for row in (model.truth(data) if labels is None else labels)]
     verdicts = [_Verdict(dict.fromkeys(row, 1.0)) for row in labels]
-    blank = {row for row, text in enumerate(data.X) if not text} if model.takes_text else set()
+    blank = blank_rows(data)
     # One class is written, so a row that has several candidates is still open.
     settled = {row for row in checked if not model.classifies or len(labels[row]) == 1} | blank
     known = [[name for name in row if name in model.labels] for row in labels]
@@ -111,7 +112,7 @@ def _given_classes(model: Trained, data: Dataset, labels: Labels) -> _Verdicts:
     doubts = {doubt.row: doubt for doubt in found}
     for row, chances in enumerate(_chances(model, data)):
         given, doubt = _mask(model, labels[row]), doubts.get(row)
-        if doubt and doubt.score >= _WRONG_CLASS:
+        if doubt and doubt.score >= _DOUBTED:
             better = str(doubt.suggested)
             share = (chances[model.names.index(better)] + 1e-30) / (chances[~given] + 1e-30).sum()
             yield row, _Verdict({better: doubt.score * float(share)}, Flag.WRONG)
@@ -141,7 +142,7 @@ def _given_tags(model: Trained, data: Dataset, labels: Labels) -> _Verdicts:
     wrong = {(doubt.row, str(doubt.given)): doubt.score for doubt in found}
     for row, names in enumerate(labels):
         kept = {name: 1 - wrong.get((row, name), 0.0) for name in names}
-        kept = {name: chance for name, chance in kept.items() if chance > 1 - _WRONG_TAG}
+        kept = {name: chance for name, chance in kept.items() if chance > 1 - _DOUBTED}
         if kept:
             yield row, _Verdict(kept, Flag.WRONG if len(kept) < len(names) else None)
             continue

@@ -27,6 +27,14 @@ def has_text(data: Dataset) -> bool:
     return bool(text_of(data, 0))
 
 
+def blank_rows(data: Dataset) -> set[int]:
+    """Where text is all that the rows have, those that have none."""
+    columns = list(data.X.values()) if isinstance(data.X, dict) else [data.X]
+    if not all(isinstance(column, list) for column in columns):
+        return set()
+    return {row for row, cells in enumerate(zip(*columns, strict=True)) if not any(cells)}
+
+
 def _with_tags(data: Dataset, tags: list[list[str]], ids: list[str] | None) -> Dataset:
     kept = {name: getattr(data, name) for name in ("feature_names", "notes", "layout", "rejected")}
     return Dataset(data.X, tags=tags, ids=ids, **kept)

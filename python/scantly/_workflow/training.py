@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import scipy.sparse as sp
 
+from scantly._classifier import Classifier
 from scantly._classifier.table import TableClassifier
-from scantly._support.wording import counted
+from scantly._support.wording import counted, listing
 from scantly._tagger import Tagger
 from scantly._workflow import internals
-from scantly._workflow.doubts import doubts_about_classes
-from scantly._workflow.rows import fingerprint, has_text, refuse_gaps
+from scantly._workflow.doubts import doubts_about_classes, placeholders
+from scantly._workflow.rows import blank_rows, fingerprint, has_text, refuse_gaps, without_marks
 from scantly.io import Dataset
 
 # Up to about this many labelled rows, an encoder adds several points.
@@ -76,6 +77,21 @@ def plan_classifier(
     return Plan(kind(unlabeled=None, **settings), candidates, [note], remembered, arguments)
 
 
+def plan_filling(
+    data: Dataset, task: str, unlabeled: Sequence[str] | None = None, **settings: Any
+) -> Plan:
+    """Rows with no label are waiting for one, and by default so are those with a placeholder."""
+    notes, listed = [], settings.get("vocabulary") or ()
+    if unlabeled is None:
+        unlabeled = placeholders([name for name in data.tag_names if name not in listed])
+        notes = [f"Taken as no label: {listing(unlabeled)}; see `unlabeled=`."] * bool(unlabeled)
+    if task == "classify":
+        plan = plan_classifier(data, unlabeled, Classifier, **settings)
+    else:
+        plan = plan_tagger(without_marks(data, unlabeled), skip_untagged=True, **settings)
+    return plan._replace(notes=notes + plan.notes, remembered={"unlabeled": list(unlabeled)})
+
+
 def encoder_advice(data: Dataset, plan: Plan) -> list[str]:
     """What an encoder would add, where that is much."""
     n_labelled = sum(map(bool, plan.labels))
@@ -92,7 +108,7 @@ def check_features(data: Dataset, name: str) -> list[str]:
     """Refuse rows that no model can learn from, and return notes on doubtful ones."""
     if sp.issparse(data.X):
         refuse_gaps(data)
-    n_empty = data.X.count("") if isinstance(data.X, list) else 0
+    n_empty = len(blank_rows(data))
     if n_empty == len(data):
         raise ValueError(f"{name} has no text in any row. See `text_columns=`.")
     return [f"No text in {counted(n_empty, 'row')}."] if n_empty else []

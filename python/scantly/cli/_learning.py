@@ -48,9 +48,7 @@ def fill(
     reading: Reading,
 ) -> None:
     """Finish a half-labelled sheet: write a copy with a label for every row."""
-    from scantly._classifier import Classifier
     from scantly._workflow import filling, training
-    from scantly._workflow.rows import without_marks
     from scantly._workflow.trained import Trained
     from scantly.cli import _copying, _opening, _reports
 
@@ -64,11 +62,7 @@ def fill(
         rows, found = _opening.read_for_task(path, task, reading, not vocabulary, name=data)
         labels = [*rows.tag_names, *(settings["vocabulary"] or ())]
         copy = _copying.Copy(path, rows, reading, output, labels)
-    if found == Task.classify:
-        plan = training.plan_classifier(rows, unlabeled or (), Classifier, **settings)
-    else:
-        plan = training.plan_tagger(without_marks(rows, unlabeled or ()), True, **settings)
-        plan.remembered["unlabeled"] = unlabeled or []
+    plan = training.plan_filling(rows, found, unlabeled, **settings)
     trained = Trained(_train(rows, plan, str(data)))
     say("Filling in, and checking the given labels...")
     columns = filling.fill(trained, rows, [row or () for row in plan.labels])

@@ -317,7 +317,9 @@ def _usual_features(columns: list[Column]) -> list[list[str]]:
     if any(column.stem in TEXT_NAMES for column in columns):
         # A subject that is not the tag is that of a message.
         return [[column.name for column in columns if column.stem in TEXT_NAMES | {"subject"}], []]
-    columns = [column for column in columns if column.filled and not column.is_counter]
+    # Formulas whose results a workbook did not store say nothing of their rows.
+    columns = [c for c in columns if not all(as_text(cell)[:1] == "=" for cell in c.sample)]
+    columns = [column for column in columns if not column.is_counter]
     is_number = {
         c.name: holds_numbers(c.sample) or (c.plain not in ASIDES and c.is_date()) for c in columns
     }

@@ -17,6 +17,8 @@ _LEFT_ALONE = re.compile('^\ufeff?sep=.$|"', re.IGNORECASE)
 
 
 class Delimited:
+    numbers_labels = False
+
     def __init__(self, content: bytes, data: Dataset, ending: str) -> None:
         self._layout, self._places = data.layout, data.lines or []
         self._text = Text(content, data.origin.get("encoding"))
@@ -92,6 +94,7 @@ class NewTable:
     """For a file with no place for a column: a CSV table of its rows."""
 
     endings: tuple[str, ...] = (".csv",)
+    numbers_labels = False
 
     def __init__(self, data: Dataset) -> None:
         own: dict[str, Sequence[object]] = {"row": range(1, len(data) + 1)}

@@ -21,10 +21,13 @@ class JsonRecords:
         text, decode = self._text.characters, json.JSONDecoder(strict=False).raw_decode
         self._spans: list[tuple[int, int]] = []
         keys: set[str] = set()
-        end = 0
+        end, self.numbers_labels = 0, False
         while (gap := _BETWEEN.match(text, end)) and gap.end() < len(text):
             record, end = decode(text, gap.end())
             keys.update(record if isinstance(record, dict) else ["text"])
+            for key in data.layout["tag_columns"] if isinstance(record, dict) else ():
+                labels = record.get(key) if isinstance(record.get(key), list) else [record.get(key)]
+                self.numbers_labels |= any(isinstance(label, int | float) for label in labels)
             self._spans.append((gap.end(), end))
         self.taken = sorted(keys)
         is_list = self._spans and "[" in text[: self._spans[0][0]]

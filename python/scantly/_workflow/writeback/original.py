@@ -10,7 +10,7 @@ from pathlib import Path
 from scantly._support.atomic import replacing
 from scantly._support.wording import listing
 from scantly._workflow.destination import check_destination
-from scantly._workflow.writeback.cells import Columns, Writer
+from scantly._workflow.writeback.cells import Columns, Writer, as_numbers
 from scantly._workflow.writeback.delimited import Delimited, NewTable
 from scantly._workflow.writeback.json_records import JsonRecords
 from scantly._workflow.writeback.parquet import Parquet
@@ -67,6 +67,8 @@ class Original:
     def with_columns(self, columns: Columns) -> bytes:
         if uneven := [name for name, values in columns.items() if len(values) != self._n_rows]:
             raise ValueError(f"{listing(uneven)} needs a value for each of {self._n_rows:,} rows.")
+        if self._writer.numbers_labels:
+            columns = {name: as_numbers(values) for name, values in columns.items()}
         renamed = zip(self.names(list(columns)), columns.values(), strict=True)
         return self._writer.with_columns(dict(renamed))
 
@@ -86,7 +88,7 @@ def _writer_for(path: Path, data: Dataset, limits: Limits) -> Writer:
     if format == "xlsx":
         return Workbook(path.read_bytes(), data, ending)
     if format == "parquet":
-        return Parquet(path.read_bytes())
+        return Parquet(path.read_bytes(), data)
     if format in ("csv", "json"):
         with open_source(path, Options(limits=limits)) as source:
             content, ending = b"".join(source.chunks()), source.bare_name.suffix.lower()

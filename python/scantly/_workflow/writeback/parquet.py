@@ -6,14 +6,20 @@ from typing import Any
 
 from scantly._support.runtime import import_extra
 from scantly._workflow.writeback.cells import Columns
+from scantly.io import Dataset
 
 
 class Parquet:
     endings: tuple[str, ...] = (".parquet",)
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, data: Dataset) -> None:
         self._file = import_extra("pyarrow.parquet", "tables").ParquetFile(BytesIO(content))
         self.taken: list[str] = self._file.schema_arrow.names
+        self.numbers_labels = any(
+            column.physical_type in ("INT32", "INT64", "FLOAT", "DOUBLE")
+            for column in self._file.schema
+            if column.path.partition(".")[0] in data.layout["tag_columns"]
+        )
 
     def notices(self, words: Sequence[str]) -> list[str]:
         return []

@@ -33,6 +33,8 @@ class Workbook:
         self._header: int | None = next(iter(data.origin["header_lines"]), None)
         self._title = data.origin["sheet"]
         self.taken: list[str] = data.layout["columns"]
+        # A spreadsheet makes a number of whatever is typed like one.
+        self.numbers_labels = True
         # Excel refuses a workbook whose ending hides its macros, or claims some.
         self.endings: tuple[str, ...] = (ending if ending.startswith(".xl") else ".xlsx",)
         try:
