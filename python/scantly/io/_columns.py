@@ -24,6 +24,7 @@ from scantly.io._source import Source
 
 _TAG_PREFIX = re.compile(r"(tag|label|class|topic|category|genre|subject)[ :.].+")
 _OTHER_DATES = r"(\d+([/.-])\d\d?\2\d{2,4}|\d\d?\W\w{3,9}\W\d{4}|\w{3,9} \d\d?, \d{4})"
+_ID_ENDING = r"(?i:[ _](id|no|nr|ref|#)\.?)$|[a-z]I[Dd]$"
 # Column types are judged on this many cells, spread over the rows at hand.
 _SAMPLE = 60
 
@@ -204,7 +205,7 @@ def _id_column(source: Source, columns: list[Column], export: Export) -> list[st
     free = [name for name in names if name not in asked]
     found = match_columns([source.like.get("id_column") or "id", export.id_column or "id"], free)[0]
     found += [name for name in free if plain(name) in ID_NAMES]
-    may_be_id = first.name in free and re.search(r"(?i:[ _]id)$|[a-z]I[Dd]$", first.name)
+    may_be_id = first.name in free and re.search(_ID_ENDING, first.name)
     if may_be_id and len(names) > 1 and len(set(map(as_text, first.cells))) == len(first.cells):
         found.append(first.name)
     return found[:1]

@@ -136,7 +136,14 @@ class TableReader:
         for name, column in zip(names, flags, strict=True):
             if None in column:
                 raise self._error(cells, name, column.index(None), "but a tag must be 0 or 1")
-        return {"Y": sp.csr_matrix(np.array(flags, dtype=np.uint8).T), "tag_names": names}
+        Y = sp.csr_matrix(np.array(flags, dtype=np.uint8).T)
+        untagged = np.flatnonzero(Y.getnnz(axis=1) == 0).tolist()
+        zeros = {row for row in untagged if all(as_text(cells.column(n)[row]) for n in names)}
+        if not 0 < len(zeros) < len(untagged):
+            return {"Y": Y, "tag_names": names}
+        # Beside rows that are left empty, a row of zeros is an answer.
+        rejected = [names * (row in zeros) for row in range(Y.shape[0])]
+        return {"Y": Y, "tag_names": names, "rejected": rejected}
 
     def _numbers(self, cells: Cells, name: str, decimal: str) -> NDArray:
         column = cells.column(name)

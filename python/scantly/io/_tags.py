@@ -90,12 +90,22 @@ class TagSplitter:
         pieces = [tidy(split(tag)) for tag in holders]
         # A list's pieces are tags in their own right. Those of "Smith, John" are not.
         known = sum(tags.issuperset(row) for row in pieces)
-        if 2 * known >= len(holders) or 2 * len(set(chain(*pieces))) <= len(holders):
+        if self._is_usual_mark(cells, pieces):
+            self._use([mark, *self._marks])
+        elif 2 * known >= len(holders) or 2 * len(set(chain(*pieces))) <= len(holders):
             self._use([*self._marks, mark])
         else:
             doubt = not tags.isdisjoint(chain(*pieces)) and (is_news or mark == "#")
             tell = self._source.warn if doubt else self._source.note
             tell(f"Tags such as {excerpt(holders[0])} are kept whole; see `tag_separator=`.")
+
+    def _is_usual_mark(self, cells: Counter[str], lists: list[list[str]]) -> bool:
+        """Whether the marks so far are slips, beside many lists whose items change places."""
+        n_others = sum(bool(self._pattern.search(cell)) for cell in cells)
+        lists = [row for row in lists if len(row) > 1]
+        free = {row[0] for row in lists}.intersection(chain(*(row[1:] for row in lists)))
+        n_free = sum(not free.isdisjoint(row) for row in lists)
+        return 0 < 3 * n_others < len(lists) <= 2 * n_free
 
     def _consider_spaces(self, cells: Counter[str]) -> None:
         """Tell lists such as "sauce cheese" from names such as "Science Fiction"."""
