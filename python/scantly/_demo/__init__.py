@@ -1,11 +1,11 @@
-"""`scantly demo`: both kinds of model, on data that the dependencies already hold."""
+"""`scantly demo`: a sheet to finish and both kinds of model, on data that the dependencies hold."""
 
 from rich.console import Console
 
-from scantly._demo import classes, tags
+from scantly._demo import classes, sheet, tags
 
 
 def run(console: Console) -> None:
-    tags.run(console)
-    console.print()
-    classes.run(console)
+    for part in (sheet, tags, classes):
+        part.run(console)
+        console.print()

@@ -228,7 +228,7 @@ def info(
 
 @app.command()
 def demo() -> None:
-    """Hide some tags in generated data, and find them again."""
+    """Finish a sample sheet, and find hidden tags and classes again."""
     from rich.console import Console
 
     from scantly._demo import run
