@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 
 from scantly._support.wording import listing
 
@@ -22,6 +23,15 @@ def _stem(name: str) -> str:
 def placeholders(names: Sequence[str]) -> list[str]:
     """The names that people type where a label is still to come."""
     return list(filter(_PLACEHOLDER.fullmatch, names))
+
+
+def usual_spellings(counts: Counter[str], listed: Collection[str]) -> dict[str, str]:
+    """For names that differ from another only in case or spacing, the listed or commoner one."""
+    usual: dict[str, str] = {}
+    # In codes such as "A" and "a", the case is all that there is.
+    names = [name for name in [*listed, *dict(counts.most_common())] if len(name) > 2]
+    pairs = ((name, usual.setdefault(_GAPS.sub("", name.casefold()), name)) for name in names)
+    return {name: other for name, other in pairs if other != name and name not in listed}
 
 
 def doubts_about_classes(names: Sequence[str]) -> Iterator[str]:

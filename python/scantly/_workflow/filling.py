@@ -124,6 +124,7 @@ def _given_classes(model: Trained, data: Dataset, labels: Labels) -> _Verdicts:
 
 def _new_tags(model: Trained, data: Dataset, labels: Labels) -> _Verdicts:
     """Where no tag passes the threshold, the nearest is a better start than an empty cell."""
+    may_have_none = any(set(model.names).issubset(names) for names in data.rejected if names)
     offers = zip(model.chosen_for(data), model.chosen_for(data, top_k=1), strict=True)
     for row, offer in enumerate(offers):
         chosen, nearest = (
@@ -131,7 +132,7 @@ def _new_tags(model: Trained, data: Dataset, labels: Labels) -> _Verdicts:
             for each in offer
         )
         if not chosen:
-            yield row, _Verdict(nearest, Flag.NO_TAG)
+            yield row, _Verdict({}) if may_have_none else _Verdict(nearest, Flag.NO_TAG)
         else:
             yield row, _Verdict(chosen, Flag.UNSURE if max(chosen.values()) < _SURE_TAG else None)
 

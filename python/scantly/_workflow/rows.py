@@ -1,7 +1,7 @@
 """What several jobs ask of a data set's rows."""
 
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import scipy.sparse as sp
@@ -40,10 +40,20 @@ def _with_tags(data: Dataset, tags: list[list[str]], ids: list[str] | None) -> D
     return Dataset(data.X, tags=tags, ids=ids, **kept)
 
 
+def relabelled(data: Dataset, changes: Mapping[str, str | None]) -> Dataset:
+    """The rows with some of their labels renamed or, for None, removed."""
+
+    def changed(row: list[str]) -> list[str]:
+        return list(dict.fromkeys(filter(None, (changes.get(name, name) for name in row))))
+
+    other = _with_tags(data, list(map(changed, data.tags)), data.ids)
+    other.rejected = list(map(changed, data.rejected))
+    return other
+
+
 def without_marks(data: Dataset, marks: Collection[str]) -> Dataset:
     """The rows without the tags that only mean "no label"."""
-    tags = [[tag for tag in row if tag not in marks] for row in data.tags]
-    return _with_tags(data, tags, data.ids)
+    return relabelled(data, dict.fromkeys(marks))
 
 
 def together(files: Sequence[Dataset]) -> Dataset:

@@ -10,7 +10,7 @@ from sklearn.base import is_classifier
 
 from scantly._support.wording import listing
 from scantly._workflow import internals
-from scantly._workflow.rows import refuse_gaps
+from scantly._workflow.rows import refuse_gaps, relabelled
 from scantly.io import Dataset
 from scantly.io._dataset import in_batches
 
@@ -92,8 +92,8 @@ class Trained:
                     f"has {len(data.tag_names):,}. Fit it on lists of names instead."
                 )
             labels = dict(zip(data.tag_names, labels.values(), strict=True))
-        skipped = self.layout.get("unlabeled", ())
-        return [[labels.get(tag, tag) for tag in row if tag not in skipped] for row in data.tags]
+        changes = self.layout.get("spellings", {}) | dict.fromkeys(self.layout.get("unlabeled", ()))
+        return [[labels.get(tag, tag) for tag in row] for row in relabelled(data, changes).tags]
 
     def rejected(self, data: Dataset) -> list[tuple[int, Any]]:
         """The (row, label) pairs that the file itself says are wrong."""
@@ -135,6 +135,8 @@ def _is_sound(layout: Any) -> bool:
         and all(isinstance(layout.get(key, []), list) for key in lists)
         and all(isinstance(name, str) for key in lists for name in layout.get(key, []))
         and all(isinstance(layout.get(key), str | None) for key in ("id_column", "tag_separator"))
+        and isinstance(spellings := layout.get("spellings", {}), dict)
+        and all(isinstance(name, str) for name in spellings.values())
         and layout.get("index_base") in (None, 0, 1)
         and isinstance(width := layout.get("n_features", 1), int)
         and 0 < width < 2**31

@@ -2,18 +2,18 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import scipy.sparse as sp
 
 from scantly._classifier import Classifier
 from scantly._classifier.table import TableClassifier
-from scantly._support.wording import counted, listing
+from scantly._support.wording import counted, excerpt, listing
 from scantly._tagger import Tagger
 from scantly._workflow import internals
-from scantly._workflow.doubts import doubts_about_classes, placeholders
-from scantly._workflow.rows import blank_rows, fingerprint, has_text, refuse_gaps, without_marks
+from scantly._workflow.doubts import doubts_about_classes, placeholders, usual_spellings
+from scantly._workflow.rows import blank_rows, fingerprint, has_text, refuse_gaps, relabelled
 from scantly.io import Dataset
 
 # Up to about this many labelled rows, an encoder adds several points.
@@ -80,16 +80,35 @@ def plan_classifier(
 def plan_filling(
     data: Dataset, task: str, unlabeled: Sequence[str] | None = None, **settings: Any
 ) -> Plan:
-    """Rows with no label are waiting for one, and by default so are those with a placeholder."""
-    notes, listed = [], settings.get("vocabulary") or ()
-    if unlabeled is None:
-        unlabeled = placeholders([name for name in data.tag_names if name not in listed])
-        notes = [f"Taken as no label: {listing(unlabeled)}; see `unlabeled=`."] * bool(unlabeled)
+    """Rows with no label, or with a placeholder, are waiting for one."""
+    data, remembered, notes = tidy_labels(data, unlabeled or (), settings.get("vocabulary") or ())
     if task == "classify":
-        plan = plan_classifier(data, unlabeled, Classifier, **settings)
+        plan = plan_classifier(data, (), Classifier, **settings)
     else:
-        plan = plan_tagger(without_marks(data, unlabeled), skip_untagged=True, **settings)
-    return plan._replace(notes=notes + plan.notes, remembered={"unlabeled": list(unlabeled)})
+        plan = plan_tagger(data, skip_untagged=True, **settings)
+    return plan._replace(notes=notes + plan.notes, remembered=remembered)
+
+
+def tidy_labels(
+    data: Dataset, unlabeled: Sequence[str], listed: Collection[str]
+) -> tuple[Dataset, dict[str, Any], list[str]]:
+    """Labels as they were meant, what a model must `remember` of that, and notes on it."""
+    others = [name for name in data.tag_names if name not in listed and name not in unlabeled]
+    marks, notes = placeholders(others), []
+    if marks:
+        notes.append(f"Taken as no label: {listing(marks)}.")
+    marks += unlabeled
+    counts = Counter(name for row in data.tags for name in row if name not in marks)
+    if spellings := usual_spellings(counts, listed):
+        odd, usual = next(iter(spellings.items()))
+        notes.append(
+            "Labels that differ only in case or spacing are joined after all: "
+            f"{counted(len(spellings), 'name')}, such as {excerpt(odd)} for {excerpt(usual)}."
+        )
+    if notes:
+        notes[-1] += " A label that is in vocabulary= stays as it is."
+    tidy = relabelled(data, spellings | dict.fromkeys(marks))
+    return tidy, {"unlabeled": marks, "spellings": spellings}, notes
 
 
 def encoder_advice(data: Dataset, plan: Plan) -> list[str]:
