@@ -21,7 +21,7 @@ class Split:
     names: list[str]
 
     def named(self, Y: Any) -> list[list[str]]:
-        return [[self.names[tag] for tag in row] for row in np.split(Y.indices, Y.indptr[1:-1])]
+        return [[self.names[tag] for tag in row] for row in np.split(Y.indices, Y.indptr[1:])[:-1]]
 
     def tfidf(self, min_df: int = 1) -> "Split":
         if isinstance(self.X, list):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._core import tagger
-from scantly._heads.head import Calibration, Head, HeldOut, Noise, Problem
+from scantly._heads.head import Calibration, Head, HeldOut, Holding, Noise, Problem
 from scantly._heads.splits import Fold
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -45,7 +45,7 @@ class FixedLearner:
         self.problem, self._head, self._job = problem, head, job
 
     def held_out(
-        self, noise: Noise, folds: list[Fold], width: int, *, by_folds: bool = False
+        self, noise: Noise, folds: list[Fold], width: int, holding: Holding
     ) -> HeldOut:
         rows = np.concatenate([fold.held for fold in folds])
         scores = self._head.scores(self.problem.X[rows], None, self._job)

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import rmcv, tagger
-from scantly._heads.head import REJECTED, Calibration, HeldOut, Learner, Noise, Problem
+from scantly._heads.head import REJECTED, Calibration, HeldOut, Holding, Learner, Noise, Problem
 from scantly._heads.splits import Fold
 from scantly._modelfile.schema import Array, Record
 from scantly._rmcv.costs import Shape, expected_epochs
@@ -148,7 +148,7 @@ class FlatLearner:
         # Noise fitted to each feature has seen every row's tags, so only folds can judge it.
         return self._small and self.problem.splits.independent and not noise.per_feature_noise
 
-    def _leave_one_out(self, noise: Noise, rows: NDArray) -> NDArray:
+    def _leave_one_out(self, noise: Noise, rows: NDArray, full_rates: bool) -> NDArray:
         problem, job, copies = self.problem, self._job, self.problem.splits.copies
         model, leverage = self._solve_exactly(self._variance(noise, None, job)[0], None, rows, job)
         places = (copies, np.arange(len(copies)))
@@ -158,6 +158,8 @@ class FlatLearner:
         left_tags = (members @ problem.Y).sorted_indices()[copies[rows]]
         left = (left_weights, left_tags)
         scores = tagger.leave_one_out(problem.X[rows], model, leverage, *left, job)
+        if not full_rates:
+            return scores
         others = (problem.weights.sum() - left_weights)[:, None].astype(np.float32)
         scores += left_tags.astype(np.float32).toarray() / others
         scores -= self._base_rates(None) * (left_weights[:, None] / others).astype(np.float32)
@@ -174,16 +176,16 @@ class FlatLearner:
         )
 
     def held_out(
-        self, noise: Noise, folds: list[Fold], width: int, *, by_folds: bool = False
+        self, noise: Noise, folds: list[Fold], width: int, holding: Holding
     ) -> HeldOut:
-        """Scores keep the base rates of all the rows. Holding out a row lowers the rates of its
-        own tags, and where features say little, a calibrator would learn to read that."""
+        """Holding out a row lowers the base rates of its own tags. A calibrator would learn to read
+        that from any mismatch with the counts that it is given."""
         rows = np.concatenate([fold.held for fold in folds])
         ridge = (noise.gaussian, noise.blankout, noise.per_feature_noise)
         exact = None
-        if self.leaves_one_out(noise) and not by_folds:
-            key = ("leave one out", *ridge, len(rows))
-            exact = self._cached(key, None, lambda: self._leave_one_out(noise, rows))
+        if self.leaves_one_out(noise) and not holding.by_folds:
+            key = ("leave one out", *ridge, len(rows), holding)
+            exact = self._cached(key, None, lambda: self._leave_one_out(noise, rows, holding.full_rates))
         starts = np.cumsum([0, *(len(fold.held) for fold in folds)])
 
         def score(index: int, job: Job) -> tuple[NDArray, NDArray, NDArray]:
@@ -195,6 +197,8 @@ class FlatLearner:
 
             if exact is None:
                 scores = self._cached(ridge, fold, by_ridge)
+                if not holding.full_rates:
+                    scores = scores + (self._base_rates(fold) - self._base_rates(None))
             else:
                 scores = exact[starts[index] : starts[index + 1]]
             if noise.enrichment:

@@ -81,6 +81,15 @@ class Problem:
         return weights
 
 
+class Holding(NamedTuple):
+    """How rows are held out."""
+
+    by_folds: bool = False
+    """Rules out leave-one-out."""
+    full_rates: bool = True
+    """Whether a linear head keeps the base rates of all the rows, as the tags' counts then do."""
+
+
 @dataclass(frozen=True)
 class HeldOut:
     """Each held-out row's best tags and their scores, from a model that did not see the row."""
@@ -143,9 +152,9 @@ class Learner(Protocol):
     problem: Problem
 
     def held_out(
-        self, noise: Noise, folds: list[Fold], width: int, *, by_folds: bool = False
+        self, noise: Noise, folds: list[Fold], width: int, holding: Holding
     ) -> HeldOut:
-        """`by_folds` rules out leave-one-out."""
+        """Each held-out row's `width` best tags."""
 
     def leaves_one_out(self, noise: Noise) -> bool: ...
 

@@ -16,7 +16,7 @@ from scantly._support.validation import Matrix
 
 # Of each tag's scores, the highest few are all kept. The rest are sampled, about 6 for each row.
 _TAIL_HIGHEST, _TAIL_FEWEST, _TAIL_PER_ROW = 24, 32, 6
-FEWEST_TO_DEVIATE, FIRMNESS, ALWAYS = 10, 3.0, False
+FEWEST_TO_DEVIATE, FIRMNESS = 10, 3.0
 FURTHER_TERMS = [0, 1, 2, 5, 6]
 """Which of `score_terms` each head after the first adds: those that depend on its scores."""
 
@@ -58,6 +58,8 @@ class HeldOutScores:
     support: Support
     by_name: bool = False
     """Whether tags that no row has are to be predicted, by heads that read their names."""
+    counts_others: bool = False
+    """Whether a pair's count and scores leave out its own row, as those of a new row would."""
 
     @classmethod
     def of(
@@ -66,11 +68,10 @@ class HeldOutScores:
         beliefs: Sequence[Belief],
         problem: Problem,
         support: Support,
-        by_name: bool = False,
     ) -> "HeldOutScores":
         rows = heads[0].rows
         truth, weights = problem.Y[rows], problem.weights[rows]
-        return cls(heads, beliefs, truth, weights, problem.counts, support, by_name)
+        return cls(heads, beliefs, truth, weights, problem.counts, support)
 
     @cached_property
     def scales(self) -> list[float]:
@@ -78,16 +79,6 @@ class HeldOutScores:
             belief.scale or max(float(np.median(np.abs(head.scores[:, 0]))), 1e-3)
             for head, belief in zip(self.heads, self.beliefs, strict=True)
         ]
-
-    @cached_property
-    def counts_others(self) -> bool:
-        """Whether a pair's count leaves out its own row, as that of a new row would.
-
-        Where someone has picked equally many rows of each tag, such a count gives the truth away.
-        """
-        support = self.support.of_true_pairs[1]
-        natural = len(support) and np.log(support + 0.5).mean() > np.log(self.counts + 0.5).mean()
-        return bool(natural and (self.by_name or len(self.heads) > 1 or ALWAYS))
 
     @cached_property
     def _learns_from_unseen(self) -> bool:

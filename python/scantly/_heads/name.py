@@ -15,8 +15,8 @@ from scantly._support.validation import Matrix
 
 # Some names are close to every row. This share of a name's mean cosine is taken off.
 CENTRING = 0.5
-# With few rows, the other names stand in for this many of them.
-_STAND_INS = 5
+# The mean of few rows is shrunk, as if this many more had a cosine of 0.
+_SHRINKING_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class NameHead(DenseHead, Record, stored_as="name"):
 
     @classmethod
     def fit(cls, sentences: NDArray, names: NDArray) -> "NameHead":
-        usual = sentences.sum(axis=0, dtype=np.float64) + _STAND_INS * names.mean(axis=0)
-        means = np.einsum("td,d->t", names, usual / (len(sentences) + _STAND_INS))
+        usual = sentences.sum(axis=0, dtype=np.float64) / (len(sentences) + _SHRINKING_ROWS)
+        means = np.einsum("td,d->t", names, usual)
         return cls(np.ascontiguousarray(names.T), (-CENTRING * means).astype(np.float32))
 
     def own_scores(self, X: Matrix, job: Job) -> NDArray:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._heads.dense import DenseHead, from_matrix
-from scantly._heads.head import HeldOut, Learner, Noise, Problem
+from scantly._heads.head import HeldOut, Holding, Learner, Noise, Problem
 from scantly._heads.kernel import Kernel, Measure
 from scantly._heads.kernel_ridge import KernelFit, KernelRidge, KernelSystem
 from scantly._heads.splits import Fold
@@ -64,10 +64,10 @@ class KernelLearner:
         return self.problem.splits.independent
 
     def held_out(
-        self, noise: Noise, folds: list[Fold], width: int, *, by_folds: bool = False
+        self, noise: Noise, folds: list[Fold], width: int, holding: Holding
     ) -> HeldOut:
         fit, rows = self._fit(noise), np.concatenate([fold.held for fold in folds])
-        if self.leaves_one_out(noise) and not by_folds:
+        if self.leaves_one_out(noise) and not holding.by_folds:
             scores = fit.held_out(self._job, self.problem.splits.copies, rows)
         else:
             scores = np.concatenate(fit.held_out_folds(folds, self._job))

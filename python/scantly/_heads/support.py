@@ -52,6 +52,14 @@ class Support:
         true = self.own.tocoo()
         return true.col, self.counts[self.folds[true.row], true.col] - (true.data - 1)
 
+    def is_natural(self, counts: NDArray) -> bool:
+        """False where someone has picked about equally many rows of each tag.
+
+        A count that leaves out the pair's own row would then give the truth away.
+        """
+        support = self.of_true_pairs[1]
+        return bool(len(support) and np.log(support + 0.5).mean() > np.log(counts + 0.5).mean())
+
     @cached_property
     def untestable(self) -> NDArray:
         """The tags that had no row to learn from whenever a row of theirs was held out."""

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import tree
-from scantly._heads.head import Calibration, HeldOut, Learner, Noise, Problem
+from scantly._heads.head import Calibration, HeldOut, Holding, Learner, Noise, Problem
 from scantly._heads.splits import Fold
 from scantly._labels.tags import ones_at
 from scantly._modelfile.schema import Array, Record
@@ -205,7 +205,7 @@ class TreeLearner:
         return False
 
     def held_out(
-        self, noise: Noise, folds: list[Fold], width: int, *, by_folds: bool = False
+        self, noise: Noise, folds: list[Fold], width: int, holding: Holding
     ) -> HeldOut:
         parts = []
         for fold in folds:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.preprocessing import normalize
 
 from scantly._encoder import TextEncoder
 from scantly._features.block import Rows
@@ -34,12 +35,19 @@ class Given:
                 Y[used],
                 None if rejected is None else rejected[used],
             )
-        vectors, sentences = None, self.vocabulary.sentences() if encoder else []
-        if encoder is not None and any(sentences):
-            vectors = encoder.transform(sentences) * np.array(list(map(bool, sentences)))[:, None]
+        vectors = None if encoder is None else _name_vectors(self.vocabulary, encoder)
         weights = self.weights[used] / (self.weights[used].mean() if len(used) else 1)
         names = TagNames(self.vocabulary, self.has_vocabulary, vectors)
         return Examples(with_sentences(rows, encoder), Y, rejected, weights, names, job)
+
+
+def _name_vectors(vocabulary: Vocabulary, encoder: TextEncoder) -> NDArray | None:
+    """Halfway between the name and its description, whose wording would else drown the name."""
+    texts = vocabulary.names() + vocabulary.sentences()
+    if not any(texts):
+        return None
+    vectors = encoder.transform(texts) * np.array(list(map(bool, texts)))[:, None]
+    return normalize(np.add(*np.split(vectors, 2)))
 
 
 def read_given(y: Any, sample_weight: Any, rejected: Any, vocabulary: Any, n_rows: int) -> Given:

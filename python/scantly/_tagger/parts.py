@@ -23,7 +23,7 @@ from scantly._tagger.examples import Examples
 from scantly._tagger.tuning import Corpus, Tuner, first_recipe
 
 # Rounded from what the calibrator learns on Cooking's and NLU++'s training rows.
-NAME, LITERAL = Belief(12.0, 0.0, -5.0, 1.0), Belief(2.0, 0.0, -0.5, 1.0)
+NAME, LITERAL = Belief(12.0, 0.0, -5.0, 1.0), Belief(3.0, 0.0, -0.5, 1.0)
 _LITERAL_ALONE = Belief(2.0, 2.5, -0.5, 1.0)
 # The weight on the roots of their scores that the heads trained on tags share.
 TRAINED_BESIDE_NAMES = 2.0
@@ -60,9 +60,12 @@ class Part:
 def choose_parts(examples: Examples, reserved: NDArray, options: Options, job: Job) -> list[Part]:
     """The heads that learn from tags come first, and the linear ones are tuned."""
     quiet, trained = Job(job.threads), []
+    named = _named(examples, options, quiet)
+    if named:
+        # Names are rows only for the tags in use, which would tell a held-out row its own.
+        options = replace(options, without={*options.without, "tag_names"})
     if examples.Y.nnz:
         trained = _linear(examples, reserved, options, job) + _nonlinear(examples, options, quiet)
-    named = _named(examples, options, quiet)
     if not (trained or named):
         raise ValueError(
             "With no tagged row, tags can be found only by their names. That needs text in X, and "

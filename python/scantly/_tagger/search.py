@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._heads.head import Belief, Learner
+from scantly._heads.head import Belief, Holding, Learner
 from scantly._heads.held_out import HeldOutScores
 from scantly._heads.pairs import CEILINGS, Penalties, fit_logistic
 from scantly._heads.splits import Fold
@@ -48,7 +48,7 @@ class Search:
 
     def _judge(self, recipe: Recipe, learner: Learner, by_folds: bool) -> _Scores:
         if (recipe, by_folds) not in self._judged:
-            held = learner.held_out(recipe, self._folds, _CANDIDATES, by_folds=by_folds)
+            held = learner.held_out(recipe, self._folds, _CANDIDATES, Holding(by_folds))
             scored = HeldOutScores.of([held], [Belief()], learner.problem, self._support)
             scored = replace(scored, row_weights=scored.row_weights * self._voting)
             best = scored.best

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scantly._features.block import Rows
 from scantly._features.sentences import reads_sentences
 from scantly._heads.calibration import Calibrated, calibrate, uninformed
+from scantly._heads.head import Holding
 from scantly._heads.held_out import HeldOutScores
 from scantly._heads.scoring import Member, Scorer
 from scantly._heads.support import Support
@@ -114,9 +115,12 @@ def _held_out_scores(parts: list[Part], examples: Examples) -> HeldOutScores | N
     if not (folds := examples.splits.covering(enough, most)):
         return None
     width = int(np.clip(16 + 3 * examples.Y.nnz / n_rows, 20, 64)) + 4 * (len(parts) - 1)
-    heads = [part.learner.held_out(part.noise, folds, width) for part in parts]
-    beliefs, by_name = [part.belief for part in parts], _by_name(parts, examples)
-    scored = HeldOutScores.of(heads, beliefs, problem, Support.of(problem, folds), by_name)
+    support = Support.of(problem, folds)
+    counts_others = len(parts) > 1 and support.is_natural(problem.counts)
+    holding = Holding(full_rates=not counts_others)
+    heads = [part.learner.held_out(part.noise, folds, width, holding) for part in parts]
+    scored = HeldOutScores.of(heads, [part.belief for part in parts], problem, support)
+    scored = replace(scored, by_name=_by_name(parts, examples), counts_others=counts_others)
     return scored if scored.informative else None
 
 
