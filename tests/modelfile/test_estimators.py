@@ -22,7 +22,8 @@ def test_every_estimator_comes_back_the_same(tmp_path):
     for model, X in fitted_models().values():
         loaded = reloaded(model, tmp_path)
         assert (type(loaded), loaded.get_params()) == (type(model), model.get_params())
-        assert vars(loaded).keys() == vars(model).keys()
+        # An encoder is opened on first use.
+        assert vars(loaded).keys() == vars(model).keys() - {"_opened", "_given"}
         assert outputs(loaded, X) == outputs(model, X)
 
 

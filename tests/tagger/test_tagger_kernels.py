@@ -17,7 +17,7 @@ from scantly._features.block import Rows
 from scantly._features.words import Words
 from scantly._heads import calibration, held_out
 from scantly._heads.flat import FlatLearner
-from scantly._heads.head import Calibration, Noise, Problem
+from scantly._heads.head import Calibration, Holding, Noise, Problem
 from scantly._heads.splits import make_splits
 from scantly._heads.tree import Task, TreeLearner
 from scantly._support.ridge import Linear, Targets
@@ -40,7 +40,7 @@ def test_leave_one_out_equals_refitting_without_the_row_and_its_copies(n_feature
     X[[5, 9]] = X[2]
     weights = np.linspace(0.5, 1.5, 40)
     problem = problem_of(container(X), Y, weights)
-    held = FlatLearner(problem, JOB).held_out(Noise(), problem.splits.folds, 2)
+    held = FlatLearner(problem, JOB).held_out(Noise(), problem.splits.folds, 2, Holding())
     alpha = 3 * np.average(np.square(X).sum(axis=1), weights=weights)
     for row, scores in zip(held.rows, np.concatenate(held.every_score), strict=True):
         others = (X[row] != X).any(axis=1)

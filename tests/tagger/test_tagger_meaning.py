@@ -60,7 +60,12 @@ def test_meaning_beats_words_on_few_rows(rows, model):
     assert heads(model) == ["words", "meaning", "name", "literal"]
     assert sum(head["share"] for head in model.report_["heads"]) == pytest.approx(1)
     assert model.score(*rows[2:]) > 0.9
-    assert Tagger(vocabulary=list(described(12))).fit(*rows[:2]).score(*rows[2:]) < 0.7
+    # Spelt as nonsense, the words of a topic share no 4-grams either.
+    spelt = [
+        [" ".join(sha256(w.encode()).hexdigest()[:9] for w in x.split()) for x in rows[at]]
+        for at in (0, 2)
+    ]
+    assert Tagger().fit(spelt[0], rows[1]).score(spelt[1], rows[3]) < 0.7
 
 
 @pytest.mark.parametrize("settings", [{}, {"tree": True}, {"kernel": False}], ids=str)

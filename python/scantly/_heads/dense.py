@@ -44,9 +44,7 @@ class FixedLearner:
     def __init__(self, problem: Problem, head: Head, job: Job) -> None:
         self.problem, self._head, self._job = problem, head, job
 
-    def held_out(
-        self, noise: Noise, folds: list[Fold], width: int, holding: Holding
-    ) -> HeldOut:
+    def held_out(self, noise: Noise, folds: list[Fold], width: int, holding: Holding) -> HeldOut:
         rows = np.concatenate([fold.held for fold in folds])
         scores = self._head.scores(self.problem.X[rows], None, self._job)
         return from_matrix(rows, scores, width, self._job)

@@ -175,9 +175,7 @@ class FlatLearner:
             model.weights, model.intercept + self._base_rates(None) - self._base_rates(fold)
         )
 
-    def held_out(
-        self, noise: Noise, folds: list[Fold], width: int, holding: Holding
-    ) -> HeldOut:
+    def held_out(self, noise: Noise, folds: list[Fold], width: int, holding: Holding) -> HeldOut:
         """Holding out a row lowers the base rates of its own tags. A calibrator would learn to read
         that from any mismatch with the counts that it is given."""
         rows = np.concatenate([fold.held for fold in folds])
@@ -185,7 +183,9 @@ class FlatLearner:
         exact = None
         if self.leaves_one_out(noise) and not holding.by_folds:
             key = ("leave one out", *ridge, len(rows), holding)
-            exact = self._cached(key, None, lambda: self._leave_one_out(noise, rows, holding.full_rates))
+            exact = self._cached(
+                key, None, lambda: self._leave_one_out(noise, rows, holding.full_rates)
+            )
         starts = np.cumsum([0, *(len(fold.held) for fold in folds)])
 
         def score(index: int, job: Job) -> tuple[NDArray, NDArray, NDArray]:

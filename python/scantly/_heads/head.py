@@ -151,9 +151,7 @@ class Head(Protocol):
 class Learner(Protocol):
     problem: Problem
 
-    def held_out(
-        self, noise: Noise, folds: list[Fold], width: int, holding: Holding
-    ) -> HeldOut:
+    def held_out(self, noise: Noise, folds: list[Fold], width: int, holding: Holding) -> HeldOut:
         """Each held-out row's `width` best tags."""
 
     def leaves_one_out(self, noise: Noise) -> bool: ...

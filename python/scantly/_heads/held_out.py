@@ -16,7 +16,8 @@ from scantly._support.validation import Matrix
 
 # Of each tag's scores, the highest few are all kept. The rest are sampled, about 6 for each row.
 _TAIL_HIGHEST, _TAIL_FEWEST, _TAIL_PER_ROW = 24, 32, 6
-FEWEST_TO_DEVIATE, FIRMNESS = 10, 3.0
+# With several heads, a tag needs this many rows for weights of its own, and beliefs are firmer.
+_FEWEST_TO_DEVIATE, _FIRMNESS = 30, 3.0
 FURTHER_TERMS = [0, 1, 2, 5, 6]
 """Which of `score_terms` each head after the first adds: those that depend on its scores."""
 
@@ -94,7 +95,7 @@ class HeldOutScores:
     @property
     def pooled(self) -> NDArray:
         """A rare tag's own deviation would learn what its count without each row gives away."""
-        return self.counts < FEWEST_TO_DEVIATE * self.counts_others
+        return self.counts < _FEWEST_TO_DEVIATE * self.counts_others
 
     @cached_property
     def _matrices(self) -> list[NDArray]:
@@ -113,11 +114,12 @@ class HeldOutScores:
 
     @property
     def prior(self) -> list[Term]:
-        return prior_of(self.beliefs, FIRMNESS if len(self.heads) > 1 else 1.0)
+        return prior_of(self.beliefs, _FIRMNESS if len(self.heads) > 1 else 1.0)
 
     def _pairs(self, rows: NDArray, tags: NDArray, weights: NDArray) -> Pairs:
         terms, (labels, support) = [], self.support.at(rows, tags)
-        frequency = centred_log(self.counts, support if self.counts_others else self.counts[tags])
+        counts = np.where(self.pooled[tags], support, self.counts[tags])
+        frequency = centred_log(self.counts, counts)
         for at, (head, scale) in enumerate(zip(self.heads, self.scales, strict=True)):
             scores = head.scores if tags is head.tags else self._matrices[at][rows, tags]
             own = score_terms(scores / scale, head.scores[rows, 0] / scale, frequency)

@@ -14,7 +14,7 @@ from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
 # Half a name is worth far less than half of a whole one.
-POWER = 3
+_POWER = 3
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class LiteralHead(DenseHead, Record, stored_as="literal"):
         return cls(sp.csr_matrix(sp.diags(1 / totals) @ worth, dtype=np.float32).sorted_indices())
 
     def own_scores(self, X: Matrix, job: Job) -> NDArray:
-        return (X @ self.shares.T).power(POWER).toarray()
+        return (X @ self.shares.T).power(_POWER).toarray()
 
     def takes(self, n_features: int) -> bool:
         return self.shares.shape[1] == n_features

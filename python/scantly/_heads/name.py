@@ -14,7 +14,7 @@ from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
 # Some names are close to every row. This share of a name's mean cosine is taken off.
-CENTRING = 0.5
+_CENTRING = 0.5
 # The mean of few rows is shrunk, as if this many more had a cosine of 0.
 _SHRINKING_ROWS = 5
 
@@ -29,7 +29,7 @@ class NameHead(DenseHead, Record, stored_as="name"):
     def fit(cls, sentences: NDArray, names: NDArray) -> "NameHead":
         usual = sentences.sum(axis=0, dtype=np.float64) / (len(sentences) + _SHRINKING_ROWS)
         means = np.einsum("td,d->t", names, usual)
-        return cls(np.ascontiguousarray(names.T), (-CENTRING * means).astype(np.float32))
+        return cls(np.ascontiguousarray(names.T), (-_CENTRING * means).astype(np.float32))
 
     def own_scores(self, X: Matrix, job: Job) -> NDArray:
         return tagger.scores(X, self, None, job)

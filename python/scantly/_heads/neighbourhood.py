@@ -16,7 +16,7 @@ from scantly._modelfile.schema import Array, Record
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
-SHARPNESS = 2.0
+_SHARPNESS = 2.0
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class KernelLearner:
 
     @cached_property
     def _kernel(self) -> Kernel:
-        return Kernel.of([self.problem.X], sharpness=[SHARPNESS], measures=[self._measure])
+        return Kernel.of([self.problem.X], sharpness=[_SHARPNESS], measures=[self._measure])
 
     def _fit(self, noise: Noise) -> KernelFit:
         problem, job = self.problem, self._job
@@ -63,9 +63,7 @@ class KernelLearner:
     def leaves_one_out(self, noise: Noise) -> bool:
         return self.problem.splits.independent
 
-    def held_out(
-        self, noise: Noise, folds: list[Fold], width: int, holding: Holding
-    ) -> HeldOut:
+    def held_out(self, noise: Noise, folds: list[Fold], width: int, holding: Holding) -> HeldOut:
         fit, rows = self._fit(noise), np.concatenate([fold.held for fold in folds])
         if self.leaves_one_out(noise) and not holding.by_folds:
             scores = fit.held_out(self._job, self.problem.splits.copies, rows)

@@ -204,9 +204,7 @@ class TreeLearner:
     def leaves_one_out(self, noise: Noise) -> bool:
         return False
 
-    def held_out(
-        self, noise: Noise, folds: list[Fold], width: int, holding: Holding
-    ) -> HeldOut:
+    def held_out(self, noise: Noise, folds: list[Fold], width: int, holding: Holding) -> HeldOut:
         parts = []
         for fold in folds:
             weights = self.problem.weights_in(fold)

@@ -23,11 +23,11 @@ from scantly._tagger.examples import Examples
 from scantly._tagger.tuning import Corpus, Tuner, first_recipe
 
 # Rounded from what the calibrator learns on Cooking's and NLU++'s training rows.
-NAME, LITERAL = Belief(12.0, 0.0, -5.0, 1.0), Belief(3.0, 0.0, -0.5, 1.0)
-_LITERAL_ALONE = Belief(2.0, 2.5, -0.5, 1.0)
+_NAME, _LITERAL = Belief(12.0, 0.0, -5.0, 1.0), Belief(3.0, 0.0, -0.5, 1.0)
+_LITERAL_ALONE = Belief(2.5, 2.5, -0.5, 1.0)
 # The weight on the roots of their scores that the heads trained on tags share.
-TRAINED_BESIDE_NAMES = 2.0
-MEANING_NOISE, KERNEL_NOISE = Noise(gaussian=0.5), Noise(gaussian=1.0)
+_TRAINED_BESIDE_NAMES = 2.0
+_MEANING_NOISE, _KERNEL_NOISE = Noise(gaussian=0.5), Noise(gaussian=1.0)
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,9 @@ def choose_parts(examples: Examples, reserved: NDArray, options: Options, job: J
     if named:
         # Names are rows only for the tags in use, which would tell a held-out row its own.
         options = replace(options, without={*options.without, "tag_names"})
+    if beside_names := any(map(reads_sentences, named)):
+        # The other heads leave so little to the words that a search of their noise gains nothing.
+        options = replace(options, without={*options.without, *vars(Noise())})
     if examples.Y.nnz:
         trained = _linear(examples, reserved, options, job) + _nonlinear(examples, options, quiet)
     if not (trained or named):
@@ -71,7 +74,7 @@ def choose_parts(examples: Examples, reserved: NDArray, options: Options, job: J
             "With no tagged row, tags can be found only by their names. That needs text in X, and "
             "a vocabulary whose labels or descriptions are words."
         )
-    total = TRAINED_BESIDE_NAMES if any(map(reads_sentences, named)) else Belief().root
+    total = _TRAINED_BESIDE_NAMES if beside_names else Belief().root
     return [replace(part, belief=Belief(root=total / len(trained))) for part in trained] + named
 
 
@@ -108,15 +111,17 @@ def _nonlinear(examples: Examples, options: Options, job: Job) -> list[Part]:
             _problem(vectors, examples, options),
         )
         if options.kernel:
-            return [Part("meaning", features, KernelLearner(problem, "cosine", job), MEANING_NOISE)]
-        return [Part("meaning", features, FlatLearner(problem, job), MEANING_NOISE)]
+            return [
+                Part("meaning", features, KernelLearner(problem, "cosine", job), _MEANING_NOISE)
+            ]
+        return [Part("meaning", features, FlatLearner(problem, job), _MEANING_NOISE)]
     if options.kernel in ("auto", False):
         return []
     builder = examples.builders[0]
     features, X = builder.build(first_recipe(builder))
     only_text = not (builder.sources or builder.rows.categories)
     problem, measure = _problem(X, examples, options), "cosine" if only_text else "euclidean"
-    return [Part("kernel", features, KernelLearner(problem, measure, job), KERNEL_NOISE)]
+    return [Part("kernel", features, KernelLearner(problem, measure, job), _KERNEL_NOISE)]
 
 
 def _named(examples: Examples, options: Options, job: Job) -> list[Part]:
@@ -124,12 +129,12 @@ def _named(examples: Examples, options: Options, job: Job) -> list[Part]:
     if rows.sentences is not None and names.vectors is not None:
         head = NameHead.fit(rows.sentences, names.vectors)
         learner = head.learner(_problem(rows.sentences, examples, options), job)
-        parts.append(Part("name", _alone(Sentences(len(head.weights))), learner, belief=NAME))
+        parts.append(Part("name", _alone(Sentences(len(head.weights))), learner, belief=_NAME))
     if rows.texts and (parts or names.given) and any(words := names.vocabulary.names()):
         stems = Stems.of(words, job)
         literal = LiteralHead.fit(stems.of_texts(words, job))
         learner = literal.learner(_problem(stems.transform(rows, job), examples, options), job)
-        belief = LITERAL if parts else _LITERAL_ALONE
+        belief = _LITERAL if parts else _LITERAL_ALONE
         parts.append(Part("literal", _alone(stems), learner, belief=belief))
     return parts
 
