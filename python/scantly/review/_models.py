@@ -1,0 +1,77 @@
+"""Fits the front door that a review's task calls for, and reads its opinions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils import _safe_indexing
+
+from scantly._classifier import Classifier
+from scantly._tagger import Tagger
+from scantly.review._answers import Answers, Label
+from scantly.review._given import as_classes
+
+Model = Classifier | Tagger
+
+# The least chance of a mistake that is worth a person's time.
+_DOUBTFUL_FROM = 0.5
+_MOST_DOUBTS = 1000
+
+
+@dataclass(frozen=True)
+class Models:
+    X: Any
+    has_text: bool
+    vocabulary: dict[Label, str | None]
+    encoder: Any
+    seed: int
+    n_jobs: int | None
+
+    def take(self, rows: Sequence[int]) -> Any:
+        if isinstance(self.X, dict):
+            return {name: _safe_indexing(column, list(rows)) for name, column in self.X.items()}
+        return _safe_indexing(self.X, list(rows))
+
+    def fit(self, answers: Answers) -> Model | None:
+        """None while there is too little to learn from."""
+        named = answers.known() if self.vocabulary and self.has_text else +answers.uses
+        if len(named) < (2 if answers.classifies else 1):
+            return None
+        known = dict.fromkeys(answers.known()) | self.vocabulary
+        settings = {"encoder": self.encoder, "vocabulary": known if self.vocabulary else None}
+        settings |= {"random_state": self.seed, "n_jobs": self.n_jobs}
+        labels = answers.labels()
+        if answers.classifies:
+            return Classifier(unlabeled=None, **settings).fit(self.X, as_classes(labels))
+        # A row that nobody has looked at says nothing about which tags are absent.
+        seen = np.array(list(map(bool, labels)))
+        seen[list(answers.verdicts)] = True
+        rejected = [set(answers.of(row).rejected & known.keys()) for row in range(len(labels))]
+        return Tagger(**settings).fit(
+            self.X, list(map(set, labels)), seen * 1.0 if seen.any() else None, rejected=rejected
+        )
+
+    def suggest(self, model: Model, rows: Sequence[int], k: int) -> list[dict[Label, float]]:
+        labels, scores = model.predict_top_k(self.take(rows), k)
+        pairs = zip(labels.tolist(), scores.tolist(), strict=True)
+        return [dict(zip(*pair, strict=True)) for pair in pairs]
+
+    def explain(self, model: Model | None, row: int, label: Label) -> tuple[list, list]:
+        if model is None or label not in model.classes_.tolist():
+            return [], []
+        return model.explain(self.take([row]), label)
+
+    def doubts(self, model: Model, answers: Answers) -> list[int]:
+        """Rows whose given labels are likely wrong or incomplete, the likeliest first."""
+        labels = answers.labels()
+        rows = [row for row, given in enumerate(answers.given) if given]
+        if answers.classifies:
+            found = model.wrong_labels(self.X, as_classes(labels), _MOST_DOUBTS)
+            scored = [(one.score, one.row) for one in found]
+        else:
+            X, tags = self.take(rows), [set(labels[row]) for row in rows]
+            both = model.wrong_labels(X, tags, _MOST_DOUBTS), model.missing_tags(X, tags, _MOST_DOUBTS)
+            scored = [(one.score, rows[one.row]) for found in both for one in found]
+        ranked = [row for score, row in sorted(scored, reverse=True) if score >= _DOUBTFUL_FROM]
+        return [row for row in dict.fromkeys(ranked) if answers.given[row] and not answers.is_done(row)]

@@ -1,0 +1,72 @@
+"""A row and its suggestions, as the page shows them."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from scantly._workflow.records import Record, preview
+from scantly.io import Dataset
+from scantly.review._answers import Answers
+from scantly.review._review import Question
+
+_LONGEST_CELL, _MOST_CELLS = 20_000, 40
+_FEWEST_OPTIONS = 5
+_TICKED_FROM = 0.5
+
+
+def cells(data: Dataset, row: int) -> list[tuple[str, str]]:
+    """Each column's name and text. A wide matrix shows only what is not zero."""
+    if isinstance(data.X, list):
+        named = [("text", data.X[row])]
+    elif isinstance(data.X, dict):
+        named = [(name, column[row]) for name, column in data.X.items()]
+    else:
+        values = np.ravel(data.X[[row]].toarray() if sp.issparse(data.X) else data.X[row])
+        shown = np.flatnonzero(values) if len(values) > _MOST_CELLS else range(len(values))
+        named = [(data.feature_names[at], values[at]) for at in shown]
+    rest = [("…", f"and {len(named) - _MOST_CELLS:,} more")] * (len(named) > _MOST_CELLS)
+    return [(name, _text(value)) for name, value in named[:_MOST_CELLS]] + rest
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return value[:_LONGEST_CELL] + "…" * (len(value) > _LONGEST_CELL)
+    if np.ndim(value):
+        return f"{len(value):,} numbers"
+    if value != value:
+        return ""
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, unit="auto"))
+    return f"{value:.12g}"
+
+
+def summary(data: Dataset, row: int) -> str:
+    named = cells(data, row)
+    parts = [text if len(named) == 1 else f"{name}: {text}" for name, text in named if text]
+    return preview(" · ".join(parts), 110)
+
+
+def card(data: Dataset, question: Question, answers: Answers, descriptions: dict) -> Record:
+    row, scores = question.row, question.suggestions
+    has, rejected = answers.of(row)
+    labels = dict.fromkeys([*has, *(label for label in scores if label not in rejected)])
+    if len(labels) < _FEWEST_OPTIONS:
+        # The model may not know the newest labels yet.
+        usual = sorted(answers.known(), key=lambda label: -answers.uses[label])
+        spare = [label for label in usual if label not in labels and label not in rejected]
+        labels |= dict.fromkeys(spare[: _FEWEST_OPTIONS - len(labels)])
+    likely = [label for label, score in scores.items() if score >= _TICKED_FROM]
+    ticked = () if answers.classifies else has or likely
+    options = [
+        {
+            "label": label,
+            "description": descriptions.get(label),
+            "score": scores.get(label),
+            "has": label in has,
+            "ticked": label in ticked,
+        }
+        for label in labels
+    ]
+    identity = {"row": row, "id": data.ids[row] if data.ids else None, "reason": question.reason}
+    return identity | {"cells": cells(data, row), "options": options}

@@ -1,0 +1,56 @@
+"""Random rows, and the estimate that they give.
+
+Chosen rows are the hard ones, so a figure on them would be too low. The sample is the start of
+one shuffle of the unlabelled rows, which stays fair whatever else has been asked.
+"""
+
+from collections.abc import Sequence
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import binomtest
+
+from scantly.review._answers import Answers
+
+FEWEST_ROWS = 5
+FIRST_ESTIMATE = 25
+"""The number of answers by which that many random rows are due."""
+# One answer in five is random at first, so that an estimate comes soon, and later one in ten.
+_EARLY_ANSWERS = 50
+
+
+class Estimate(NamedTuple):
+    """How often the first suggestion is right on fresh rows, with its 95% interval."""
+
+    answers: int
+    """How many rows had been answered."""
+    rows: int
+    """The random rows that it rests on."""
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, answers: int, right: Sequence[bool]) -> "Estimate":
+        low, high = binomtest(sum(right), len(right)).proportion_ci(method="wilson")
+        shares = (round(float(share), 4) for share in (np.mean(right), low, high))
+        return cls(answers, len(right), *shares)
+
+
+def random_rows_due(n_answers: int) -> int:
+    return (n_answers + min(n_answers, _EARLY_ANSWERS)) // 10
+
+
+class RandomSample:
+    def __init__(self, answers: Answers, seed: int) -> None:
+        unlabelled = np.flatnonzero([not labels for labels in answers.given])
+        self._order: list[int] = np.random.default_rng(seed).permutation(unlabelled).tolist()
+        self.is_enough = len(self._order) >= FIRST_ESTIMATE
+
+    def answered(self, answers: Answers) -> list[int]:
+        rows = (row for row in takewhile(answers.is_done, self._order) if row in answers.verdicts)
+        return list(islice(rows, random_rows_due(len(answers.verdicts))))
+
+    def coming(self, answers: Answers, n: int) -> list[int]:
+        return list(islice((row for row in self._order if not answers.is_done(row)), n))

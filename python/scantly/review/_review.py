@@ -1,0 +1,249 @@
+"""The public Review."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from functools import cached_property
+from numbers import Integral
+from typing import Any, NamedTuple, Self
+
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator
+
+from scantly._encoder import resolve
+from scantly._features.columns import read_rows
+from scantly._labels.tags import name_array
+from scantly._support.runtime import Job, thread_count
+from scantly._support.validation import check_choice, check_count, draw_seed
+from scantly._support.wording import excerpt
+from scantly.review import _given
+from scantly.review._answers import Answers, Label, Step
+from scantly.review._choosing import choose
+from scantly.review._identity import row_keys
+from scantly.review._journal import Journal
+from scantly.review._log import Log
+from scantly.review._models import Model, Models
+from scantly.review._quality import FEWEST_ROWS, Estimate, RandomSample
+from scantly.review._space import Space
+
+
+class Question(NamedTuple):
+    row: int
+    reason: str
+    """Why it is asked: "typical", "unsure", "random" or "doubtful"."""
+    suggestions: dict[Label, float]
+    """The likeliest labels and their probabilities, best first."""
+
+
+class Review:
+    """Asks about the rows that teach most, and learns from each answer.
+
+    Parameters
+    ----------
+    X : list of str, matrix, DataFrame or dict of columns
+        All the rows, labelled or not. They must not change while the review is open.
+    y : optional
+        The labels so far, in any form that `Tagger` or `Classifier` takes.
+    task : {"tag", "classify"}
+    vocabulary : list of labels, or mapping from label to description, optional
+        Labels that can be suggested before any row has them.
+    encoder : "auto", None, hub name, folder, Encoder or object with ``encode``, default="auto"
+    journal : path, optional
+        A file that keeps every answer. If it exists, the review goes on from where it stopped.
+    random_state : int, Generator, RandomState or None, default=0
+        A journal keeps the seed that it was begun with.
+    data_changed : bool, default=False
+        Accept a journal that was begun on other rows. Each answer follows its row's content, and
+        those for rows that were edited or removed are left out, with a warning.
+    unlabeled : number, str or None, default=-1
+        With "classify", the value in y that means no label, as None does.
+    n_jobs : int, optional
+    verbose : bool, default=False
+        Show a progress bar while the rows are encoded.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        task: str,
+        vocabulary: Any = None,
+        encoder: Any = "auto",
+        journal: str | os.PathLike[str] | None = None,
+        random_state: Any = 0,
+        data_changed: bool = False,
+        unlabeled: Any = -1,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        check_choice("task", task, ("tag", "classify"))
+        self.task, self._job, X = task, Job(thread_count(n_jobs)), _indexable(X)
+        self._rows, vocabulary = read_rows(BaseEstimator(), X, reset=True), _given.described(vocabulary)
+        if not len(self._rows):
+            raise ValueError("X has no rows to review.")
+        if task == "classify":
+            given, declared = _given.given_classes(y, len(self._rows), unlabeled)
+        else:
+            given, self._tags = _given.given_tags(y, len(self._rows))
+            declared = [] if self._tags.form == "lists" else self._tags.names.tolist()
+        answers = Answers(given, [*vocabulary, *declared], task == "classify")
+        self._log = Log(answers, draw_seed(random_state))
+        if journal is not None:
+            self._log.resume(Journal(journal), task, row_keys(self._rows), data_changed)
+        # Refuses a mixture of strings and numbers.
+        name_array(answers.known())
+        has_text, seed = bool(self._rows.texts), self._log.seed
+        self._encoder = resolve(encoder, n_jobs, verbose) if has_text else None
+        encoder = encoder if self._encoder else None
+        self._models = Models(X, has_text, vocabulary, encoder, seed, n_jobs)
+        self._sample = RandomSample(answers, seed)
+        self._last_fit: tuple[Model | None] | None = None
+
+    def ask(self, n: int = 10, k: int = 5) -> list[Question]:
+        """The next `n` rows to answer, or fewer if fewer are left, with `k` suggestions each.
+
+        Asking changes nothing, so the same rows come back until something is answered or skipped.
+        Suggestions need `model` to be fitted, and ``k=0`` saves that time.
+        """
+        n, k = check_count("n", n, at_least=0), check_count("k", k, at_least=0)
+        model = self._fitted() if n and any(self._answers.given) else None
+        doubts = self._models.doubts(model, self._answers) if model else []
+        reasons = choose(n, self._answers, self._space, self._sample, doubts, self._log.seed)
+        rows = list(reasons)
+        return list(map(Question, rows, reasons.values(), self._suggestions(rows, k)))
+
+    def answer(self, row: int, accept: Any = (), reject: Any = ()) -> None:
+        """Say which labels a row has, and which it has not. Any row can be answered, and again.
+
+        With "tag", the row keeps its other tags, and an empty answer says that it lacks none.
+        With "classify", `accept` replaces the row's class, and several classes are a candidate
+        set. An accepted label may be new. With a journal, the answer is on disk on return.
+        """
+        row, known = self._check_row(row), self._answers.known()
+        accept = _given.answered_labels("accept", accept)
+        reject = _given.answered_labels("reject", reject)
+        if both := [label for label in reject if label in accept]:
+            raise ValueError(f"{excerpt(both[0])} is both accepted and rejected.")
+        if unknown := set(reject).difference(known):
+            raise ValueError(f"reject holds {excerpt(min(unknown, key=str))}, an unknown label.")
+        if self.task == "classify" and not (accept or reject):
+            raise ValueError("Accept or reject at least one class, or else skip the row.")
+        if new := set(accept).difference(known):
+            self._check_new(new, known)
+        self._log.step(Step(row, accept, reject))
+        self._last_fit = None
+
+    def skip(self, row: int) -> None:
+        """Do not ask about this row again. Its labels stay as they are."""
+        self._log.step(Step(self._check_row(row), skipped=True))
+
+    def undo(self) -> Step:
+        """Take back the last answer or skip, even one from before a restart, and return it."""
+        if not self._answers.steps:
+            raise ValueError("There is nothing to undo.")
+        step = self._log.undo()
+        if not step.skipped:
+            self._last_fit = None
+        return step
+
+    @property
+    def model(self) -> Model:
+        """A `Tagger` or `Classifier` that knows every answer so far. It is fitted when needed."""
+        if (model := self._fitted()) is None:
+            needed = "rows of two classes" if self.task == "classify" else "a row with a tag"
+            names = ", or give `vocabulary=`" if self._models.has_text else ""
+            raise ValueError(f"There is too little to learn from yet. Answer {needed}{names}.")
+        return model
+
+    @property
+    def labels(self) -> Any:
+        """y as it now stands.
+
+        Classes come as a list of classes, sets of candidates and None. Tags come in the form that
+        y had, or as lists.
+        """
+        rows = self._answers.labels()
+        if self.task == "classify":
+            return _given.as_classes(rows)
+        return _given.as_tags(rows, self._answers.known(), self._tags)
+
+    @property
+    def steps(self) -> list[Step]:
+        """The answers and skips that have not been undone, oldest first."""
+        return list(self._answers.steps)
+
+    def estimate(self) -> Estimate | None:
+        """How often the first suggestion is right, or None until five random rows are answered.
+
+        This fits a model without the random rows, and tests it on them.
+        """
+        answers, rows = self._answers, self._sample.answered(self._answers)
+        model = self._models.fit(answers.without(rows)) if len(rows) >= FEWEST_ROWS else None
+        if model is None:
+            return None
+        first = [next(iter(best)) for best in self._models.suggest(model, rows, 1)]
+        right = [label in answers.of(row).labels for row, label in zip(rows, first, strict=True)]
+        self._log.estimate(estimate := Estimate.of(len(answers.verdicts), right))
+        return estimate
+
+    @property
+    def estimates(self) -> list[Estimate]:
+        """What `estimate` has found so far, by rising number of answers."""
+        return list(self._log.estimates)
+
+    def similar_rows(self, row: int, k: int = 5) -> list[int]:
+        """The labelled rows that are most like this one, nearest first."""
+        row, k, answers = self._check_row(row), check_count("k", k), self._answers
+        labelled = [at for at in range(len(answers.given)) if at != row and answers.has_label(at)]
+        return self._space.nearest(row, labelled, k)
+
+    def copy(self) -> Self:
+        """The review as it stands, with no journal, for work that must not hold this one up."""
+        self._space  # noqa: B018 (made once, and shared)
+        twin = copy(self)
+        twin._log = self._log.copy()
+        return twin
+
+    @property
+    def _answers(self) -> Answers:
+        return self._log.answers
+
+    @cached_property
+    def _space(self) -> Space:
+        return Space(self._rows, self._models.vocabulary, self._encoder, self._log.seed, self._job)
+
+    def _fitted(self) -> Model | None:
+        if self._last_fit is None:
+            self._last_fit = (self._models.fit(self._answers),)
+        return self._last_fit[0]
+
+    def _suggestions(self, rows: Sequence[int], k: int) -> list[dict[Label, float]]:
+        model = self._fitted() if rows and k else None
+        return self._models.suggest(model, rows, k) if model else [{} for _ in rows]
+
+    def _check_row(self, row: Any) -> int:
+        if isinstance(row, bool) or not isinstance(row, Integral):
+            raise TypeError(f"row must be a row's number, not {excerpt(row)}.")
+        if not 0 <= int(row) < len(self._rows):
+            raise ValueError(f"row must be from 0 to {len(self._rows) - 1}, not {row}.")
+        return int(row)
+
+    def _check_new(self, new: set[Label], known: list[Label]) -> None:
+        name_array([*known[:1], *new])
+        if self.task == "tag" and self._tags.unnamed:
+            raise ValueError(
+                f"y is a matrix, so a tag is a column's number, and {excerpt(min(new))} is none. "
+                "To add tags, give y as lists."
+            )
+        if fractions := [one for one in new if isinstance(one, float) and not one.is_integer()]:
+            raise ValueError(f"A new label is a string or a whole number, not {fractions[0]}.")
+
+
+def _indexable(X: Any) -> Any:
+    if sp.issparse(X):
+        return X.tocsr()
+    if isinstance(X, Mapping):
+        return dict(X)
+    lazy = isinstance(X, Iterable) and not (hasattr(X, "__len__") or hasattr(X, "columns"))
+    return list(X) if lazy or isinstance(X, list | tuple) else X
