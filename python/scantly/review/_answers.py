@@ -52,6 +52,11 @@ class Answers:
     def is_done(self, row: int) -> bool:
         return row in self.verdicts or self.skipped.get(row, 0) > 0
 
+    def is_open(self, row: int) -> bool:
+        """Whether the row still lacks its tags, or its one class."""
+        count = len(self.given[row])
+        return not ((count == 1 if self.classifies else count) or self.is_done(row))
+
     def known(self) -> list[Label]:
         return list(dict.fromkeys([*self.declared, *+self.uses]))
 

@@ -211,7 +211,7 @@ class Review:
 
     @cached_property
     def _space(self) -> Space:
-        return Space(self._rows, self._models.vocabulary, self._encoder, self._log.seed, self._job)
+        return Space(self._rows, self._models.vocabulary, self._encoder, self._job)
 
     def _fitted(self) -> Model | None:
         if self._last_fit is None:

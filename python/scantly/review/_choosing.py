@@ -1,0 +1,40 @@
+"""Mixes the three kinds of question: random rows, doubtful labels, and rows that teach."""
+
+from collections import deque
+
+import numpy as np
+
+from scantly.review._answers import Answers
+from scantly.review._quality import RandomSample, random_rows_due
+from scantly.review._space import Space
+from scantly.review._teaching import most_teaching
+
+_ANSWERS_A_DOUBT = 4
+
+
+def choose(
+    n: int, answers: Answers, space: Space, sample: RandomSample, doubts: list[int], seed: int
+) -> dict[int, str]:
+    """Up to `n` rows in the order to ask them, each with its reason."""
+    n, n_answers = min(n, len(answers.given)), len(answers.verdicts)
+    open_rows = np.flatnonzero([answers.is_open(row) for row in range(len(answers.given))])
+    rng = np.random.default_rng([seed, len(answers.steps)])
+    teaching = "unsure" if answers.n_labelled else "typical"
+    queues = {
+        teaching: deque(most_teaching(n, open_rows, answers, space, rng)),
+        "doubtful": deque(doubts),
+        "random": deque(sample.coming(answers, n)),
+    }
+    n_random = len(sample.answered(answers))
+    n_doubts = sum(bool(answers.given[row]) for row in answers.verdicts)
+    chosen: dict[int, str] = {}
+    while len(chosen) < n and any(queues.values()):
+        turn = n_answers + len(chosen) + 1
+        due = ["random"] * (n_random < random_rows_due(turn))
+        due += ["doubtful"] * (n_doubts < turn // _ANSWERS_A_DOUBT)
+        reason = next(reason for reason in [*due, *queues] if queues[reason])
+        if (row := queues[reason].popleft()) not in chosen:
+            chosen[row] = reason
+            n_random += reason == "random"
+            n_doubts += reason == "doubtful"
+    return chosen
