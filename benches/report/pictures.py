@@ -74,3 +74,20 @@ def quality_against_time(
     grid[0].set_ylabel("nDCG@5")
     figure.legend(frameon=False, loc="outside lower center", ncols=5)
     save(figure, path, dpi=90)
+
+
+def answer_curves(
+    panels: Mapping[str, Mapping[str, Mapping[int, np.ndarray]]], path: Path
+) -> None:
+    """A panel for each set, with each way's mean and range against the number of answers."""
+    figure = Figure(figsize=(10, 3.4), layout="constrained")
+    grid = figure.subplots(1, len(panels), squeeze=False)[0]
+    for axes, (title, curves) in zip(grid, panels.items(), strict=True):
+        for (way, scores), style in zip(curves.items(), ("o-", "s--", "^:"), strict=False):
+            counts, runs = list(scores), np.array([*scores.values()])
+            axes.plot(counts, runs.mean(axis=1), style, markersize=4, label=way)
+            axes.fill_between(counts, runs.min(axis=1), runs.max(axis=1), alpha=0.2)
+        axes.set(title=title, xlabel="answers")
+        axes.grid(alpha=0.3)
+    grid[0].legend(frameon=False)
+    save(figure, path, dpi=85)

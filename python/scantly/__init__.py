@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from scantly._modelfile.files import load
     from scantly._rmcv import MCF, RMCV, FastTag, Moments
     from scantly._tagger import Tagger
+    from scantly.review import Review
 
 __all__ = [
     "MCF",
@@ -23,6 +24,7 @@ __all__ = [
     "GAMEClassifier",
     "GAMEClassifierCV",
     "Moments",
+    "Review",
     "Tagger",
     "__version__",
     "datasets",
@@ -45,6 +47,7 @@ _HOMES = {
     "MCF": "_rmcv",
     "Moments": "_rmcv",
     "RMCV": "_rmcv",
+    "Review": "review",
     "Tagger": "_tagger",
     "game_bound": "_game",
     "load": "_modelfile.files",

@@ -1,11 +1,13 @@
 """What is known about each row: the labels that it came with, and the answers on top of them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import NamedTuple, Self
 
 Label = str | int | float
+
+_NONE = frozenset[Label]()
 
 
 class Step(NamedTuple):
@@ -21,15 +23,20 @@ class Verdict(NamedTuple):
     """A row after all its answers. Several classes are candidates."""
 
     labels: tuple[Label, ...]
-    rejected: frozenset[Label] = frozenset()
+    rejected: frozenset[Label]
 
 
 class Answers:
     def __init__(
-        self, given: Sequence[tuple[Label, ...]], declared: Sequence[Label], classifies: bool
+        self,
+        given: Sequence[tuple[Label, ...]],
+        refused: Mapping[int, frozenset[Label]],
+        declared: Sequence[Label],
+        classifies: bool,
     ) -> None:
-        """`declared` labels exist even if no row has them."""
-        self.given, self.declared, self.classifies = given, declared, classifies
+        """Rows came with `given` and `refused` labels. `declared` ones exist without a row."""
+        self.given, self._refused = given, refused
+        self.declared, self.classifies = declared, classifies
         self.steps: list[Step] = []
         self.verdicts: dict[int, Verdict] = {}
         self.skipped: Counter[int] = Counter()
@@ -44,7 +51,7 @@ class Answers:
         return twin
 
     def of(self, row: int) -> Verdict:
-        return self.verdicts.get(row) or Verdict(self.given[row])
+        return self.verdicts.get(row) or Verdict(self.given[row], self._refused.get(row, _NONE))
 
     def has_label(self, row: int) -> bool:
         return bool(self.verdicts[row].labels if row in self.verdicts else self.given[row])
@@ -103,7 +110,7 @@ class Answers:
 
     def without(self, rows: Sequence[int]) -> "Answers":
         """As if these rows had never been answered."""
-        rest, hidden = Answers(self.given, self.declared, self.classifies), set(rows)
+        rest, hidden = Answers(self.given, self._refused, self.declared, self.classifies), set(rows)
         for step in self.steps:
             if step.row not in hidden:
                 rest.take(step)

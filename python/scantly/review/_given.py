@@ -1,6 +1,6 @@
 """Labels on their way in from the caller, and back out in the caller's form."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 from typing import Any
 
@@ -32,6 +32,11 @@ def given_tags(y: Any, n_rows: int) -> tuple[list[tuple], Tags]:
     return [tuple(flat[start:stop]) for start, stop in pairwise(tags.matrix.indptr)], tags
 
 
+def given_rejections(rejected: Any, given: Sequence[tuple]) -> dict[int, frozenset[Label]]:
+    rows = [] if rejected is None else given_tags(rejected, len(given))[0]
+    return {row: frozenset(tags).difference(given[row]) for row, tags in enumerate(rows) if tags}
+
+
 def as_classes(rows: Sequence[tuple]) -> list[Any]:
     return [set(labels) if len(labels) > 1 else labels[0] if labels else None for labels in rows]
 
@@ -61,15 +66,3 @@ def answered_labels(name: str, labels: Any) -> tuple[Label, ...]:
             raise ValueError(f"{name} holds {label!a}, which is not whole Unicode text.")
     ordered = sorted(plain, key=str) if isinstance(labels, set | frozenset) else plain
     return tuple(dict.fromkeys(ordered))
-
-
-def described(vocabulary: Any) -> dict[Label, str | None]:
-    if vocabulary is None:
-        return {}
-    if isinstance(vocabulary, str | bytes) or not isinstance(vocabulary, Iterable):
-        raise TypeError(
-            "vocabulary must be a list of labels, or a mapping from each to its description, not "
-            f"{excerpt(vocabulary)}."
-        )
-    named = vocabulary if isinstance(vocabulary, Mapping) else dict.fromkeys(vocabulary)
-    return dict(zip(name_array(named).tolist(), named.values(), strict=True))

@@ -7,17 +7,16 @@ from typing import Any, Self
 
 from scantly._support.wording import counted
 from scantly.review._answers import Answers, Step
-from scantly.review._identity import fingerprint
+from scantly.review._identity import digest
 from scantly.review._journal import VERSION, Entry, Journal
 from scantly.review._quality import Estimate
 
 
 class Log:
-    def __init__(self, answers: Answers, seed: int) -> None:
-        self.answers, self.seed = answers, seed
+    def __init__(self, answers: Answers, keys: list[str], seed: int) -> None:
+        self.answers, self._keys, self.seed = answers, keys, seed
         self.estimates: list[Estimate] = []
         self.journal: Journal | None = None
-        self._keys: list[str] = []
 
     def copy(self) -> Self:
         """The same state, with no journal."""
@@ -52,10 +51,10 @@ class Log:
         earlier = [point for point in self.estimates if point.answers < estimate.answers]
         self.estimates = [*earlier, estimate]
 
-    def resume(self, journal: Journal, task: str, keys: list[str], data_changed: bool) -> None:
+    def resume(self, journal: Journal, task: str, data_changed: bool) -> None:
         """Replay the journal, or begin it, and write to it from now on."""
-        entries, data = journal.read(), {"rows": len(keys), "data": fingerprint(keys)}
-        self.journal, self._keys = journal, keys
+        entries, data = journal.read(), {"rows": len(self._keys), "data": digest(*self._keys)}
+        self.journal = journal
         if not entries:
             journal.append({"scantly_journal": VERSION, "task": task, "seed": self.seed} | data)
             return

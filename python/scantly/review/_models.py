@@ -1,6 +1,7 @@
 """Fits the front door that a review's task calls for, and reads its opinions."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,13 +18,14 @@ Model = Classifier | Tagger
 # The least chance of a mistake that is worth a person's time.
 _DOUBTFUL_FROM = 0.5
 _MOST_DOUBTS = 1000
+_USUAL_IN_A_REVIEW = "The labelled rows do not look random|There are too few distinct tagged"
 
 
 @dataclass(frozen=True)
 class Models:
     X: Any
     has_text: bool
-    vocabulary: dict[Label, str | None]
+    vocabulary: Mapping[Label, str]
     encoder: Any
     seed: int
     n_jobs: int | None
@@ -38,16 +40,21 @@ class Models:
         named = answers.known() if self.vocabulary and self.has_text else +answers.uses
         if len(named) < (2 if answers.classifies else 1):
             return None
-        known = dict.fromkeys(answers.known()) | self.vocabulary
+        known = {label: self.vocabulary.get(label) for label in answers.known()}
         settings = {"encoder": self.encoder, "vocabulary": known if self.vocabulary else None}
         settings |= {"random_state": self.seed, "n_jobs": self.n_jobs}
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", _USUAL_IN_A_REVIEW)
+            return self._fit(answers, known.keys(), settings)
+
+    def _fit(self, answers: Answers, known: Set[Label], settings: dict[str, Any]) -> Model:
         labels = answers.labels()
         if answers.classifies:
             return Classifier(unlabeled=None, **settings).fit(self.X, as_classes(labels))
         # A row that nobody has looked at says nothing about which tags are absent.
         seen = np.array(list(map(bool, labels)))
         seen[list(answers.verdicts)] = True
-        rejected = [set(answers.of(row).rejected & known.keys()) for row in range(len(labels))]
+        rejected = [set(answers.of(row).rejected & known) for row in range(len(labels))]
         return Tagger(**settings).fit(
             self.X, list(map(set, labels)), seen * 1.0 if seen.any() else None, rejected=rejected
         )

@@ -9,9 +9,10 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binomtest
 
+from scantly._support.intervals import mean_interval
 from scantly.review._answers import Answers
+from scantly.review._identity import digest
 
 FEWEST_ROWS = 5
 FIRST_ESTIMATE = 25
@@ -33,8 +34,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, answers: int, right: Sequence[bool]) -> "Estimate":
-        low, high = binomtest(sum(right), len(right)).proportion_ci(method="wilson")
-        shares = (round(float(share), 4) for share in (np.mean(right), low, high))
+        shares = (round(float(share), 4) for share in (np.mean(right), *mean_interval(right)))
         return cls(answers, len(right), *shares)
 
 
@@ -43,12 +43,14 @@ def random_rows_due(n_answers: int) -> int:
 
 
 class RandomSample:
-    def __init__(self, answers: Answers, seed: int) -> None:
-        unlabelled = np.flatnonzero([not labels for labels in answers.given])
-        self._order: list[int] = np.random.default_rng(seed).permutation(unlabelled).tolist()
+    def __init__(self, answers: Answers, keys: list[str], seed: int) -> None:
+        unlabelled = [row for row, labels in enumerate(answers.given) if not labels]
+        # By content, so that the sample outlives a sorting of the file.
+        self._order = sorted(unlabelled, key=lambda row: digest(seed, keys[row]))
         self.is_enough = len(self._order) >= FIRST_ESTIMATE
 
     def answered(self, answers: Answers) -> list[int]:
+        """The sample so far. It ends at the first row of the shuffle that has not been seen."""
         rows = (row for row in takewhile(answers.is_done, self._order) if row in answers.verdicts)
         return list(islice(rows, random_rows_due(len(answers.verdicts))))
 

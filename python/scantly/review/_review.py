@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from scantly._encoder import resolve
 from scantly._features.columns import read_rows
 from scantly._labels.tags import name_array
+from scantly._labels.vocabulary import Vocabulary
 from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import check_choice, check_count, draw_seed
 from scantly._support.wording import excerpt
@@ -55,6 +56,8 @@ class Review:
     data_changed : bool, default=False
         Accept a journal that was begun on other rows. Each answer follows its row's content, and
         those for rows that were edited or removed are left out, with a warning.
+    rejected : in the form of `y`, optional
+        With "tag", the tags that are already known to be wrong for each row.
     unlabeled : number, str or None, default=-1
         With "classify", the value in y that means no label, as None does.
     n_jobs : int, optional
@@ -73,31 +76,38 @@ class Review:
         journal: str | os.PathLike[str] | None = None,
         random_state: Any = 0,
         data_changed: bool = False,
+        rejected: Any = None,
         unlabeled: Any = -1,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         check_choice("task", task, ("tag", "classify"))
         self.task, self._job, X = task, Job(thread_count(n_jobs)), _indexable(X)
-        self._rows, vocabulary = read_rows(BaseEstimator(), X, reset=True), _given.described(vocabulary)
+        self._rows = read_rows(BaseEstimator(), X, reset=True)
+        self._vocabulary = Vocabulary.of(vocabulary, name_array([]))
         if not len(self._rows):
             raise ValueError("X has no rows to review.")
         if task == "classify":
+            if rejected is not None:
+                raise ValueError("rejected is for tags. For classes, give a set of candidates in y.")
             given, declared = _given.given_classes(y, len(self._rows), unlabeled)
         else:
             given, self._tags = _given.given_tags(y, len(self._rows))
             declared = [] if self._tags.form == "lists" else self._tags.names.tolist()
-        answers = Answers(given, [*vocabulary, *declared], task == "classify")
-        self._log = Log(answers, draw_seed(random_state))
-        if journal is not None:
-            self._log.resume(Journal(journal), task, row_keys(self._rows), data_changed)
+        described, refused = self._vocabulary.descriptions, _given.given_rejections(rejected, given)
+        answers = Answers(given, refused, [*described, *declared], task == "classify")
         # Refuses a mixture of strings and numbers.
         name_array(answers.known())
-        has_text, seed = bool(self._rows.texts), self._log.seed
-        self._encoder = resolve(encoder, n_jobs, verbose) if has_text else None
-        encoder = encoder if self._encoder else None
-        self._models = Models(X, has_text, vocabulary, encoder, seed, n_jobs)
-        self._sample = RandomSample(answers, seed)
+        has_text, keys = bool(self._rows.texts), row_keys(self._rows, self._job)
+        if not (has_text or encoder in (None, "auto")):
+            raise ValueError("An encoder reads text, but X has no column of text.")
+        self._log = Log(answers, keys, draw_seed(random_state))
+        if journal is not None:
+            self._log.resume(Journal(journal), task, data_changed)
+        self._encoder, seed = resolve(encoder if has_text else None, n_jobs, verbose), self._log.seed
+        # If "auto" cannot be had, no later fit tries again.
+        self._models = Models(X, has_text, described, self._encoder and encoder, seed, n_jobs)
+        self._sample = RandomSample(answers, keys, seed)
         self._last_fit: tuple[Model | None] | None = None
 
     def ask(self, n: int = 10, k: int = 5) -> list[Question]:
@@ -211,7 +221,7 @@ class Review:
 
     @cached_property
     def _space(self) -> Space:
-        return Space(self._rows, self._models.vocabulary, self._encoder, self._job)
+        return Space(self._rows, self._vocabulary, self._encoder, self._job)
 
     def _fitted(self) -> Model | None:
         if self._last_fit is None:

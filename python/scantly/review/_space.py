@@ -1,7 +1,6 @@
 """How alike the rows are to each other, and to the labels' names."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,10 +10,10 @@ from scantly._encoder import TextEncoder
 from scantly._features.block import Rows
 from scantly._features.vectoriser import FeatureBuilder
 from scantly._heads.kernel import Kernel, Measure
+from scantly._labels.vocabulary import Vocabulary
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 from scantly._tagger.tuning import first_recipe
-from scantly.review._answers import Label
 
 _MEANING_SHARE = 0.8
 # More names than this would cost more to factor than the answers do.
@@ -27,14 +26,16 @@ class Space:
     def __init__(
         self,
         rows: Rows,
-        vocabulary: Mapping[Label, str | None],
+        vocabulary: Vocabulary,
         encoder: TextEncoder | None,
         job: Job,
     ) -> None:
         self.job, builders = job, FeatureBuilder.for_each_head(rows, job)
         built = [builder.build(first_recipe(builder)) for builder in builders]
-        self.names = list(vocabulary) if rows.texts and len(vocabulary) <= _MOST_NAMES else []
-        phrases = [_phrase(name, vocabulary[name]) for name in self.names]
+        pairs = zip(vocabulary.labels.tolist(), vocabulary.sentences(), strict=True)
+        named = {label: sentence for label, sentence in pairs if sentence and rows.texts}
+        self.names = list(named) if len(named) <= _MOST_NAMES else []
+        phrases = [named[name] for name in self.names]
         self._rows = [X for _, X in built]
         self._names = [features.of_texts(phrases, job) for features, _ in built] if phrases else []
         self._measures: list[Measure] = [
@@ -42,7 +43,7 @@ class Space:
         ]
         self._sharpness = [(1 - _MEANING_SHARE * bool(encoder)) / len(built)] * len(built)
         if encoder:
-            self._rows.append(encoder.transform(rows.joined(list(range(len(rows.texts))))))
+            self._rows.append(encoder.transform(rows.joined()))
             self._names += [encoder.transform(phrases)] if phrases else []
             self._measures.append("cosine")
             self._sharpness.append(_MEANING_SHARE)
@@ -62,11 +63,6 @@ class Space:
             return []
         places, _ = self.kernel(among).nearest(self.blocks([row]), min(k, len(among)), Job(1))
         return [among[at] for at in places[0]]
-
-
-def _phrase(name: Label, description: str | None) -> str:
-    words = re.sub(r"[-_]", " ", str(name))
-    return f"{words}: {description}" if description else words
 
 
 def _stacked(rows: Matrix, names: Matrix) -> Matrix:

@@ -1,5 +1,6 @@
 """A row and its suggestions, as the page shows them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -47,13 +48,15 @@ def summary(data: Dataset, row: int) -> str:
     return preview(" · ".join(parts), 110)
 
 
-def card(data: Dataset, question: Question, answers: Answers, descriptions: dict) -> Record:
+def card(data: Dataset, question: Question, answers: Answers, descriptions: Mapping) -> Record:
     row, scores = question.row, question.suggestions
     has, rejected = answers.of(row)
-    labels = dict.fromkeys([*has, *(label for label in scores if label not in rejected)])
+    # The model may be a little behind, and still know a label that was undone.
+    known = answers.known()
+    offered = set(known).difference(rejected)
+    labels = dict.fromkeys([*has, *(label for label in scores if label in offered)])
     if len(labels) < _FEWEST_OPTIONS:
-        # The model may not know the newest labels yet.
-        usual = sorted(answers.known(), key=lambda label: -answers.uses[label])
+        usual = sorted(known, key=lambda label: -answers.uses[label])
         spare = [label for label in usual if label not in labels and label not in rejected]
         labels |= dict.fromkeys(spare[: _FEWEST_OPTIONS - len(labels)])
     likely = [label for label, score in scores.items() if score >= _TICKED_FROM]

@@ -1,7 +1,7 @@
 """What the page can ask for and do. All tabs share one desk, and so see the same row."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import Lock, RLock
 
 from scantly._workflow.records import Record
@@ -31,6 +31,9 @@ class Desk:
     ) -> None:
         self._review, self._data, self._name, self._export = review, data, name, export
         self._answers, self._lock, self._exporting = review._answers, RLock(), Lock()
+        self._held = ExitStack()
+        if journal := review._log.journal:
+            self._held.enter_context(journal.reserved())
         self._learner = Learner(review, self._lock, _SUGGESTIONS[review.task])
         self._revision = 0
         self._current: Question | None = None
@@ -38,7 +41,7 @@ class Desk:
         self._asked: dict[int, Question] = {}
 
     def close(self) -> None:
-        with self._lock:
+        with self._lock, self._held:
             self._learner.stop()
 
     def state(self) -> Record:

@@ -1,6 +1,6 @@
 // One row on the page: its cells, the labels on offer, and which of them are ticked.
 
-import { call } from "./api.js";
+import { whenIdle } from "./api.js";
 import { byId, element, number, percent } from "./dom.js";
 
 const REASONS = {
@@ -11,6 +11,7 @@ const REASONS = {
   opened: "You opened this row",
 };
 const LONG_TEXT = 280;
+const askWhy = whenIdle("why");
 
 export class Card {
   // `choose` gets the place of an option that was clicked, and whether it should only be ticked.
@@ -24,10 +25,15 @@ export class Card {
   show() {
     const doubtsTags = this.reason === "doubtful" && !this.classifies;
     byId("row").textContent = `Row ${number(this.row + 1)}${this.id ? ` · ${this.id}` : ""}`;
-    byId("reason").textContent = doubtsTags ? "A tag may be wrong or missing" : REASONS[this.reason];
+    byId("reason").textContent = doubtsTags
+      ? "A tag may be wrong or missing"
+      : REASONS[this.reason];
     byId("reason").className = this.reason;
     byId("cells").classList.toggle("named", this.cells.length > 1);
-    byId("cells").classList.toggle("long", this.cells.some(([, text]) => text.length > LONG_TEXT));
+    byId("cells").classList.toggle(
+      "long",
+      this.cells.some(([, text]) => text.length > LONG_TEXT),
+    );
     this.#showCells([]);
     byId("cells").scrollTop = 0;
     this.#showOptions();
@@ -66,12 +72,17 @@ export class Card {
     const [list, count] = [byId("options"), this.ticked.size];
     list.replaceChildren(...this.options.map((option, at) => this.#item(option, at)));
     list.setAttribute("aria-activedescendant", this.options.length ? `option-${this.active}` : "");
-    let [prompt, action] = ["Tick every tag that applies.", `Save ${count || "no"} tag${count === 1 ? "" : "s"}`];
+    let [prompt, action] = [
+      "Tick every tag that applies.",
+      `Save ${count || "no"} tag${count === 1 ? "" : "s"}`,
+    ];
     if (this.classifies) {
       prompt = "Which class is it? If you cannot tell between a few, tick them.";
       action = count > 1 ? `One of these ${count}` : "Accept";
     }
-    byId("prompt").textContent = this.options.length ? prompt : "There are no labels yet. Type the first one.";
+    byId("prompt").textContent = this.options.length
+      ? prompt
+      : "There are no labels yet. Type the first one.";
     byId("save-text").textContent = action;
     byId("save").disabled = this.classifies && !this.options.length;
     byId("none").disabled = !this.options.length;
@@ -114,14 +125,16 @@ export class Card {
     Card.turn = turn;
     byId("why").replaceChildren();
     if (label === undefined) return;
-    if (!this.reasons.has(label)) {
-      this.reasons.set(label, call("why", { row: this.row, label }).catch(() => ({})));
-    }
-    const { raised = [], lowered = [] } = await this.reasons.get(label);
-    if (Card.turn !== turn) return;
+    const why = this.reasons.get(label) ?? (await askWhy({ row: this.row, label }));
+    if (!why || Card.turn !== turn) return;
+    this.reasons.set(label, why);
+    const { raised, lowered } = why;
     const side = (start, names) =>
       names.length ? [start, element("b", {}, names.join(", ")), ". "] : [];
-    const [up, down] = [side(`For ${label}: `, raised), side(`Against ${raised.length ? "it" : label}: `, lowered)];
+    const [up, down] = [
+      side(`For ${label}: `, raised),
+      side(`Against ${raised.length ? "it" : label}: `, lowered),
+    ];
     byId("why").replaceChildren(...up, ...down);
     this.#showCells(raised);
   }
@@ -130,7 +143,11 @@ export class Card {
     byId("cells").replaceChildren(
       ...this.cells.flatMap(([name, text]) => [
         element("dt", {}, name),
-        element("dd", { dir: "auto" }, ...(text ? marked(text, words) : [element("i", {}, "empty")])),
+        element(
+          "dd",
+          { dir: "auto" },
+          ...(text ? marked(text, words) : [element("i", {}, "empty")]),
+        ),
       ]),
     );
   }

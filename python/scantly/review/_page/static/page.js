@@ -1,12 +1,13 @@
 // Keeps the page in step with the server, and turns keys and clicks into requests.
 
-import { call } from "./api.js";
+import { call, whenIdle } from "./api.js";
 import { Card } from "./card.js";
 import { byId, counted, element, number } from "./dom.js";
 import { showQuality } from "./plot.js";
 import { Search } from "./search.js";
 
 const POLL_MS = 1000;
+const askSimilar = whenIdle("similar");
 
 let state = null;
 let card = null;
@@ -65,18 +66,25 @@ function showCard() {
 }
 
 function showFinished() {
-  byId("finished-title").textContent = state.learning ? "Looking for more to ask…" : "Nothing is left to ask";
+  byId("finished-title").textContent = state.learning
+    ? "Looking for more to ask…"
+    : "Nothing is left to ask";
   byId("finished-text").textContent =
     "Every row is labelled, answered or skipped. Export writes your sheet and the model.";
 }
 
 async function showSimilar(shown) {
   byId("similar").replaceChildren();
-  const rows = await call("similar", { row: shown.row }).catch(() => []);
+  const rows = (await askSimilar({ row: shown.row })) ?? [];
   if (shown !== card) return;
   const items = rows.map(({ row, text, labels }) => {
     const names = element("b", {}, labels.join(classifies() ? " or " : ", "));
-    const button = element("button", { type: "button", title: `Open row ${row + 1}` }, element("bdi", {}, text), names);
+    const button = element(
+      "button",
+      { type: "button", title: `Open row ${row + 1}` },
+      element("bdi", {}, text),
+      names,
+    );
     button.addEventListener("click", () => act("open", { row }));
     return element("li", {}, button);
   });
@@ -137,17 +145,19 @@ async function exportAll() {
     if (!byId("exported").open) byId("exported").showModal();
   };
   const line = (text) => element("p", {}, text);
-  say("Exporting…", line("The model is learning your latest answers and filling in the other rows."));
+  say(
+    "Exporting…",
+    line("The model is learning your latest answers and filling in the other rows."),
+  );
   if (exporting) return;
   exporting = true;
   try {
-    const { sheet, model, notices } = await call("export", {});
+    const { sheet, model, columns, notices } = await call("export", {});
     say(
       "Exported",
-      line("Your sheet, with your answers and the model's suggestions in new columns:"),
+      line(`Your sheet, with the new columns ${new Intl.ListFormat("en-GB").format(columns)}:`),
       element("code", {}, sheet),
-      line("The model, for scantly predict:"),
-      element("code", {}, model),
+      ...(model ? [line("The model, for scantly predict:"), element("code", {}, model)] : []),
       ...notices.map(line),
     );
   } catch (error) {
@@ -205,6 +215,8 @@ for (const [id, action] of Object.entries(BUTTONS)) {
 for (const dialog of document.querySelectorAll("dialog")) {
   dialog.addEventListener("close", () => byId("options").focus());
 }
-byId("going").addEventListener("submit", () => act("open", { row: byId("number").valueAsNumber - 1 }));
+byId("going").addEventListener("submit", () =>
+  act("open", { row: byId("number").valueAsNumber - 1 }),
+);
 document.addEventListener("keydown", press);
 poll();

@@ -58,7 +58,9 @@ export class Search {
     const typed = this.#box.value.trim();
     const query = plain(typed);
     const rank = ({ label, name }) =>
-      [label === typed, name === query, name.startsWith(query), name.includes(query), true].indexOf(true);
+      [label === typed, name === query, name.startsWith(query), name.includes(query), true].indexOf(
+        true,
+      );
     const found = this.#labels
       .filter(({ words }) => query.split(" ").every((word) => words.includes(word)))
       .sort((one, other) => rank(one) - rank(other))
@@ -84,8 +86,18 @@ export class Search {
     const note = isNew ? "add as a new label" : description;
     const item = element(
       "div",
-      { id: `match-${at}`, role: "option", class: `option${active ? " active" : ""}`, "aria-selected": active },
-      element("span", { class: "name" }, element("bdi", {}, label), note && element("small", {}, note)),
+      {
+        id: `match-${at}`,
+        role: "option",
+        class: `option${active ? " active" : ""}`,
+        "aria-selected": active,
+      },
+      element(
+        "span",
+        { class: "name" },
+        element("bdi", {}, label),
+        note && element("small", {}, note),
+      ),
     );
     item.addEventListener("click", (event) => this.#choose(at, event.shiftKey));
     return item;

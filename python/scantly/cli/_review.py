@@ -1,0 +1,91 @@
+"""The review command."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from scantly._support.wording import counted
+from scantly.cli._options import Data, EncoderName, GuessedTask, Jobs, Seed, Unlabeled, Vocabulary
+from scantly.cli._reading import Reading, with_reading_options
+from scantly.cli._terminal import console, say, show_notes
+
+
+@with_reading_options
+def review(
+    data: Data,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="Where Export writes the sheet; by default, beside DATA."),
+    ] = None,
+    task: GuessedTask = None,
+    vocabulary: Vocabulary = None,
+    encoder: EncoderName = "auto",
+    unlabeled: Unlabeled = None,
+    journal: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The file that keeps your answers; by default, DATA.journal."),
+    ] = None,
+    data_changed: Annotated[
+        bool, Option("--data-changed", help="Go on with the journal, though DATA's rows changed.")
+    ] = False,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="The page's port; 0 takes a free one.")
+    ] = 0,
+    browser: Annotated[bool, Option(help="Open the page, if run from a terminal.")] = True,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Label rows on a local page that asks about those that teach most, and learns as you go."""
+    from scantly._workflow import training
+    from scantly.cli import _opening
+    from scantly.review._page.desk import Desk
+    from scantly.review._page.exporting import Exporter
+    from scantly.review._page.opening import review_of
+    from scantly.review._page.server import Server
+
+    if str(data) == "-":
+        raise ValueError("A review keeps its answers beside a file, so it cannot read a pipe.")
+    journal = journal or data.with_name(f"{data.name}.journal")
+    # Every refit would repeat them.
+    warnings.showwarning = _once_each(warnings.showwarning)
+    with closing(Server(port)) as server:
+        rows, found = _opening.read_for_task(data, task, reading, labelled=False)
+        show_notes(training.check_features(rows, str(data)))
+        described = _opening.read_vocabulary(vocabulary)
+        export = Exporter(data, rows, output, reading.get("limits"))
+        labels = [*rows.tag_names, *(described or ())]
+        say(*export.check(labels, journal, vocabulary), label="Warning")
+        settings = {"vocabulary": described, "encoder": _opening.encoder_of(encoder)}
+        settings |= {"journal": journal, "data_changed": data_changed, "random_state": seed}
+        settings |= {"n_jobs": jobs, "verbose": console(stderr=True).is_terminal}
+        opened = review_of(rows, found, unlabeled or (), **settings)
+        if n_answers := len(opened._answers.verdicts):
+            say(f"Going on from {counted(n_answers, 'answer')} in {journal}.")
+        say("Choosing the first rows...")
+        with closing(Desk(opened, rows, data.name, export)) as desk, suppress(KeyboardInterrupt):
+            say(f"Each answer is saved in {journal}. Open this address, and stop with Ctrl-C:")
+            print(server.url, flush=True)
+            if browser and sys.stdout.isatty():
+                typer.launch(server.url)
+            server.run(desk)
+    n_answers = len(opened._answers.verdicts)
+    say(f"Stopped with {counted(n_answers, 'answer')} saved. The same command goes on from here.")
+
+
+def _once_each(show: Callable[..., None]) -> Callable[..., None]:
+    shown = set()
+
+    def show_if_new(message: Warning | str, *where: Any, **more: Any) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            show(message, *where, **more)
+
+    return show_if_new
