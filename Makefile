@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust/core rust/bindings -name '*.rs' -o -name Cargo.toml)
 
-.PHONY: demo test lint lint-python lint-rust bench-tools
+.PHONY: demo test lint lint-python lint-rust lint-page bench-tools
 
 demo: .venv/installed-demo
 	$(BIN)/scantly demo
@@ -12,7 +12,7 @@ test: .venv/installed-test
 	$(BIN)/python -m pytest --numprocesses=2 --dist=worksteal
 	cargo test --release --locked --workspace
 
-lint: lint-python lint-rust
+lint: lint-python lint-rust lint-page
 
 lint-python: .venv/installed-test
 	$(BIN)/ruff check
@@ -23,6 +23,12 @@ lint-python: .venv/installed-test
 lint-rust: | $(BIN)/python
 	cargo fmt --all --check
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --workspace --all-targets -- -D warnings
+
+lint-page: .venv-biome/bin/biome
+	$< ci
+
+.venv-biome/bin/biome:
+	micromamba create --yes --quiet --prefix $(abspath .venv-biome) --channel conda-forge 'biome=2.4'
 
 # The peers. PECOS needs old libraries, so it gets an environment of its own.
 bench-tools: .venv/installed-bench

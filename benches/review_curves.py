@@ -5,7 +5,6 @@ Each run starts with no labels and the labels' names. The data's own labels answ
 the random rows that `Review` mixes in. Test rows are never among the rows to choose from.
 """
 
-import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data import DATA
+from data.tagging import nlupp
+from data.tagging.cooking import cooking
 from options import add_choice, parser_for
 from report.files import cached
 from report.pictures import answer_curves
@@ -43,18 +44,15 @@ def banking77() -> Problem:
 
 
 def cooking_titles() -> Problem:
-    data = io.read(DATA / "cooking" / "cooking.stackexchange.txt")
-    parts = [data.X[:12_404], data.tags[:12_404], data.X[12_404:], data.tags[12_404:]]
-    return Problem("tag", *parts, data.tag_names, (0, 100, 300, 500))
+    data = cooking()
+    parts = [data.X, data.named(data.Y), data.X_test, data.named(data.Y_test)]
+    return Problem("tag", *parts, list(data.names), (0, 100, 300, 500))
 
 
-def nlupp() -> Problem:
-    lines = (DATA / "nlupp-banking" / "rows.jsonl").read_text("utf-8").splitlines()
-    rows = list(map(json.loads, lines))
-    halves = [[row for row in rows if (row["fold"] >= 14) == is_test] for is_test in (False, True)]
-    parts = [[row[key] for row in half] for half in halves for key in ("text", "tags")]
-    vocabulary = io.read_vocabulary(DATA / "nlupp-banking" / "vocabulary.csv")
-    return Problem("tag", *parts, vocabulary, (0, 100, 200, 300))
+def nlupp_queries() -> Problem:
+    data = nlupp.nlupp(n_training_folds=14)
+    parts = [data.X, data.named(data.Y), data.X_test, data.named(data.Y_test)]
+    return Problem("tag", *parts, nlupp.descriptions(), (0, 100, 200, 300))
 
 
 def by_review(review: Review, texts: list[str], left: NDArray) -> list[int]:
@@ -75,7 +73,7 @@ def at_random(review: Review, texts: list[str], left: NDArray) -> list[int]:
     return left[:ROUND].tolist()
 
 
-SETS = {"Banking77": banking77, "Cooking": cooking_titles, "NLU++": nlupp}
+SETS = {"Banking77": banking77, "Cooking": cooking_titles, "NLU++": nlupp_queries}
 WAYS = {"Review": by_review, "margin": by_margin, "random": at_random}
 
 
@@ -112,7 +110,11 @@ def main() -> None:
         problem, curves = SETS[name](), {}
         for way in options.ways:
             runs = [
-                cached(f"review-{name}-{way}-{seed}", options.reuse, partial(curve, problem, WAYS[way], seed))
+                cached(
+                    f"review-{name}-{way}-{seed}",
+                    options.reuse,
+                    partial(curve, problem, WAYS[way], seed),
+                )
                 for seed in range(options.seeds)
             ]
             curves[way] = {count: np.array([run[count] for run in runs]) for count in runs[0]}

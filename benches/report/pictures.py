@@ -76,9 +76,7 @@ def quality_against_time(
     save(figure, path, dpi=90)
 
 
-def answer_curves(
-    panels: Mapping[str, Mapping[str, Mapping[int, np.ndarray]]], path: Path
-) -> None:
+def answer_curves(panels: Mapping[str, Mapping[str, Mapping[int, np.ndarray]]], path: Path) -> None:
     """A panel for each set, with each way's mean and range against the number of answers."""
     figure = Figure(figsize=(10, 3.4), layout="constrained")
     grid = figure.subplots(1, len(panels), squeeze=False)[0]

@@ -160,7 +160,9 @@ def test_tags_in_a_workbook_with_markup_and_formulas(serve, tab, tmp_path):
 
 
 def test_two_tabs_from_no_labels_to_the_end(serve, tab, tmp_path):
-    server = serve(write_sheet(tmp_path / "few.csv", TEXTS[:4], LABELS[:4], 0), "--task", "classify")
+    server = serve(
+        write_sheet(tmp_path / "few.csv", TEXTS[:4], LABELS[:4], 0), "--task", "classify"
+    )
     page, stale = tab(server), tab(server)
     stale.route("**/api/state", lambda route: None, times=1)
     with stale.expect_request("**/api/state"):

@@ -139,7 +139,9 @@ def test_no_acknowledged_answer_is_lost_to_a_kill_or_to_ctrl_c(serve, sheet):
         errors = server.process.communicate()[1]
     assert (server.process.returncode, errors.splitlines()[-1][:12]) == (0, "Stopped with")
     journal = sheet.with_name("tickets.csv.journal")
-    kept = {step.row for step in Review(TEXTS, task="classify", encoder=None, journal=journal).steps}
+    kept = {
+        step.row for step in Review(TEXTS, task="classify", encoder=None, journal=journal).steps
+    }
     assert acknowledged
     # An answer may be saved just before its reply is cut off.
     assert set(acknowledged) <= kept

@@ -78,7 +78,12 @@ class Models:
             scored = [(one.score, one.row) for one in found]
         else:
             X, tags = self.take(rows), [set(labels[row]) for row in rows]
-            both = model.wrong_labels(X, tags, _MOST_DOUBTS), model.missing_tags(X, tags, _MOST_DOUBTS)
+            both = (
+                model.wrong_labels(X, tags, _MOST_DOUBTS),
+                model.missing_tags(X, tags, _MOST_DOUBTS),
+            )
             scored = [(one.score, rows[one.row]) for found in both for one in found]
         ranked = [row for score, row in sorted(scored, reverse=True) if score >= _DOUBTFUL_FROM]
-        return [row for row in dict.fromkeys(ranked) if answers.given[row] and not answers.is_done(row)]
+        return [
+            row for row in dict.fromkeys(ranked) if answers.given[row] and not answers.is_done(row)
+        ]

@@ -89,7 +89,9 @@ class Review:
             raise ValueError("X has no rows to review.")
         if task == "classify":
             if rejected is not None:
-                raise ValueError("rejected is for tags. For classes, give a set of candidates in y.")
+                raise ValueError(
+                    "rejected is for tags. For classes, give a set of candidates in y."
+                )
             given, declared = _given.given_classes(y, len(self._rows), unlabeled)
         else:
             given, self._tags = _given.given_tags(y, len(self._rows))
@@ -104,7 +106,10 @@ class Review:
         self._log = Log(answers, keys, draw_seed(random_state))
         if journal is not None:
             self._log.resume(Journal(journal), task, data_changed)
-        self._encoder, seed = resolve(encoder if has_text else None, n_jobs, verbose), self._log.seed
+        self._encoder, seed = (
+            resolve(encoder if has_text else None, n_jobs, verbose),
+            self._log.seed,
+        )
         # If "auto" cannot be had, no later fit tries again.
         self._models = Models(X, has_text, described, self._encoder and encoder, seed, n_jobs)
         self._sample = RandomSample(answers, keys, seed)

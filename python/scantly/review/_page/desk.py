@@ -46,7 +46,11 @@ class Desk:
 
     def state(self) -> Record:
         with self._lock:
-            answers, failure, learning = self._answers, self._learner.failure, self._learner.is_behind
+            answers, failure, learning = (
+                self._answers,
+                self._learner.failure,
+                self._learner.is_behind,
+            )
             question = self._current = self._current or self._next()
             descriptions = self._review._models.vocabulary
             return {
@@ -61,6 +65,7 @@ class Desk:
                 "estimates": [point._asdict() for point in self._review.estimates],
                 "first_estimate": FIRST_ESTIMATE if self._review._sample.is_enough else None,
                 "learning": learning,
+                "fitting": self._learner.is_fitting,
                 "problem": failure and f"The model could not be updated. {describe(failure)}",
             }
 

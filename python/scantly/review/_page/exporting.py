@@ -65,7 +65,9 @@ class Exporter:
         stem = Path(path.stem).stem if path.suffix in (".gz", ".bz2", ".xz") else path.stem
         names = (f"{stem}-reviewed{end}" for end in chain([""], (f"-{n}" for n in count(2))))
         pairs = ([path.with_name(name + ending) for ending in endings] for name in names)
-        return next((sheet, model) for sheet, model in pairs if not (sheet.exists() or model.exists()))
+        return next(
+            (sheet, model) for sheet, model in pairs if not (sheet.exists() or model.exists())
+        )
 
 
 def _version(path: Path) -> int | None:

@@ -22,7 +22,7 @@ class Learner:
         self._review, self._lock, self._n_suggestions = review, lock, n_suggestions
         self._wanted, self._stopped = Event(), Event()
         self.failure: Exception | None = None
-        self.is_behind = False
+        self.is_behind = self.is_fitting = False
         self.plan = self._plan(review.copy())
         Thread(target=self._run, daemon=True).start()
 
@@ -43,7 +43,7 @@ class Learner:
             start = time.monotonic()
             with self._lock:
                 self._wanted.clear()
-                review = self._review.copy()
+                review, self.is_fitting = self._review.copy(), True
             try:
                 self._learn(review)
                 self.failure = None
@@ -51,7 +51,7 @@ class Learner:
                 # Answering can go on with the old plan, and the page says what went wrong.
                 self.failure = error
             with self._lock:
-                self.is_behind = self._wanted.is_set()
+                self.is_behind, self.is_fitting = self._wanted.is_set(), False
             # Resting as long as it worked keeps a laptop cool.
             self._stopped.wait(min(time.monotonic() - start, _MOST_REST_SECONDS))
 

@@ -20,7 +20,12 @@ from scantly.review._page.guard import Guard
 
 _Endpoint = Callable[[Request], Awaitable[Response]]
 # Stated here, since the system's own table of types is wrong on some Windows machines.
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 
 
 def _file(path: Path) -> _Endpoint:

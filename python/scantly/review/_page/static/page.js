@@ -35,6 +35,7 @@ function show(next) {
     `${counted(state.n_answers, "answer")} · ` +
     `${number(state.n_labelled)} of ${counted(state.n_rows, "row")} labelled`;
   byId("learning").textContent = state.learning ? "Learning…" : "Up to date";
+  byId("learning").classList.toggle("fitting", state.fitting);
   byId("undo").disabled = !state.last;
   byId("last").textContent = lastStep(state.last);
   byId("search").placeholder = `Find another ${classifies() ? "class" : "tag"}, or add a new one`;
