@@ -25,6 +25,7 @@ from scantly.cli._options import (
     Texts,
 )
 from scantly.cli._reading import Reading, with_reading_options
+from scantly.cli._review import review
 from scantly.cli._terminal import say
 from scantly.cli._writing import Sink
 
@@ -51,6 +52,7 @@ def _scantly(
 
 
 app.command()(fill)
+app.command()(review)
 app.command()(train)
 
 

@@ -57,7 +57,7 @@ def fill(
         check_destination(model, data, vocabulary)
         if model.expanduser().resolve() == output.expanduser().resolve():
             raise ValueError("The copy and the model need a file each. Name another for one.")
-    settings = _settings(encoder, vocabulary, seed, jobs)
+    settings = model_settings(encoder, vocabulary, seed, jobs)
     with _copying.as_file(data) as path:
         rows, found = _opening.read_for_task(path, task, reading, not vocabulary, name=data)
         labels = [*rows.tag_names, *(settings["vocabulary"] or ())]
@@ -103,7 +103,7 @@ def train(
             "classify."
         )
     check_destination(output, *data, vocabulary)
-    settings = _settings(encoder, vocabulary, seed, jobs)
+    settings = model_settings(encoder, vocabulary, seed, jobs)
     rows = _opening.read_together(data, task, reading, labelled=not vocabulary)
     if task == Task.classify:
         plan = training.plan_classifier(rows, unlabeled or (), **settings)
@@ -118,7 +118,7 @@ def train(
     _reports.print_training(estimator, as_json)
 
 
-def _settings(
+def model_settings(
     encoder: str | None, vocabulary: Path | None, seed: int, jobs: int | None
 ) -> dict[str, Any]:
     from scantly.cli._opening import encoder_of, read_vocabulary

@@ -11,9 +11,10 @@ import typer
 from typer import Option
 
 from scantly._support.wording import counted
+from scantly.cli._learning import model_settings
 from scantly.cli._options import Data, EncoderName, GuessedTask, Jobs, Seed, Unlabeled, Vocabulary
 from scantly.cli._reading import Reading, with_reading_options
-from scantly.cli._terminal import console, say, show_notes
+from scantly.cli._terminal import say, show_notes
 
 
 @with_reading_options
@@ -59,13 +60,11 @@ def review(
     with closing(Server(port)) as server:
         rows, found = _opening.read_for_task(data, task, reading, labelled=False)
         show_notes(training.check_features(rows, str(data)))
-        described = _opening.read_vocabulary(vocabulary)
-        export = Exporter(data, rows, output, reading.get("limits"))
-        labels = [*rows.tag_names, *(described or ())]
+        settings = model_settings(encoder, vocabulary, seed, jobs)
+        export = Exporter(data, rows, output, unlabeled or [], reading.get("limits"))
+        labels = [*rows.tag_names, *(settings["vocabulary"] or ())]
         say(*export.check(labels, journal, vocabulary), label="Warning")
-        settings = {"vocabulary": described, "encoder": _opening.encoder_of(encoder)}
-        settings |= {"journal": journal, "data_changed": data_changed, "random_state": seed}
-        settings |= {"n_jobs": jobs, "verbose": console(stderr=True).is_terminal}
+        settings |= {"journal": journal, "data_changed": data_changed}
         opened = review_of(rows, found, unlabeled or (), **settings)
         if n_answers := len(opened._answers.verdicts):
             say(f"Going on from {counted(n_answers, 'answer')} in {journal}.")

@@ -17,9 +17,15 @@ class Exporter:
     """With no `output`, each export gets a new name, since the last may have been edited."""
 
     def __init__(
-        self, path: Path, data: Dataset, output: Path | None, limits: Limits | None = None
+        self,
+        path: Path,
+        data: Dataset,
+        output: Path | None,
+        unlabeled: list[str],
+        limits: Limits | None,
     ) -> None:
         self._original, self._data = Original(path, data, limits), data
+        self._unlabeled = unlabeled
         self._output, self._version = output, _version(self._original.path)
 
     def check(self, labels: list[str], *inputs: Path | None) -> list[str]:
@@ -44,7 +50,7 @@ class Exporter:
             columns = filling.without_model(labels, answers.classifies)
             notices.append("There are too few labels for a model, so no other row is filled in.")
         else:
-            training.remember(model, self._data)
+            training.remember(model, self._data, unlabeled=self._unlabeled)
             columns = filling.fill(Trained(model), data, labels, settled)
         reviewed = ["yes" if row in answers.verdicts else None for row in range(len(data))]
         names = self._original.write(sheet, {**columns, "reviewed": reviewed})
