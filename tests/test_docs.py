@@ -47,6 +47,6 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_lists_every_public_name():
     reference, names = (ROOT / "docs" / "api.md").read_text("utf-8"), set(scantly.__all__)
-    for module in ("datasets", "distributed", "io", "labelers", "metrics", "plot"):
+    for module in ("datasets", "distributed", "io", "labelers", "metrics", "plot", "review"):
         names |= set(import_module(f"scantly.{module}").__all__)
     assert {name for name in names if not re.search(rf"\b{name}\b", reference)} == set()

@@ -43,7 +43,8 @@ def tab(browser):
 
 
 def shown_row(page):
-    return int(re.search(r"\d+", page.inner_text("#row"))[0]) - 1
+    """The page numbers rows as a spreadsheet does, where the header is the first."""
+    return int(re.search(r"\d+", page.inner_text("#row"))[0]) - 2
 
 
 def expect_answers(page, count):
@@ -58,7 +59,7 @@ def type_label(page, text):
 
 def go_to(page, row):
     page.keyboard.press("g")
-    page.keyboard.type(f"{row + 1}\n")
+    page.keyboard.type(f"{row + 2}\n")
     expect(page.locator("#reason")).to_have_text("You opened this row")
     assert shown_row(page) == row
 

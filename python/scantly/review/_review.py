@@ -83,7 +83,7 @@ class Review:
     ) -> None:
         check_choice("task", task, ("tag", "classify"))
         self.task, self._job, X = task, Job(thread_count(n_jobs)), _indexable(X)
-        self._rows = read_rows(BaseEstimator(), X, reset=True)
+        self._rows = read_rows(BaseEstimator(), X, reset=True, gaps=task == "classify")
         self._vocabulary = Vocabulary.of(vocabulary, name_array([]))
         if not len(self._rows):
             raise ValueError("X has no rows to review.")

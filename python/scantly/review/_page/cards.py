@@ -1,5 +1,6 @@
 """A row and its suggestions, as the page shows them."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +15,22 @@ from scantly.review._review import Question
 _LONGEST_CELL, _MOST_CELLS = 20_000, 40
 _FEWEST_OPTIONS = 5
 _TICKED_FROM = 0.5
+
+
+def number(data: Dataset, row: int) -> int:
+    """The number beside the row in a spreadsheet or an editor, so that people can find it there."""
+    return data.lines[row] if data.lines else row + 1
+
+
+def unit(data: Dataset) -> str:
+    return "line" if data.lines and data.layout["format"] not in ("xlsx", "parquet") else "row"
+
+
+def row_numbered(data: Dataset, wanted: int) -> int:
+    numbers = data.lines or range(1, len(data) + 1)
+    if not numbers[0] <= wanted <= numbers[-1]:
+        raise ValueError(f"The data is in {unit(data)}s {numbers[0]:,} to {numbers[-1]:,}.")
+    return bisect_right(numbers, wanted) - 1
 
 
 def cells(data: Dataset, row: int) -> list[tuple[str, str]]:
@@ -72,4 +89,4 @@ def card(data: Dataset, question: Question, answers: Answers, descriptions: Mapp
         for label in labels
     ]
     identity = {"row": row, "id": data.ids[row] if data.ids else None, "reason": question.reason}
-    return identity | {"cells": cells(data, row), "options": options}
+    return identity | {"number": number(data, row), "cells": cells(data, row), "options": options}

@@ -46,25 +46,22 @@ class Desk:
 
     def state(self) -> Record:
         with self._lock:
-            answers, failure, learning = (
-                self._answers,
-                self._learner.failure,
-                self._learner.is_behind,
-            )
+            answers, failure = self._answers, self._learner.failure
             question = self._current = self._current or self._next()
-            descriptions = self._review._models.vocabulary
+            descriptions, last = self._review._models.vocabulary, answers.steps[-1:]
             return {
                 "file": self._name,
+                "unit": cards.unit(self._data),
                 "task": self._review.task,
                 "revision": self._revision,
                 "card": question and cards.card(self._data, question, answers, descriptions),
-                "last": answers.steps[-1]._asdict() if answers.steps else None,
+                "last": self._numbered(last[0]._asdict()) if last else None,
                 "n_rows": len(answers.given),
                 "n_answers": len(answers.verdicts),
                 "n_labelled": answers.n_labelled,
                 "estimates": [point._asdict() for point in self._review.estimates],
                 "first_estimate": FIRST_ESTIMATE if self._review._sample.is_enough else None,
-                "learning": learning,
+                "learning": self._learner.is_behind,
                 "fitting": self._learner.is_fitting,
                 "problem": failure and f"The model could not be updated. {describe(failure)}",
             }
@@ -97,9 +94,9 @@ class Desk:
             self._current = self._asked.get(row) or self._question(row, "opened")
         return self.state()
 
-    def open(self, revision: int, row: int) -> Record:
+    def open(self, revision: int, number: int) -> Record:
         with self._changing(revision):
-            self._current = self._question(self._review._check_row(row), "opened")
+            self._current = self._question(cards.row_numbered(self._data, number), "opened")
         return self.state()
 
     def why(self, row: int, label: str) -> Record:
@@ -111,10 +108,11 @@ class Desk:
     def similar(self, row: int) -> list[Record]:
         with self._lock:
             review = self._review.copy()
-        return [
+        found = (
             {"row": at, "text": cards.summary(self._data, at), "labels": review._answers.of(at)[0]}
             for at in review.similar_rows(row, _SIMILAR_ROWS)
-        ]
+        )
+        return list(map(self._numbered, found))
 
     def export(self) -> Record:
         with self._exporting:
@@ -137,6 +135,9 @@ class Desk:
             except OSError as error:
                 raise OSError(f"That was not saved. {describe(error)}") from error
             self._revision += 1
+
+    def _numbered(self, record: Record) -> Record:
+        return record | {"number": cards.number(self._data, record["row"])}
 
     def _move_on(self) -> None:
         if self._current:

@@ -15,8 +15,8 @@ const askWhy = whenIdle("why");
 
 export class Card {
   // `choose` gets the place of an option that was clicked, and whether it should only be ticked.
-  constructor(content, classifies, choose) {
-    Object.assign(this, content, { classifies, choose });
+  constructor(content, unit, classifies, choose) {
+    Object.assign(this, content, { unit, classifies, choose });
     this.active = 0;
     this.ticked = new Set(this.options.filter((one) => one.ticked).map((one) => one.label));
     this.reasons = new Map();
@@ -24,7 +24,7 @@ export class Card {
 
   show() {
     const doubtsTags = this.reason === "doubtful" && !this.classifies;
-    byId("row").textContent = `Row ${number(this.row + 1)}${this.id ? ` · ${this.id}` : ""}`;
+    byId("row").textContent = `${this.unit} ${number(this.number)}${this.id ? ` · ${this.id}` : ""}`;
     byId("reason").textContent = doubtsTags
       ? "A tag may be wrong or missing"
       : REASONS[this.reason];

@@ -46,14 +46,14 @@ function show(next) {
 
 function lastStep(step) {
   if (!step) return "";
-  const row = `row ${number(step.row + 1)}`;
+  const row = `${state.unit} ${number(step.number)}`;
   if (step.skipped) return `Skipped ${row}.`;
   const labels = step.accept.join(classifies() ? " or " : ", ");
   return `Saved ${row}: ${labels || "none of those offered"}.`;
 }
 
 function showCard() {
-  card = state.card && new Card(state.card, classifies(), choose);
+  card = state.card && new Card(state.card, state.unit, classifies(), choose);
   byId("card").hidden = byId("neighbours").hidden = !card;
   byId("finished").hidden = Boolean(card);
   for (const id of ["save", "none", "skip"]) byId(id).hidden = !card;
@@ -78,15 +78,15 @@ async function showSimilar(shown) {
   byId("similar").replaceChildren();
   const rows = (await askSimilar({ row: shown.row })) ?? [];
   if (shown !== card) return;
-  const items = rows.map(({ row, text, labels }) => {
+  const items = rows.map(({ number, text, labels }) => {
     const names = element("b", {}, labels.join(classifies() ? " or " : ", "));
     const button = element(
       "button",
-      { type: "button", title: `Open row ${row + 1}` },
+      { type: "button", title: `Open ${state.unit} ${number}` },
       element("bdi", {}, text),
       names,
     );
-    button.addEventListener("click", () => act("open", { row }));
+    button.addEventListener("click", () => act("open", { number }));
     return element("li", {}, button);
   });
   const none = element("li", { class: "quiet" }, "Labelled rows like this one will show here.");
@@ -168,7 +168,8 @@ async function exportAll() {
 }
 
 function goToRow() {
-  Object.assign(byId("number"), { value: "", max: state.n_rows });
+  byId("going-title").textContent = `Go to a ${state.unit} of ${state.file}`;
+  byId("number").value = "";
   byId("going").showModal();
 }
 
@@ -217,7 +218,7 @@ for (const dialog of document.querySelectorAll("dialog")) {
   dialog.addEventListener("close", () => byId("options").focus());
 }
 byId("going").addEventListener("submit", () =>
-  act("open", { row: byId("number").valueAsNumber - 1 }),
+  act("open", { number: byId("number").valueAsNumber }),
 );
 document.addEventListener("keydown", press);
 poll();
