@@ -95,6 +95,22 @@ def test_a_wrong_tag_is_asked_about():
     assert tags(y).ask(1)[0][:2] == (row, "doubtful")
 
 
+def test_doubts_that_prove_groundless_are_asked_less_often():
+    texts, truth = tickets(300)
+    truth, y = [label for [label] in truth], []
+    for row, label in enumerate(truth[:200]):
+        y.append(label if row % 8 else next(other for other in WORDS if other != label))
+    counts = []
+    for answers in (truth, [*y, *truth[200:]]):
+        questions = work(classes([*y, *[None] * 100], texts), answers, 60, 10)
+        counts.append(sum(question.reason == "doubtful" for question in questions))
+    assert counts[0] >= 14 > 7 >= counts[1]
+
+
+def test_rows_with_no_text_are_not_asked_about():
+    assert sorted(row for row, _, _ in classes(X=["one", " ", "two", ""]).ask()) == [0, 2]
+
+
 def test_candidates_rejections_and_new_classes():
     review = classes(first(CLASSES, 30))
     review.answer(40, ["billing", "login"])

@@ -14,7 +14,7 @@ from review.tickets import read_sheet, tickets, write_sheet
 TEXTS, LABELS = tickets(300)
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b>"
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +129,7 @@ def test_tags_in_a_workbook_with_markup_and_formulas(serve, tab, tmp_path):
     book.active.append(["text", "tags"])
     for at, (text, own) in enumerate(zip(texts, tags, strict=True)):
         book.active.append([text, "; ".join(own) if at < 40 else None])
-    book.active.append([f"{MARKUP} invoice refund", None])
+    book.active.append([f"{MARKUP} invoice refund", "billing"])
     book.create_sheet("sums")["A1"] = "=2+3"
     book.save(tmp_path / "book.xlsx")
     page = tab(serve(tmp_path / "book.xlsx"))

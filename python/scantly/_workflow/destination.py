@@ -11,5 +11,6 @@ def check_destination(output: Path, *inputs: Path | None) -> None:
     if not target.parent.is_dir():
         raise ValueError(f"Cannot write {output}: there is no folder {output.parent}.")
     paths = [path.expanduser() for path in inputs if path]
-    if target.is_file() and any(path.exists() and target.samefile(path) for path in paths):
+    is_linked = target.is_file() and any(path.exists() and target.samefile(path) for path in paths)
+    if is_linked or target.resolve() in map(Path.resolve, paths):
         raise ValueError(f"{output} is also an input, and would be overwritten. Name another file.")

@@ -42,6 +42,7 @@ _SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "\\n": "\n"}
 # The flag for each option that a message of the library may name.
 _FLAGS = {name: re.split("[ /]", flags)[0] for name, (_, flags, *_) in _OPTIONS.items()}
 _FLAGS |= {name: f"--{name}" for name in ("encoder", "exclude", "row", "task", "unlabeled")}
+_FLAGS |= {"journal": "--journal", "port": "--port", "data_changed": "--data-changed"}
 _PHRASES = {
     "turn off `quotes=`": "pass --no-quotes",
     "`quotes=False`": "--no-quotes",

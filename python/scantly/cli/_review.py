@@ -61,11 +61,13 @@ def review(
         rows, found = _opening.read_for_task(data, task, reading, labelled=False)
         show_notes(training.check_features(rows, str(data)))
         settings = model_settings(encoder, vocabulary, seed, jobs)
-        export = Exporter(data, rows, output, unlabeled or [], reading.get("limits"))
-        labels = [*rows.tag_names, *(settings["vocabulary"] or ())]
-        say(*export.check(labels, journal, vocabulary), label="Warning")
+        listed = settings["vocabulary"] or ()
+        tidy, remembered, notes = training.tidy_labels(rows, unlabeled or (), listed)
+        show_notes(notes)
+        export = Exporter(data, rows, output, remembered, reading.get("limits"))
+        say(*export.check([*tidy.tag_names, *listed], journal, vocabulary), label="Warning")
         settings |= {"journal": journal, "data_changed": data_changed}
-        opened = review_of(rows, found, unlabeled or (), **settings)
+        opened = review_of(tidy, found, **settings)
         if n_answers := len(opened._answers.verdicts):
             say(f"Going on from {counted(n_answers, 'answer')} in {journal}.")
         say("Choosing the first rows...")

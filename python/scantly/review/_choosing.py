@@ -9,7 +9,8 @@ from scantly.review._quality import RandomSample, random_rows_due
 from scantly.review._space import Space
 from scantly.review._teaching import most_teaching
 
-_ANSWERS_A_DOUBT = 4
+# Doubts are asked less often once most of them have proved groundless.
+_ANSWERS_A_DOUBT, _ANSWERS_A_GROUNDLESS_DOUBT, _BENEFIT = 4, 20, 3
 
 
 def choose(
@@ -26,12 +27,18 @@ def choose(
         "random": deque(sample.coming(answers, n)),
     }
     n_random = len(sample.answered(answers))
-    n_doubts = sum(bool(answers.given[row]) for row in answers.verdicts)
+    changed = [
+        set(verdict.labels) != set(answers.given[row])
+        for row, verdict in answers.verdicts.items()
+        if answers.given[row]
+    ]
+    n_doubts, earned = len(changed), _BENEFIT + 3 * sum(changed)
     chosen: dict[int, str] = {}
     while len(chosen) < n and any(queues.values()):
         turn = n_answers + len(chosen) + 1
         due = ["random"] * (n_random < random_rows_due(turn))
-        due += ["doubtful"] * (n_doubts < turn // _ANSWERS_A_DOUBT)
+        most = min(turn // _ANSWERS_A_DOUBT, earned + turn // _ANSWERS_A_GROUNDLESS_DOUBT)
+        due += ["doubtful"] * (n_doubts < most)
         reason = next(reason for reason in [*due, *queues] if queues[reason])
         if (row := queues[reason].popleft()) not in chosen:
             chosen[row] = reason

@@ -16,7 +16,7 @@ from scantly.review._given import as_classes
 Model = Classifier | Tagger
 
 # The least chance of a mistake that is worth a person's time.
-_DOUBTFUL_FROM = 0.5
+_WRONG_FROM, _MISSING_FROM = 0.3, 0.8
 _MOST_DOUBTS = 1000
 _USUAL_IN_A_REVIEW = "The labelled rows do not look random|There are too few distinct tagged"
 
@@ -69,21 +69,36 @@ class Models:
             return [], []
         return model.explain(self.take([row]), label)
 
-    def doubts(self, model: Model, answers: Answers) -> list[int]:
-        """Rows whose given labels are likely wrong or incomplete, the likeliest first."""
-        labels = answers.labels()
-        rows = [row for row, given in enumerate(answers.given) if given]
-        if answers.classifies:
-            found = model.wrong_labels(self.X, as_classes(labels), _MOST_DOUBTS)
-            scored = [(one.score, one.row) for one in found]
+    def doubts(self, model: Model, answers: Answers) -> dict[int, dict[Label, float]]:
+        """Rows whose given labels are likely wrong or incomplete, the likeliest first.
+
+        Each has the chances of the labels in question, from heads that have not seen the row.
+        """
+        labels, found = answers.labels(), list[tuple[int, Label, float]]()
+        if isinstance(model, Classifier):
+            for one in model.wrong_labels(self.X, as_classes(labels), _MOST_DOUBTS):
+                own = labels[one.row] if one.score >= _WRONG_FROM else ()
+                found += [(one.row, label, (1 - one.score) / len(own)) for label in own]
         else:
+            rows = [row for row, own in enumerate(labels) if own]
             X, tags = self.take(rows), [set(labels[row]) for row in rows]
-            both = (
-                model.wrong_labels(X, tags, _MOST_DOUBTS),
-                model.missing_tags(X, tags, _MOST_DOUBTS),
-            )
-            scored = [(one.score, rows[one.row]) for found in both for one in found]
-        ranked = [row for score, row in sorted(scored, reverse=True) if score >= _DOUBTFUL_FROM]
-        return [
-            row for row in dict.fromkeys(ranked) if answers.given[row] and not answers.is_done(row)
-        ]
+            for row, tag, _, score in model.wrong_labels(X, tags, _MOST_DOUBTS) if rows else ():
+                found += [(rows[row], tag, 1 - score)] * (score >= _WRONG_FROM)
+            for row, tag, score in model.missing_tags(X, tags, _MOST_DOUBTS) if rows else ():
+                found += [(rows[row], tag, score)] * (score >= _MISSING_FROM)
+        doubts: dict[int, dict[Label, float]] = {}
+        for row, label, chance in found:
+            if answers.given[row] and not answers.is_done(row):
+                doubts.setdefault(row, {})[label] = chance
+        return doubts
+
+
+def with_doubt(
+    suggestions: dict[Label, float], doubt: dict[Label, float], classifies: bool
+) -> dict[Label, float]:
+    """The model has learned the row's given labels, so its own chances would hide the doubt."""
+    others = {label: chance for label, chance in suggestions.items() if label not in doubt}
+    if classifies and (total := sum(others.values())):
+        left = 1 - sum(doubt.values())
+        others = {label: left * chance / total for label, chance in others.items()}
+    return dict(sorted((others | doubt).items(), key=lambda pair: -pair[1]))

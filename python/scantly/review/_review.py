@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import islice
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +12,7 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
 from scantly._encoder import resolve
+from scantly._features.block import Rows
 from scantly._features.columns import read_rows
 from scantly._labels.tags import name_array
 from scantly._labels.vocabulary import Vocabulary
@@ -23,7 +25,7 @@ from scantly.review._choosing import choose
 from scantly.review._identity import row_keys
 from scantly.review._journal import Journal
 from scantly.review._log import Log
-from scantly.review._models import Model, Models
+from scantly.review._models import Model, Models, with_doubt
 from scantly.review._quality import FEWEST_ROWS, Estimate, RandomSample
 from scantly.review._space import Space
 
@@ -103,13 +105,12 @@ class Review:
         has_text, keys = bool(self._rows.texts), row_keys(self._rows, self._job)
         if not (has_text or encoder in (None, "auto")):
             raise ValueError("An encoder reads text, but X has no column of text.")
+        answers.skipped.update(_blank(self._rows))
         self._log = Log(answers, keys, draw_seed(random_state))
         if journal is not None:
             self._log.resume(Journal(journal), task, data_changed)
-        self._encoder, seed = (
-            resolve(encoder if has_text else None, n_jobs, verbose),
-            self._log.seed,
-        )
+        seed = self._log.seed
+        self._encoder = resolve(encoder if has_text else None, n_jobs, verbose)
         # If "auto" cannot be had, no later fit tries again.
         self._models = Models(X, has_text, described, self._encoder and encoder, seed, n_jobs)
         self._sample = RandomSample(answers, keys, seed)
@@ -123,10 +124,14 @@ class Review:
         """
         n, k = check_count("n", n, at_least=0), check_count("k", k, at_least=0)
         model = self._fitted() if n and any(self._answers.given) else None
-        doubts = self._models.doubts(model, self._answers) if model else []
-        reasons = choose(n, self._answers, self._space, self._sample, doubts, self._log.seed)
-        rows = list(reasons)
-        return list(map(Question, rows, reasons.values(), self._suggestions(rows, k)))
+        doubts = self._models.doubts(model, self._answers) if model else {}
+        reasons = choose(n, self._answers, self._space, self._sample, [*doubts], self._log.seed)
+        questions = []
+        for row, best in zip(reasons, self._suggestions([*reasons], k), strict=True):
+            if k and row in doubts:
+                best = with_doubt(best, doubts[row], self._answers.classifies)
+            questions.append(Question(row, reasons[row], dict(islice(best.items(), k))))
+        return questions
 
     def answer(self, row: int, accept: Any = (), reject: Any = ()) -> None:
         """Say which labels a row has, and which it has not. Any row can be answered, and again.
@@ -253,6 +258,14 @@ class Review:
             )
         if fractions := [one for one in new if isinstance(one, float) and not one.is_integer()]:
             raise ValueError(f"A new label is a string or a whole number, not {fractions[0]}.")
+
+
+def _blank(rows: Rows) -> list[int]:
+    """Rows with nothing to read, which nobody could label."""
+    if rows.numbers:
+        return []
+    cells = zip(*rows.texts, *rows.categories, strict=True)
+    return [row for row, own in enumerate(cells) if not any(map(str.strip, own))]
 
 
 def _indexable(X: Any) -> Any:

@@ -21,11 +21,11 @@ class Exporter:
         path: Path,
         data: Dataset,
         output: Path | None,
-        unlabeled: list[str],
+        remembered: Record,
         limits: Limits | None,
     ) -> None:
         self._original, self._data = Original(path, data, limits), data
-        self._unlabeled = unlabeled
+        self._remembered = remembered
         self._output, self._version = output, _version(self._original.path)
 
     def check(self, labels: list[str], *inputs: Path | None) -> list[str]:
@@ -50,7 +50,7 @@ class Exporter:
             columns = filling.without_model(labels, answers.classifies)
             notices.append("There are too few labels for a model, so no other row is filled in.")
         else:
-            training.remember(model, self._data, unlabeled=self._unlabeled)
+            training.remember(model, self._data, **self._remembered)
             columns = filling.fill(Trained(model), data, labels, settled)
         reviewed = ["yes" if row in answers.verdicts else None for row in range(len(data))]
         names = self._original.write(sheet, {**columns, "reviewed": reviewed})

@@ -24,7 +24,8 @@ export class Card {
 
   show() {
     const doubtsTags = this.reason === "doubtful" && !this.classifies;
-    byId("row").textContent = `${this.unit} ${number(this.number)}${this.id ? ` · ${this.id}` : ""}`;
+    byId("row").textContent =
+      `${this.unit} ${number(this.number)}${this.id ? ` · ${this.id}` : ""}`;
     byId("reason").textContent = doubtsTags
       ? "A tag may be wrong or missing"
       : REASONS[this.reason];
