@@ -6,16 +6,14 @@ the answer to disk. Needs Playwright, and `chromium` on PATH.
 """
 
 import csv
-import shutil
-import subprocess
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from measure.browser import review_page
 from options import add_choice, parser_for
 from report.tables import print_table
 from review_curves import SETS, Problem
@@ -54,17 +52,11 @@ def answer(page: Page) -> tuple[float, bool]:
     return page.evaluate("waited"), was_fitting and reply.value.json()["fitting"]
 
 
-def waits(problem: Problem, page: Page, n_answers: int, pause: float) -> list[tuple[float, bool]]:
+def waits(problem: Problem, n_answers: int, pause: float) -> list[tuple[float, bool]]:
     with TemporaryDirectory() as folder:
         write_sheet(problem, sheet := Path(folder, "rows.csv"))
-        command = [sys.executable, "-m", "scantly", "review", str(sheet), "--task", problem.task]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                page.goto(server.stdout.readline().strip())
-                page.wait_for_selector("#options .option")
-                return [time.sleep(pause) or answer(page) for _ in range(n_answers)]
-            finally:
-                server.kill()
+        with review_page(sheet, "--task", problem.task) as page:
+            return [time.sleep(pause) or answer(page) for _ in range(n_answers)]
 
 
 def main() -> None:
@@ -73,16 +65,12 @@ def main() -> None:
     parser.add_argument("--answers", type=int, default=100)
     parser.add_argument("--pause", type=float, default=0.4, help="Seconds between answers.")
     options, rows = parser.parse_args(), []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
-        for name in options.sets:
-            found = waits(SETS[name](), browser.new_page(), options.answers, options.pause)
-            for when, wanted in [("during a refit", True), ("between refits", False)]:
-                if times := [wait for wait, fitting in found if fitting == wanted]:
-                    figures = np.percentile(times, [50, 95, 100]).round().astype(int)
-                    rows.append([name, when, len(times), *figures])
+    for name in options.sets:
+        found = waits(SETS[name](), options.answers, options.pause)
+        for when, wanted in [("during a refit", True), ("between refits", False)]:
+            if times := [wait for wait, fitting in found if fitting == wanted]:
+                figures = np.percentile(times, [50, 95, 100]).round().astype(int)
+                rows.append([name, when, len(times), *figures])
     header = ["rows", "when", "answers", "median", "95th percentile", "slowest"]
     print_table("Milliseconds from a key to the next row", header, rows)
 

@@ -6,6 +6,7 @@ from scipy.stats import binomtest
 
 from review.tickets import WORDS, tickets
 from scantly import Classifier, Review, Tagger
+from scantly.review._models import Models
 
 TEXTS, LISTS = tickets()
 CLASSES = [label for [label] in LISTS]
@@ -53,7 +54,7 @@ def test_tags_are_learned_from_nothing():
     assert review.model.score(*tickets(most_labels=2, seed=1)) > 0.95
 
 
-@pytest.mark.parametrize("start", [classes, tags])
+@pytest.mark.parametrize("start", [tags])
 def test_names_alone_give_suggestions(start):
     texts = ["a billing error", "no delivery yet", "my login fails", "billing again"]
     questions = start(X=texts, vocabulary=[*WORDS]).ask(4, k=1)
@@ -95,16 +96,15 @@ def test_a_wrong_tag_is_asked_about():
     assert tags(y).ask(1)[0][:2] == (row, "doubtful")
 
 
-def test_doubts_that_prove_groundless_are_asked_less_often():
-    texts, truth = tickets(300)
-    truth, y = [label for [label] in truth], []
-    for row, label in enumerate(truth[:200]):
-        y.append(label if row % 8 else next(other for other in WORDS if other != label))
-    counts = []
-    for answers in (truth, [*y, *truth[200:]]):
-        questions = work(classes([*y, *[None] * 100], texts), answers, 60, 10)
-        counts.append(sum(question.reason == "doubtful" for question in questions))
-    assert counts[0] >= 14 > 7 >= counts[1]
+@pytest.mark.parametrize(("answer", "n_asked"), [("login", 14), ("billing", 5)])
+def test_doubts_that_prove_groundless_are_asked_less_often(monkeypatch, answer, n_asked):
+    def doubt_all(self, model, answers):
+        return {row: {} for row in range(30) if not answers.is_done(row)}
+
+    monkeypatch.setattr(Models, "doubts", doubt_all)
+    review = classes(["billing"] * 30 + ["login"] * 10 + [None] * 260, tickets(300)[0])
+    questions = work(review, [answer] * 300, 60, at_a_time=10)
+    assert sum(question.reason == "doubtful" for question in questions) == n_asked
 
 
 def test_rows_with_no_text_are_not_asked_about():

@@ -34,7 +34,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, answers: int, right: Sequence[bool]) -> "Estimate":
-        shares = (round(float(share), 4) for share in (np.mean(right), *mean_interval(right)))
+        shares = np.round([np.mean(right), *mean_interval(right)], 4).tolist()
         return cls(answers, len(right), *shares)
 
 

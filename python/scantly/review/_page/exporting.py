@@ -40,7 +40,7 @@ class Exporter:
     def __call__(self, review: Review) -> Record:
         answers, model = review._answers, review._fitted()
         verdicts = [answers.of(row) for row in range(len(self._data))]
-        labels, data = [list(verdict.labels) for verdict in verdicts], copy(self._data)
+        labels, data = [list(map(str, verdict.labels)) for verdict in verdicts], copy(self._data)
         data.rejected = [list(map(str, verdict.rejected)) for verdict in verdicts]
         # Rejecting classes does not yet say which class a row has.
         settled = [row for row in answers.verdicts if labels[row] or not answers.classifies]
