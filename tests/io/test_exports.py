@@ -54,6 +54,9 @@ EXPORTS = {
     "doccano-early.csv": table(
         {"id": n, "data": text, "label": "#".join(tags)} for n, (text, tags) in ROWS
     ),
+    "doccano-retyped.csv": table(
+        {"ID": n, "Text": text, "Label": "#".join(tags), "comments": []} for n, (text, tags) in ROWS
+    ),
     "doccano.jsonl": lines(
         {"id": n, "text": text, "label": tags, "Comments": ["hm"]} for n, (text, tags) in ROWS
     ),
@@ -97,6 +100,30 @@ def test_label_studio_annotations_are_weighed(read):
     assert read(json.dumps(tasks)).tags == [[], ["a", "b"], ["b"], ["a / b", "c"]]
     assert read(json.dumps(tasks), tag_columns="tree").tags == [[], [], [], ["a / b", "c"]]
     assert read(json.dumps(tasks[1])).tags == [["a", "b"]]
+
+
+def test_label_studios_predictions_are_not_labels(read):
+    tasks = [{"data": {"post": text}, "predictions": [annotation(["a guess"])]} for text in TEXTS]
+    data = read(json.dumps(tasks))
+    assert (data.X, data.tags) == (TEXTS, [[]] * 5)
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        ("TY  - BOOK\r\nTI  - Pears\r\nKW  - fruit\r\nER  - \r\n", "RIS"),
+        ("\n@book{roe_2001,\n\ttitle = {Pears},\n}\n", "BibTeX"),
+        ('<?xml version="1.0"?>\n<records/>\n', "XML"),
+    ],
+)
+def test_zoteros_other_exports_are_named(read, content, kind):
+    with pytest.raises(io.ReadError, match=f"{kind}.*Export the data as CSV"):
+        read(content, "library.txt")
+
+
+def test_what_psql_prints(read):
+    data = read(" id | text  | tags\n----+-------+------\n  1 | Pears | {a,b}\n(1 row)\n", "a.txt")
+    assert (data.X, data.tags) == (["Pears"], [["a", "b"]])
 
 
 def test_hash_signs_that_belong_to_a_tag_stay(read):

@@ -57,6 +57,19 @@ def test_vectors(read, printer):
     assert_allclose(data.X, [[np.nan] * 12, *vectors], rtol=1e-5)
 
 
+@pytest.mark.parametrize(
+    "holder",
+    [
+        lambda items: pd.Series(items, name="tag", index=range(8, 8 + len(items)), dtype=object),
+        pd.Categorical,
+        lambda items: dict.fromkeys(items).keys(),
+    ],
+)
+def test_what_a_grouped_column_leaves_in_a_cell(read, holder):
+    rows = [["pear tree", "a, b", "007"], [], ["bike"]]
+    assert read(saved(text="words", tags=[str(holder(row)) for row in rows])).tags == rows
+
+
 def test_a_vector_beside_text_stays_one_column(read):
     content = saved(text=["pear", "bike"], v=["[1 2]", "[3 4]"], tags=["a", "b"])
     data = read(content, text_columns="text", number_columns="v")
@@ -77,6 +90,7 @@ def test_postgresql_truth_values_and_lone_words(read):
     [
         ({"v": [str(np.ones(2000))] * 2, "tags": ["a", "b"]}, r"line 2.*cut short.*tolist"),
         ({"text": "w", "tags": [str(np.zeros(2000))] * 2}, "cut short"),
+        ({"text": "w", "tags": [str(pd.Series(["pear"] * 99))] * 2}, "cut short"),
         ({"v": ["[1, 2]", "[1, 2, 3]"], "tags": ["a", "b"]}, "line 3.*not a list of 2 numbers"),
         ({"text": "w", "tags": ["[1, 0, 0]", "[0, 1]"]}, "differ in length: 2 and 3"),
         ({"text": "w", "tags": ["[1, 0, 0]", "[0, 2, 0]"]}, "hold 2, where 0 or 1"),
@@ -99,6 +113,8 @@ def test_deep_brackets_need_no_deep_recursion(read, depth):
     [
         (["(pear; bike)", "(pear; shed)"], r"pieces of brackets.*'\(pear'"),
         (["'pear', 'bike'", "'pear'"], "in quotes"),
+        (["deque(['pear'])", "deque([])"], "whole lists"),
+        (["pear#bike", "shed#pear"], "kept whole"),
         (["pear / bike", "pear", "bike"], "lists of other tags: 'pear / bike'"),
         ([f"export;{'ab'[n % 2]}" for n in range(12)], "Every row has 'export'"),
         ([f"ref-{n}" for n in range(12)], "12 of the 12 tags occur only once: 'ref-0'"),

@@ -13,7 +13,7 @@ from scantly._support.wording import listing
 # With fewer rows, chance alone gives all of them one tag, or each its own.
 _ENOUGH_ROWS = 10
 _PRINTED_LIST = re.compile(
-    r"""[\[({]\s*(['"]|np\.).*[\])}]|\[\]|array\(.*|\([^(),]*,[^()]*\)""", re.DOTALL
+    r"""[\[({]\s*(['"]|np\.).*[\])}]|\[\]|array\(.*|\w+\([\[{].*|\([^(),]*,[^()]*\)""", re.DOTALL
 )
 _QUOTED = re.compile(r"""[\[({]?(['"]).*\1[\])}]?""", re.DOTALL)
 # What stands between the tags of a list, and seldom within a name.

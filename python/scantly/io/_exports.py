@@ -11,6 +11,7 @@ Table = dict[str, Sequence[Any]]
 
 _CHOICES = re.compile(r"""['"](choices|taxonomy|labels)['"]: *\[""")
 _ONE_CONTROL = re.compile(r"""\{['"](choices|taxonomy)['"]: *\[""")
+_NOT_DATA = r"(?!data\.).*"
 
 
 class Export(NamedTuple):
@@ -40,10 +41,14 @@ def recognise_export(table: Table) -> Export:
             convert=_prodigy_labels,
         )
     results = next((name for name in ("annotations", "completions") if name in table), None)
-    if results and any(name.startswith("data.") for name in table):
+    has_data = any(name.startswith("data.") for name in table)
+    if has_data and not results and "predictions" in table:
+        # Tasks that nobody has labelled yet.
+        return Export("Label Studio", _NOT_DATA)
+    if results and has_data:
         return Export(
             "Label Studio",
-            r"(?!data\.).*",
+            _NOT_DATA,
             [results],
             tag_separator="",
             convert=lambda piece: piece | _label_studio_results(results, piece.get(results, ())),
@@ -55,16 +60,16 @@ def recognise_export(table: Table) -> Export:
         both = [names[name] for name in ("manual tags", "automatic tags") if name in names]
         filled = [name for name in both if any(table[name])] or both
         return Export("Zotero", "(?!)", filled[:1], names.get("key"), tag_separator=";")
-    if {"id", "label"} <= table.keys() and _is_doccano(table):
+    if {"id", "label"} <= names.keys() and _is_doccano([*names], table[names["label"]]):
         return Export("doccano", tag_separator="#")
     return Export()
 
 
-def _is_doccano(table: Table) -> bool:
+def _is_doccano(names: list[str], labels: Sequence[Any]) -> bool:
     """Its early versions call the text "data", and later ones add a column of comments."""
-    is_joined = "#" in "".join(map(as_text, table["label"]))
-    is_plain = [*table] == ["id", "text", "label", "Comments"]
-    return is_plain or (is_joined and not {"Comments", "data"}.isdisjoint(table))
+    is_joined = "#" in "".join(map(as_text, labels))
+    is_plain = names == ["id", "text", "label", "comments"]
+    return is_plain or (is_joined and not {"comments", "data"}.isdisjoint(names))
 
 
 def _holds_answers(cells: Sequence[Any]) -> bool:

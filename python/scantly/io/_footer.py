@@ -10,7 +10,7 @@ from scantly.io._header import Row
 from scantly.io._numbers import holds_numbers
 from scantly.io._source import Source
 
-_TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum(me)?:?|\(?\d+ (rows|records)( affected)?\)?")
+_TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum(me)?:?|\(?\d+ (rows?|records?)( affected)?\)?")
 _SOURCE = re.compile(r"(?i)((data )?sources?|quellen?|fuente) ?:")
 _NOTE = re.compile(
     r"(?i)(exported|generated|printed|(last )?updated|retrieved)( by| on| at| from|:)"

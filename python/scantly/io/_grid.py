@@ -36,8 +36,9 @@ def top_of(rows: Iterable[Row]) -> list[Row]:
 
 
 def _is_rule(cells: Sequence[Any]) -> bool:
-    """A line drawn with dashes, as under the header of a Markdown table."""
-    return len(cells) > 1 and all(map(_RULE.fullmatch, filter(None, map(as_text, cells))))
+    """A line drawn with dashes, as under the header of a table from Markdown or psql."""
+    is_wide = len(cells) > 1 or "-+-" in as_text(cells[0])
+    return is_wide and all(map(_RULE.fullmatch, filter(None, map(as_text, cells))))
 
 
 def read_grid(source: Source, rows: Iterator[Row], separator: str = "") -> Iterator[Dataset]:

@@ -20,6 +20,12 @@ _IN_ANGLES = re.compile(r"(?:<[^<>]+>[\s,;|]*)+")
 _HASHTAGS = re.compile(r"#[^\s,;|]+(?:\s+#[^\s,;|]+)+")
 _URI = re.compile(r"<?(\w+://[^\s;|<>]+?)>?[,;|]?")
 _OBJECTS = re.compile(r"""[\[\s]*\{\s*['"].*[\]}]""", re.DOTALL)
+_SERIES = re.compile(r"(?!<)((?:.+\n)+)(?:Name: .*, )?(?:Length: \d+, )?dtype: \S+")
+_AROUND_LIST = re.compile(
+    r"(?:dict_keys|dict_values|Series)\((\[.*\])(?:, (?:Name|dtype): .*)?\)"
+    r"|(\[.*\])\n(?:Length: \d+\n)?Categories \(\d.*",
+    re.DOTALL,
+)
 _NAME_KEYS = ("uri", "name", "label", "tag", "title", "term", "value", "id")
 _NULLS = {"", "nan", "NaN", "None", "null", "NULL", "NA", "<NA>", "\\N"}
 _BARE_FLAGS = re.compile(r"[01](\.0?)?([ ,;|]+[01](\.0?)?){2,}")
@@ -59,6 +65,14 @@ def _parse(source: Source, text: str) -> Any:
     uris = list(map(_URI.fullmatch, re.split(r"[\s,;|]++(?=<?\w+://)", text)))
     if all(uris):
         return [uri[1] for uri in uris if uri]
+    if series := _SERIES.fullmatch(text):
+        # pandas prints each value after its index, and dots for those that it leaves out.
+        items = [line.partition("  ")[2].strip() for line in series[1].splitlines()]
+        if "..." in items or "" in items:
+            raise source.error(f"the tags {excerpt(text)} are {ELIDED}")
+        return ["" if item in _NULLS else item for item in items]
+    if wrapped := _AROUND_LIST.fullmatch(text):
+        text = wrapped[1] or wrapped[2]
     if (found := formats.read_list(text)) and found.is_sure:
         if found.elided:
             raise source.error(f"the tags {excerpt(text)} are {ELIDED}")

@@ -10,8 +10,8 @@ from scantly._core import formats
 
 _ELLIPSES = ("...", "…")
 ELIDED = (
-    "cut short at '...', as NumPy prints a long array. Save the file again with `.tolist()` of "
-    "each array, or as Parquet"
+    "cut short at '...', as NumPy and pandas print a long array. Save the file again with "
+    "`.tolist()` of each array, or as Parquet"
 )
 
 

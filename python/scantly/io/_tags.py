@@ -95,7 +95,7 @@ class TagSplitter:
         elif 2 * known >= len(holders) or 2 * len(set(chain(*pieces))) <= len(holders):
             self._use([*self._marks, mark])
         else:
-            doubt = not tags.isdisjoint(chain(*pieces)) and (is_news or mark == "#")
+            doubt = mark == "#" or (is_news and not tags.isdisjoint(chain(*pieces)))
             tell = self._source.warn if doubt else self._source.note
             tell(f"Tags such as {excerpt(holders[0])} are kept whole; see `tag_separator=`.")
 
