@@ -12,8 +12,8 @@ from data.classes import load, partial_labels
 from data.classes.official import labelled_rows
 from scantly import labelers
 
+TUNING_SEEDS = range(4)
 REPORTED_SEEDS = range(4, 12)
-"""Splits and seeds 0 to 3 are kept for making choices."""
 
 
 @dataclass(frozen=True, eq=False)

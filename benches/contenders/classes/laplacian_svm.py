@@ -1,4 +1,4 @@
-"""The Laplacian SVM, for two classes. Its constants were chosen on seeds 0 to 3."""
+"""The Laplacian SVM, for two classes."""
 
 from typing import Any
 
@@ -23,10 +23,10 @@ def similarity_graph(X: NDArray) -> Any:
 
 
 def laplacian_svm(
-    X: NDArray, y: NDArray, C: float = 1000.0, smoothness: float = 100.0
+    X: NDArray, y: NDArray, C: float = 1000.0, smoothness: float = 100.0, narrowing: float = 1.0
 ) -> Predictor:
     """Belkin, Niyogi and Sindhwani's method: an SVM whose kernel is warped by GAME's graph."""
-    gamma, known = unit_gamma(X), y >= 0
+    gamma, known = narrowing * unit_gamma(X), y >= 0
     kernel = rbf_kernel(X, gamma=gamma)
     penalty = smoothness * sp.csgraph.laplacian(similarity_graph(X))
     warp = np.linalg.solve(np.eye(len(X)) + penalty @ kernel, np.eye(len(X))[:, known])
@@ -50,7 +50,8 @@ PEERS = [
     Peer(
         "Laplacian SVM",
         "unhelpful",
-        lambda trial: laplacian_svm(trial.X, trial.y)(trial.X_test),
+        lambda trial, **settings: laplacian_svm(trial.X, trial.y, **settings)(trial.X_test),
+        {"narrowing": (1, 0.25, 4), "smoothness": (100, 0.1, 1, 10, 1000), "C": (1000, 10, 1e5)},
         check_laplacian_svm,
     )
 ]

@@ -8,12 +8,8 @@ from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
 
 from contenders.classes import Peer, Predictor
-from contenders.classes.kernels import kernel_features
+from contenders.classes.kernels import FEATURES, features_of
 from data.trials import Trial
-
-# The best of 1, 10 and 100 on seeds 0 to 3, where that is not 10.
-_EM_C = {"faces": 100.0}
-_NAIVE_C = {"digits": 1.0, "faces": 100.0}
 
 
 def _logistic(X: NDArray, targets: NDArray, C: float, start: NDArray | None = None) -> NDArray:
@@ -67,17 +63,19 @@ def check_discriminative_em() -> None:
     assert np.mean(discriminative_em(X, candidates)(X) == truth) > max(0.85, naive + 0.1)
 
 
-def _em(trial: Trial) -> NDArray:
-    X, X_test = kernel_features(trial)
-    return discriminative_em(X, trial.y, _EM_C.get(trial.name, 10))(X_test)
+def _em(trial: Trial, features: float | str, C: float, rounds: int = 0) -> NDArray:
+    X, X_test = features_of(trial, features)
+    return discriminative_em(X, trial.y, C, rounds)(X_test)
 
 
-def _naive(trial: Trial) -> NDArray:
-    X, X_test = kernel_features(trial)
-    return naive_likelihood(X, trial.y, _NAIVE_C.get(trial.name, 10))(X_test)
-
-
+_GRID = {"features": FEATURES, "C": (10, 1, 100)}
 PEERS = [
-    Peer("discriminative EM", "candidates", _em, check_discriminative_em),
-    Peer("naive likelihood", "candidates", _naive, check_naive_likelihood),
+    Peer(
+        "discriminative EM",
+        "candidates",
+        _em,
+        _GRID | {"rounds": (10, 3, 30)},
+        check_discriminative_em,
+    ),
+    Peer("naive likelihood", "candidates", _em, _GRID, check_naive_likelihood, exhaustive=True),
 ]

@@ -1,4 +1,4 @@
-"""The transductive SVM, for two classes. Its constant was chosen on seeds 0 to 3."""
+"""The transductive SVM, for two classes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,10 @@ from contenders.classes import Peer, Predictor
 from contenders.classes.kernels import unit_gamma
 
 
-def transductive_svm(X: NDArray, y: NDArray, C: float = 10.0) -> Predictor:
+def transductive_svm(X: NDArray, y: NDArray, C: float = 10.0, narrowing: float = 1.0) -> Predictor:
     """Joachims's method: guess the missing labels in the labelled rows' proportions, then swap
     pairs of them while that lowers the loss, giving the guesses ever more weight."""
-    gamma, known, hidden = unit_gamma(X), y >= 0, np.flatnonzero(y < 0)
+    gamma, known, hidden = narrowing * unit_gamma(X), y >= 0, np.flatnonzero(y < 0)
     kernel, svm = rbf_kernel(X, gamma=gamma), SVC(C=C, kernel="precomputed")
     scores = svm.fit(kernel[known][:, known], y[known]).decision_function(kernel[:, known])
     signs = np.where(y == 1, 1, -1)
@@ -49,7 +49,8 @@ PEERS = [
     Peer(
         "transductive SVM",
         "unhelpful",
-        lambda trial: transductive_svm(trial.X, trial.y)(trial.X_test),
+        lambda trial, **settings: transductive_svm(trial.X, trial.y, **settings)(trial.X_test),
+        {"narrowing": (1, 0.25, 4), "C": (10, 1, 100)},
         check_transductive_svm,
     )
 ]
