@@ -23,7 +23,7 @@ _OBJECTS = re.compile(r"""[\[\s]*\{\s*['"].*[\]}]""", re.DOTALL)
 _SERIES = re.compile(r"(?!<)((?:.+\n)+)(?:Name: .*, )?(?:Length: \d+, )?dtype: \S+")
 _AROUND_LIST = re.compile(
     r"(?:dict_keys|dict_values|Series)\((\[.*\])(?:, (?:Name|dtype): .*)?\)"
-    r"|(\[.*\])\n(?:Length: \d+\n)?Categories \(\d.*",
+    r"|(\[.*\])(?:\n|, )(?:Length: \d+\n)?Categories \(\d.*",
     re.DOTALL,
 )
 _NAME_KEYS = ("uri", "name", "label", "tag", "title", "term", "value", "id")
