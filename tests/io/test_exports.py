@@ -1,5 +1,6 @@
 """What Label Studio, doccano, Prodigy, Zotero, Annif and fastText write."""
 
+import csv
 import json
 
 import pandas as pd
@@ -142,6 +143,12 @@ def test_prodigys_rejections_are_negatives(write, read, small_pieces):
     assert [row for batch in batches for row in batch.rejected] == data.rejected
 
 
+def test_a_slip_among_prodigys_answers_is_named(read):
+    answers = ["reject", "accept", "accepted", "reject"]
+    with pytest.raises(io.ReadError, match="line 3: 'answer' is 'accepted', but it must be"):
+        read(lines({"text": "Pears", "label": "URGENT", "answer": a} for a in answers))
+
+
 def test_prodigys_numbered_options_are_known_by_their_text(read):
     options = [{"id": 0, "text": "calm"}, {"id": 1, "text": "cross"}]
     record = {"text": "Well!", "options": options, "accept": [0, 1], "answer": "accept"}
@@ -168,6 +175,13 @@ def test_annif_allows_bare_uris_and_tabs_between_them(read):
 def test_fasttext_labels_are_words_that_begin_with_the_prefix(read):
     data = read("__label__a,b\tone my__label__x\ntwo __label__c#\v__label__d\nthree\n", "a.txt")
     assert (data.X, data.tags) == (["one my__label__x", "two", "three"], [["a,b"], ["c#", "d"], []])
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_fasttext_labels_in_a_table_saved_as_text(read, quoting):
+    rows = [("__label__a", "Ripe, soft pears"), ("__label__a __label__b", "Old bikes")]
+    data = read(table(rows, header=False, quoting=quoting), "a.txt")
+    assert (data.X, data.tags) == (["Ripe, soft pears", "Old bikes"], [["a"], ["a", "b"]])
 
 
 def test_a_comma_that_glues_text_to_a_fasttext_label(read):

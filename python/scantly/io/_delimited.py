@@ -10,6 +10,7 @@ from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks, lines_of
 from scantly.io._grid import EMPTY_TEXT, read_grid, top_of
 from scantly.io._header import Row, named_header
+from scantly.io._lines import in_cells
 from scantly.io._source import Source
 
 _SEPARATORS = "\t;,|"
@@ -21,7 +22,7 @@ _SAMPLE = 2**15
 
 
 def is_table(source: Source, start: str) -> bool:
-    """Prose has commas too, so a table needs a header, tabs, or mostly numbers."""
+    """Prose has commas too, so a table needs a header, tabs, numbers or quoted cells."""
     options = source.options
     asked = (options.separator, options.header, options.text_columns, options.tag_columns)
     if any(option is not None for option in asked) or source.like.get("number_columns"):
@@ -32,8 +33,8 @@ def is_table(source: Source, start: str) -> bool:
         if not (source.like.get("skip_tags") and may_be_prose):
             return True
     sample = start[:_SAMPLE].replace("\n", "")
-    mostly_digits = 3 * sum(map(str.isdigit, sample)) > len(sample)
-    return bool(_evident_separator(source, start) or (mostly_digits and _sniff(start)))
+    is_likely = 3 * sum(map(str.isdigit, sample)) > len(sample) or in_cells(start)
+    return bool(_evident_separator(source, start) or (is_likely and _sniff(start)))
 
 
 def read(source: Source) -> Iterator[Dataset]:

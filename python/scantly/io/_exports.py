@@ -12,6 +12,7 @@ Table = dict[str, Sequence[Any]]
 _CHOICES = re.compile(r"""['"](choices|taxonomy|labels)['"]: *\[""")
 _ONE_CONTROL = re.compile(r"""\{['"](choices|taxonomy)['"]: *\[""")
 _NOT_DATA = r"(?!data\.).*"
+ANSWERS = ("accept", "reject", "ignore", "")
 
 
 class Export(NamedTuple):
@@ -73,7 +74,9 @@ def _is_doccano(names: list[str], labels: Sequence[Any]) -> bool:
 
 
 def _holds_answers(cells: Sequence[Any]) -> bool:
-    return {"accept", "reject", "ignore"} >= ({*map(plain, map(as_text, cells))} - {""} or {""})
+    """A few others are slips, which the reader reports."""
+    given = [plain(text) for text in map(as_text, cells) if text]
+    return 2 * sum(answer in ANSWERS for answer in given) > len(given)
 
 
 def _prodigy_labels(table: Table) -> Table:

@@ -12,6 +12,8 @@ from scantly.io._source import Source
 _TAG = re.compile(r"(?<!\w)(__label__\S*)", re.IGNORECASE)
 _PREFIX = re.compile(r"[,;]?(?:__label__|$)", re.IGNORECASE)
 _TAGS_THEN_COMMA = re.compile(r"^((?:__label__[^\s,;|]++ ?)++)[,;|](?!\s|__label__)", re.MULTILINE)
+# Labels in a quoted cell, or before one, belong to a table.
+_BESIDE_QUOTES = re.compile(r'^("__label__[^"\n]*"|(__label__[^\s,;]+ ?)++)[,;]"', re.MULTILINE)
 
 
 def opens_tagged(source: Source, start: str) -> bool:
@@ -19,7 +21,11 @@ def opens_tagged(source: Source, start: str) -> bool:
 
 
 def has_tags(source: Source, start: str) -> bool:
-    return bool(_TAG.search(start))
+    return bool(_TAG.search(start)) and not in_cells(start)
+
+
+def in_cells(start: str) -> bool:
+    return bool(_BESIDE_QUOTES.search(start, 0, 2**16))
 
 
 def read_fasttext(source: Source) -> Iterator[Dataset]:

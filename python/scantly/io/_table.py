@@ -14,7 +14,7 @@ from scantly._support.wording import excerpt, listing
 from scantly.io._cells import as_seen, as_text, presence
 from scantly.io._columns import Column, choose_columns, tags_by_name
 from scantly.io._dataset import Dataset, features_of
-from scantly.io._exports import Export, recognise_export
+from scantly.io._exports import ANSWERS, Export, recognise_export
 from scantly.io._names import TEXT_NAMES, plain
 from scantly.io._numbers import ELIDED, decimal_mark, is_elided, to_numbers, vector_length
 from scantly.io._source import Source
@@ -124,9 +124,11 @@ class TableReader:
             return {"tags": [[] for _ in cells.lines]}
         if not self._layout["tag_flags"]:
             tags = self._splitter.split([self._sound(cells, name) for name in names])
-            if not self._export.answer_column:
+            if not (name := self._export.answer_column):
                 return {"tags": tags}
-            answers = [plain(as_text(cell)) for cell in cells.column(self._export.answer_column)]
+            answers = [plain(as_text(cell)) for cell in cells.column(name)]
+            if odd := [row for row, answer in enumerate(answers) if answer not in ANSWERS]:
+                raise self._error(cells, name, odd[0], "but it must be accept, reject or ignore")
             rows = list(zip(tags, answers, strict=True))
             return {
                 "tags": [row if answer in ("accept", "") else [] for row, answer in rows],
