@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust/core rust/bindings -name '*.rs' -o -name Cargo.toml)
 
-.PHONY: demo test lint lint-python lint-rust lint-page bench-tools
+.PHONY: demo test test-lowest lint lint-python lint-rust lint-page bench-tools
 
 demo: .venv/installed-demo
 	$(BIN)/scantly demo
@@ -11,6 +11,17 @@ demo: .venv/installed-demo
 test: .venv/installed-test
 	$(BIN)/python -m pytest --numprocesses=2 --dist=worksteal
 	cargo test --release --locked --workspace
+
+# The same tests and extension, with the lowest version of each library that pyproject.toml allows.
+test-lowest: .venv/installed-test .venv-lowest/installed
+	PYTHONPATH=$(abspath python) .venv-lowest/bin/python -m pytest --numprocesses=2 --dist=worksteal
+
+.venv-lowest/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet uv
+	$(PYTHON) -m venv --clear --without-pip .venv-lowest
+	$(BIN)/uv pip install --quiet --system-certs --python .venv-lowest --resolution lowest-direct \
+		--requirements pyproject.toml --extra test
+	touch $@
 
 lint: lint-python lint-rust lint-page
 
