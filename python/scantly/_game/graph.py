@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from scantly._core import game
+from scantly._game.approximate import approximate_neighbors
 from scantly._support.memory import require_memory
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix, as_matrix
@@ -17,10 +18,16 @@ from scantly._support.validation import Matrix, as_matrix
 _TREE_COLUMNS = 6
 _TREE_ROWS = 20_000
 _ROWS_PER_QUERY = 20_000
+APPROXIMATE_ROWS = 50_000
+"""From here on, comparing all pairs takes longer than the rest of a fit."""
+_VALUES_AT_ONCE = 2**17
 
 
 def nearest_neighbors(X: Matrix, n_neighbors: int, job: Job) -> tuple[NDArray, NDArray]:
-    """Each row's nearest other rows and their squared distances, both (rows, neighbours)."""
+    """Each row's nearest other rows and their squared distances, both (rows, neighbours).
+
+    For many dense rows of many columns, the search is approximate.
+    """
     n_rows, n_columns = X.shape
     k = min(n_neighbors, n_rows - 1)
     copies = 32 * (X.nnz + n_columns) if sp.issparse(X) else 12 * X.size
@@ -29,19 +36,24 @@ def nearest_neighbors(X: Matrix, n_neighbors: int, job: Job) -> tuple[NDArray, N
         f"A graph of {k:,} neighbours for each of {n_rows:,} rows in {n_columns:,} columns",
         "Lower n_neighbors, or use fewer rows or columns.",
     )
-    if sp.issparse(X) or n_columns > _TREE_COLUMNS or n_rows < _TREE_ROWS:
+    few_columns = n_columns <= _TREE_COLUMNS
+    if sp.issparse(X) or n_rows < (_TREE_ROWS if few_columns else APPROXIMATE_ROWS):
         return game.nearest_neighbors(X, k, job)
+    neighbors = (_tree_neighbors if few_columns else approximate_neighbors)(X, k, job)
+    distances, step = np.empty((n_rows, k)), max(1, _VALUES_AT_ONCE // (k * n_columns))
+    for start in range(0, n_rows, step):
+        rows = slice(start, start + step)
+        differences = np.subtract(X[neighbors[rows]], X[rows, None], dtype=np.float64)
+        distances[rows] = np.einsum("ijk,ijk->ij", differences, differences)
+    return neighbors.astype(np.uint32), distances
+
+
+def _tree_neighbors(X: NDArray, k: int, job: Job) -> NDArray:
     # Ties are broken at random, because a tree cannot split equal rows and would scan them all.
     points = X - X.mean(axis=0, dtype=np.float64)
     points += np.random.default_rng(0).normal(size=X.shape) * (1e-12 * (points.std() or 1.0))
-    tree, neighbors = KDTree(points), np.empty((n_rows, k), dtype=np.uint32)
-    distances = np.empty((n_rows, k))
-    for start in range(0, n_rows, _ROWS_PER_QUERY):
-        rows = slice(start, start + _ROWS_PER_QUERY)
-        neighbors[rows] = tree.query(points[rows], range(2, k + 2), workers=job.threads)[1]
-        differences = X[neighbors[rows]].astype(np.float64) - X[rows, None]
-        distances[rows] = np.einsum("ijk,ijk->ij", differences, differences)
-    return neighbors, distances
+    tree, parts = KDTree(points), np.array_split(points, -(-len(X) // _ROWS_PER_QUERY))
+    return np.vstack([tree.query(part, range(2, k + 2), workers=job.threads)[1] for part in parts])
 
 
 def neighbor_graph(X: Matrix, n_neighbors: int, job: Job) -> Any:

@@ -1,0 +1,72 @@
+"""The approximate neighbour search against scikit-learn's exact one."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.neighbors import NearestNeighbors
+
+from scantly import GAMEClassifier
+from scantly._game import approximate, graph
+from scantly._support.runtime import Job
+
+
+@pytest.fixture(autouse=True)
+def _few_rows_are_many(monkeypatch):
+    monkeypatch.setattr(graph, "APPROXIMATE_ROWS", 100)
+    monkeypatch.setattr(approximate, "_ROWS_PER_TASK", 700)
+
+
+def clusters(n_rows=2000):
+    random = np.random.default_rng(0)
+    classes = np.arange(n_rows) % 8
+    return 3 * random.normal(size=(8, 12))[classes] + random.normal(size=(n_rows, 12)), classes
+
+
+def recall(found, X):
+    truth = NearestNeighbors(n_neighbors=found.shape[1], algorithm="kd_tree").fit(X).kneighbors()[1]
+    return (truth[:, :, None] == found[:, None, :]).any(axis=2).mean()
+
+
+@pytest.mark.parametrize("case", ["plain", "offset", "tiny", "wild value", "far clusters"])
+def test_the_stated_share_of_neighbours_is_found_at_any_scale(case):
+    X, classes = clusters()
+    X = {
+        "plain": X.astype(np.float32),
+        "offset": X + 1e9,
+        "tiny": X * 1e-40,
+        "wild value": np.where(X[0, 0] == X, 1e15, X),
+        "far clusters": X + 300 * (classes % 2)[:, None],
+    }[case]
+    found, distances = graph.nearest_neighbors(X, 10, Job(1))
+    assert approximate.RECALL - 0.02 < recall(found, X) < 1
+    X = X.astype(np.float64)
+    assert_allclose(distances, ((X[found] - X[:, None]) ** 2).sum(axis=2))
+
+
+def test_threads_change_nothing():
+    X, _ = clusters()
+    assert_array_equal(*(graph.nearest_neighbors(X, 5, Job(n))[0] for n in (1, 2)))
+
+
+@pytest.mark.parametrize(("n_distinct", "k"), [(1, 5), (7, 5), (400, 150)])
+def test_copies_and_small_cells_still_give_distinct_other_rows(n_distinct, k):
+    X = clusters(n_distinct)[0][np.arange(400) % n_distinct]
+    found, distances = graph.nearest_neighbors(X, k, Job(1))
+    assert all(len({row, *others}) == k + 1 for row, others in enumerate(found))
+    assert found.max() < 400
+    assert distances.any() == (n_distinct == 400)
+
+
+def test_a_poor_recall_is_reported_truly(monkeypatch):
+    monkeypatch.setattr(approximate, "_MOST_COMPARED", 300)
+    X = np.random.default_rng(0).normal(size=(2000, 40))
+    with pytest.warns(UserWarning, match=r"only about \d+% of each row's nearest") as caught:
+        found, _ = graph.nearest_neighbors(X, 10, Job(1))
+    stated = int(str(caught[0].message).partition("%")[0].split()[-1])
+    assert stated == pytest.approx(100 * recall(found, X), abs=3)
+
+
+def test_labels_spread_over_the_approximate_graph():
+    X, classes = clusters()
+    y = np.where(np.arange(len(X)) < 16, classes, -1)
+    assert GAMEClassifier(n_components=50, n_jobs=1).fit(X, y).score(X, classes) > 0.98
