@@ -37,7 +37,10 @@ _MOST_PAIRS = 1_500_000
 _PENALTIES = (Penalties(deviation=0.1), Penalties(deviation=3.0))
 # Under the calibrator's own ceiling, the surest guesses would all look alike.
 _HEADROOM = 1.3
-POOL = 0
+# With weights of its own, a rarer tag would be suggested wherever it scored as on one of its rows.
+_FEWEST_TO_DEVIATE = 10
+# Whoever asks for missing tags expects some to be missing, however complete the tags look.
+_MOST_GIVEN = 0.75
 # The weights for a model with no held-out rows: the features and the likeliest co-occurring tag.
 _UNINFORMED = (0.0, 5.0, 0.0, -5.0, 0.3, 0.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, 0.0)
 _PRIOR = SCORE_TERMS + [Term(0.0)] * (len(_UNINFORMED) - len(SCORE_TERMS))
@@ -77,6 +80,8 @@ class Finder(Record, stored_as="finder"):
     n_rows: float
     scale: float
     weights: Annotated[NDArray, Array(np.float32, "tags", len(_UNINFORMED))]
+    given: float = 0.0
+    """The share of the tags that apply which people give; 0 if it is not known."""
 
     @classmethod
     def fit(
@@ -111,14 +116,23 @@ class Finder(Record, stored_as="finder"):
         )
         labels = (look_up(known, tags) > 0) & real
         # A tag of one row cannot be found again once it is hidden, so it teaches nothing.
-        usable = real & (counts > 1)[tags] & ~scored.support.untestable[tags]
-        pairs = [Pairs.of(terms, tags, labels, scored.row_weights[rows, None] * usable)]
+        usable, pooled = (
+            (counts > 1)[tags] & ~scored.support.untestable[tags],
+            counts < _FEWEST_TO_DEVIATE,
+        )
+        if scored.support.is_natural(counts):
+            # A tag that is really missing is missing from its count too.
+            others = scored.support.at(np.arange(len(tags))[:, None], tags)[1]
+            usable, frequency = (
+                others > 0,
+                centred_log(counts, np.where(pooled[tags], others, counts[tags])),
+            )
+            terms[: len(SCORE_TERMS)] = score_terms(terms[0], terms[0][:, :1], frequency)
+        pairs = [Pairs.of(terms, tags, labels, scored.row_weights[rows, None] * (real & usable))]
         ceilings = [min(1.0, _HEADROOM * calibrated.ceiling)]
-        fits = [
-            fit_logistic(pairs, _PRIOR, counts < POOL, ceilings, job, each)[0]
-            for each in _PENALTIES
-        ]
-        return replace(self, weights=np.mean(fits, axis=0).astype(np.float32))
+        fits = [fit_logistic(pairs, _PRIOR, pooled, ceilings, job, each)[0] for each in _PENALTIES]
+        weights = np.mean(fits, axis=0).astype(np.float32)
+        return replace(self, weights=weights, given=min(calibrated.ceiling, _MOST_GIVEN))
 
     def _terms(
         self, known: Matrix, tags: NDArray, scores: NDArray, own: NDArray | None, job: Job
@@ -145,7 +159,8 @@ class Finder(Record, stored_as="finder"):
         wanted = real & (look_up(known, found) == 0)
         if scorer.banned is not None:
             wanted &= look_up(scorer.banned, found) == 0
-        return found, expit(logits.astype(np.float64)) * wanted
+        # That nobody gave a tag is itself evidence against it.
+        return found, expit(logits.astype(np.float64) + np.log1p(-self.given)) * wanted
 
     def find(
         self,
@@ -177,5 +192,7 @@ class Finder(Record, stored_as="finder"):
         return list(zip(rows.tolist(), tags.tolist(), chances.tolist(), strict=True))
 
     def _check_state(self) -> None:
-        if not (self.scale > 0 and self.n_rows > 0 and self.counts.min() >= 0):
+        if not (
+            self.scale > 0 and self.n_rows > 0 and self.counts.min() >= 0 and 0 <= self.given < 1
+        ):
             raise ValueError("the state for missing tags is inconsistent")

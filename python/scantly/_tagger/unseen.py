@@ -19,7 +19,7 @@ from scantly._tagger.memory import Memory
 
 # Heads trained on a smaller share of the training rows would know too much less than the model.
 _LEAST_SHARE = 0.5
-_FEW_ROWS, MANY_FOLDS, FEW_FOLDS = 6000, 10, 5
+_FEW_ROWS, _MANY_FOLDS, _FEW_FOLDS = 6000, 10, 5
 
 
 class Portion(NamedTuple):
@@ -46,7 +46,7 @@ def portions(
     if memory is None or not len(seen):
         return
     scorer, Y = scorer[seen], known[seen]
-    n_folds = MANY_FOLDS if len(seen) < _FEW_ROWS else FEW_FOLDS
+    n_folds = _MANY_FOLDS if len(seen) < _FEW_ROWS else _FEW_FOLDS
     splits = make_splits(n_folds, None, prints[seen], memory.seed)
     splits = splits.take(np.arange(len(seen)), Y.getnnz(axis=1) > 0)
     if share < _LEAST_SHARE or sum(len(fold.held) for fold in splits.folds) < len(seen):
