@@ -18,6 +18,9 @@ Model = Classifier | Tagger
 # The least chance of a mistake that is worth a person's time.
 _WRONG_FROM, _MISSING_FROM = 0.3, 0.8
 _MOST_DOUBTS = 1000
+_HEADS = {"name": "what the tag means", "literal": "its name in the text"}
+# A reason that is this much weaker than the strongest is left out.
+_LEAST_SHARE = 0.2
 _USUAL_IN_A_REVIEW = "The labelled rows do not look random|There are too few distinct tagged"
 
 
@@ -64,10 +67,24 @@ class Models:
         pairs = zip(labels.tolist(), scores.tolist(), strict=True)
         return [dict(zip(*pair, strict=True)) for pair in pairs]
 
-    def explain(self, model: Model | None, row: int, label: Label) -> tuple[list, list]:
+    def explain(self, model: Model | None, row: int, label: Label) -> list[list[str]]:
+        """What speaks most for the label, and what against it, in a reader's words."""
         if model is None or label not in model.classes_.tolist():
-            return [], []
-        return model.explain(self.take([row]), label)
+            return [[], []]
+        if isinstance(model, Classifier):
+            # Its words' amounts already include what each head makes of them.
+            heads = dict.fromkeys(model.report_["heads"], "")
+        else:
+            heads = {
+                h["name"]: _HEADS.get(h["name"], "similar rows") for h in model.report_["heads"]
+            }
+        plain = {f"{name} head": words for name, words in heads.items()}
+        sides = [
+            [(words, abs(amount)) for name, amount in side if (words := plain.get(name, name))]
+            for side in model.explain(self.take([row]), label)
+        ]
+        least = _LEAST_SHARE * max((amount for side in sides for _, amount in side), default=0)
+        return [[*{words: 0 for words, amount in side if amount >= least}] for side in sides]
 
     def doubts(self, model: Model, answers: Answers) -> dict[int, dict[Label, float]]:
         """Rows whose given labels are likely wrong or incomplete, the likeliest first.

@@ -101,9 +101,8 @@ class Desk:
 
     def why(self, row: int, label: str) -> Record:
         review = self._learner.plan.review
-        sides = review._models.explain(review._fitted(), review._check_row(row), label)
-        raised, lowered = ([name for name, _ in side[:_WORDS_EACH_WAY]] for side in sides)
-        return {"raised": raised, "lowered": lowered}
+        raised, lowered = review._models.explain(review._fitted(), review._check_row(row), label)
+        return {"raised": raised[:_WORDS_EACH_WAY], "lowered": lowered[:_WORDS_EACH_WAY]}
 
     def similar(self, row: int) -> list[Record]:
         with self._lock:

@@ -62,7 +62,8 @@ class Exporter:
                 "lacks those changes. To include them, start the review again."
             )
         written = {"sheet": str(sheet.absolute()), "model": model and str(model_path.absolute())}
-        return written | {"columns": names, "notices": notices}
+        n_flagged = sum(map(bool, columns["flag"]))
+        return written | {"columns": names, "n_flagged": n_flagged, "notices": notices}
 
     def _destinations(self) -> tuple[Path, Path]:
         if self._output:

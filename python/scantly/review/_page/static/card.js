@@ -1,11 +1,11 @@
 // One row on the page: its cells, the labels on offer, and which of them are ticked.
 
 import { whenIdle } from "./api.js";
-import { byId, element, number, percent } from "./dom.js";
+import { byId, element, labelName, number, percent } from "./dom.js";
 
 const REASONS = {
   typical: "Typical of many rows",
-  unsure: "The model is unsure",
+  unsure: "Chosen to teach the model",
   random: "Drawn at random, to measure quality",
   doubtful: "Its label may be wrong",
   opened: "You opened this row",
@@ -107,7 +107,7 @@ export class Card {
       element(
         "span",
         { class: "name" },
-        element("bdi", {}, label),
+        labelName(label),
         has && element("small", { class: "has" }, "has it now"),
         description && element("small", {}, description),
       ),

@@ -16,6 +16,12 @@ function filled(node, attributes, children) {
   return node;
 }
 
+// A long name may break after an underscore, as it does after a space.
+export function labelName(label) {
+  const parts = label.split(/(?<=_)/).flatMap((part) => [element("wbr", {}), part]);
+  return element("bdi", {}, ...parts.slice(1));
+}
+
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const number = (count) => count.toLocaleString("en");
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -2,7 +2,7 @@
 
 import { call, whenIdle } from "./api.js";
 import { Card } from "./card.js";
-import { byId, counted, element, number } from "./dom.js";
+import { byId, counted, element, labelName, number } from "./dom.js";
 import { showQuality } from "./plot.js";
 import { Search } from "./search.js";
 
@@ -38,7 +38,7 @@ function show(next) {
   byId("learning").classList.toggle("fitting", state.fitting);
   byId("undo").disabled = !state.last;
   byId("last").textContent = lastStep(state.last);
-  byId("search").placeholder = `Find another ${classifies() ? "class" : "tag"}, or add a new one`;
+  byId("search").placeholder = `Find or add a ${classifies() ? "class" : "tag"}`;
   showQuality(state);
   if (isNew) showCard();
   if (!card) showFinished();
@@ -79,7 +79,7 @@ async function showSimilar(shown) {
   const rows = (await askSimilar({ row: shown.row })) ?? [];
   if (shown !== card) return;
   const items = rows.map(({ number, text, labels }) => {
-    const names = element("b", {}, labels.join(classifies() ? " or " : ", "));
+    const names = element("b", {}, labelName(labels.join(classifies() ? " or " : ", ")));
     const button = element(
       "button",
       { type: "button", title: `Open ${state.unit} ${number}` },
@@ -153,11 +153,12 @@ async function exportAll() {
   if (exporting) return;
   exporting = true;
   try {
-    const { sheet, model, columns, notices } = await call("export", {});
+    const { sheet, model, columns, n_flagged, notices } = await call("export", {});
     say(
       "Exported",
       line(`Your sheet, with the new columns ${new Intl.ListFormat("en-GB").format(columns)}:`),
       element("code", {}, sheet),
+      ...(n_flagged ? [line(`It flags ${counted(n_flagged, "row")} as worth a look.`)] : []),
       ...(model ? [line("The model, for scantly predict:"), element("code", {}, model)] : []),
       ...notices.map(line),
     );

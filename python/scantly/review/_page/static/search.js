@@ -1,7 +1,7 @@
 // The box that finds a label by its name or description, or adds a new one.
 
 import { call } from "./api.js";
-import { byId, element } from "./dom.js";
+import { byId, element, labelName } from "./dom.js";
 
 const MOST_MATCHES = 7;
 
@@ -78,6 +78,7 @@ export class Search {
     this.#list.hidden = !matches.length;
     this.#box.setAttribute("aria-expanded", matches.length > 0);
     this.#box.setAttribute("aria-activedescendant", matches.length ? `match-${this.#active}` : "");
+    this.#list.scrollIntoView({ block: "nearest" });
     this.#list.children[this.#active]?.scrollIntoView({ block: "nearest" });
   }
 
@@ -92,12 +93,7 @@ export class Search {
         class: `option${active ? " active" : ""}`,
         "aria-selected": active,
       },
-      element(
-        "span",
-        { class: "name" },
-        element("bdi", {}, label),
-        note && element("small", {}, note),
-      ),
+      element("span", { class: "name" }, labelName(label), note && element("small", {}, note)),
     );
     item.addEventListener("click", (event) => this.#choose(at, event.shiftKey));
     return item;
