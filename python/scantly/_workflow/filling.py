@@ -14,8 +14,8 @@ from scantly.io._dataset import join
 
 # Below these chances, the best label is unsure. With two classes, it always has a half.
 _SURE_CLASS, _SURE_TAG = 0.6, 0.5
-# From this chance of being wrong, a given label is worth a look.
-_DOUBTED = 0.3
+# From these chances of being wrong, a given label is worth a look. A doubted tag is also left out.
+_DOUBTED_CLASS, _DOUBTED_TAG = 0.3, 0.5
 
 Labels = Sequence[Collection[str]]
 
@@ -112,7 +112,7 @@ def _given_classes(model: Trained, data: Dataset, labels: Labels) -> _Verdicts:
     doubts = {doubt.row: doubt for doubt in found}
     for row, chances in enumerate(_chances(model, data)):
         given, doubt = _mask(model, labels[row]), doubts.get(row)
-        if doubt and doubt.score >= _DOUBTED:
+        if doubt and doubt.score >= _DOUBTED_CLASS:
             better = str(doubt.suggested)
             share = (chances[model.names.index(better)] + 1e-30) / (chances[~given] + 1e-30).sum()
             yield row, _Verdict({better: doubt.score * float(share)}, Flag.WRONG)
@@ -143,7 +143,7 @@ def _given_tags(model: Trained, data: Dataset, labels: Labels) -> _Verdicts:
     wrong = {(doubt.row, str(doubt.given)): doubt.score for doubt in found}
     for row, names in enumerate(labels):
         kept = {name: 1 - wrong.get((row, name), 0.0) for name in names}
-        kept = {name: chance for name, chance in kept.items() if chance > 1 - _DOUBTED}
+        kept = {name: chance for name, chance in kept.items() if chance > 1 - _DOUBTED_TAG}
         if kept:
             yield row, _Verdict(kept, Flag.WRONG if len(kept) < len(names) else None)
             continue
