@@ -13,8 +13,10 @@ import scipy.sparse as sp
 from distributed import Client, LocalCluster, WorkerPlugin
 from numpy.testing import assert_allclose, assert_array_equal
 
+from encoder.toy_encoder import write_model
 from generated import as_lists, counts_and_tags, topical_texts
-from scantly import MCF, RMCV, Tagger, distributed
+from scantly import MCF, RMCV, Classifier, Tagger, distributed, load
+from scantly.distributed._sample import MOST_UNLABELLED
 
 X, Y = counts_and_tags(600, 20, 7)
 WEIGHTS = np.linspace(0.5, 2, 600)
@@ -103,15 +105,15 @@ def test_without_a_client_it_runs_its_own_cluster():
     assert distributed.moments([X], [Y]).n_samples_seen_ == 600
 
 
-def stop_one_worker(client, task_name, marker):
-    """The first worker to finish two such tasks is killed as it starts a third."""
+def stop_one_worker(client, task_name, marker, at=3):
+    """The first worker to start so many such tasks is killed."""
 
     class Stopper(WorkerPlugin):
         started = 0
 
         def transition(self, key, start, finish, **_):
             self.started += finish == "executing" and task_name in str(key)
-            if self.started == 3 and not marker.exists():
+            if self.started == at and not marker.exists():
                 marker.touch(exist_ok=False)
                 os.kill(os.getpid(), signal.SIGKILL)
 
@@ -132,9 +134,84 @@ def test_moments_survive_the_loss_of_a_worker(client, tmp_path):
 def test_a_tag_tree_ranks_as_one_trained_in_memory(client, tmp_path, lose_a_worker):
     if lose_a_worker:
         stop_one_worker(client, "fit_some", tmp_path / "stopped")
-    model = distributed.fit(Tagger(tree=True, cv=2), TEXTS, TAGS, client=client)
+    # In one case the fit runs here, and in the other on a worker.
+    texts = dask.delayed(TEXTS, traverse=False) if lose_a_worker else TEXTS
+    model = distributed.fit(Tagger(tree=True, cv=2), texts, TAGS, client=client)
     assert (tmp_path / "stopped").exists() == lose_a_worker
     expected = Tagger(tree=True, cv=2).fit(TEXTS, TAGS).predict_top_k(TEXTS)
     found = distributed.predict_top_k(model, [TEXTS[:1000], TEXTS[1000:]], client=client)
     assert_array_equal(found[0], expected[0])
     assert_array_equal(found[1], expected[1])
+
+
+def lazily(rows, size=400):
+    return [dask.delayed(rows[at : at + size], traverse=False) for at in range(0, len(rows), size)]
+
+
+@pytest.mark.filterwarnings("ignore:The labelled rows do not look")
+@pytest.mark.parametrize(
+    ("kind", "lost_in"), [(Tagger, "_encode"), (Classifier, "_classifier_task")]
+)
+def test_a_fit_with_an_encoder_survives_the_loss_of_a_worker(client, tmp_path, kind, lost_in):
+    random = np.random.default_rng(0)
+    fruit = random.choice(["apple", "pear", "tea"], 1200).tolist()
+    texts = [f"{random.choice(['red', 'green'])} {name} n{n}" for n, name in enumerate(fruit)]
+    y = [[name] if kind is Tagger else None if n % 20 else name for n, name in enumerate(fruit)]
+    settings = {"encoder": str(write_model(tmp_path / "toy"))}
+    stop_one_worker(client, lost_in, tmp_path / "stopped", at=1)
+    model = kind(**settings)
+    assert distributed.fit(model, lazily(texts), lazily(y), client=client) is model
+    assert (tmp_path / "stopped").exists()
+    assert model.get_params() == kind(**settings).get_params()
+    assert model.report_["encoder"]
+    model.save(tmp_path / "model")
+    chances = distributed.predict(
+        load(tmp_path / "model"), lazily(texts), method="predict_proba", compute=False
+    )
+    expected = kind(**settings).fit(texts, y).predict_proba(texts)
+    assert_allclose(np.vstack(client.compute(chances, sync=True)), expected, atol=1e-4)
+
+
+def test_a_tagger_on_a_worker_takes_every_argument_and_its_warnings_arrive(client):
+    texts, tags = topical_texts(60, 4)
+    rejected = [sorted({"tag000"} - set(row)) for row in tags]
+    arguments = {"sample_weight": WEIGHTS[:60], "groups": np.arange(60) // 3, "rejected": rejected}
+    with pytest.warns(UserWarning, match="tag003"):
+        model = distributed.fit(
+            Tagger(vocabulary=["tag000", "tag001", "tag002"]),
+            lazily(texts, 25),
+            tags,
+            **{name: lazily(rows, 25) for name, rows in arguments.items()},
+            client=client,
+        )
+    with pytest.warns(UserWarning, match="tag003"):
+        whole = Tagger(vocabulary=model.vocabulary).fit(texts, tags, **arguments)
+    assert_allclose(model.predict_proba(texts), whole.predict_proba(texts), atol=1e-6)
+
+
+def test_a_classifier_takes_a_data_frame_in_which_a_partition_has_no_label(client):
+    labels = [row[0] if n < 40 else None for n, row in enumerate(topical_texts(90, 3)[1])]
+    table = pd.DataFrame({"text": topical_texts(90, 3)[0], "x": X[:90, 0], "label": labels})
+    frame, features = dd.from_pandas(table, npartitions=3), ["text", "x"]
+    model = distributed.fit(Classifier(encoder=None), frame[features], frame.label, client=client)
+    whole = Classifier(encoder=None).fit(table[features], labels)
+    assert_array_equal(model.transduction_, whole.transduction_)
+    assert_allclose(model.predict_proba(table), whole.predict_proba(table), atol=1e-5)
+    with pytest.raises(ValueError, match="partition 1 has"):
+        distributed.fit(model, [X[:9], X[:9]], [labels[:9], labels[:8]], client=client)
+
+
+def test_a_classifier_keeps_every_label_and_a_fair_sample_of_the_rest(client, tmp_path):
+    n_rows = MOST_UNLABELLED * 3
+    truth = np.arange(n_rows) % 2
+    # Whole numbers keep the distinct rows, and so the fit, small.
+    rows = np.column_stack([truth * 50 + np.arange(n_rows) % 11, np.arange(n_rows) // 15_000])
+    y = np.where(np.arange(n_rows) % 2001, -1, truth)
+    lazy = da.from_array(rows, (20_000, 2)), da.from_array(y, 20_000)
+    distributed.fit(Classifier(), *lazy, client=client).save(tmp_path / "model")
+    model = load(tmp_path / "model")
+    counts = {"labeled": (y >= 0).sum(), "ambiguous": 0, "unlabeled": MOST_UNLABELLED}
+    assert (model.report_["rows"], model.report_["sampled_from"]) == (counts, n_rows)
+    assert (model.score(rows[::101], truth[::101]), len(model.transduction_)) == (1, 0)
+    for row in rows[[7, n_rows // 2, n_rows - 7]]:
+        assert_array_equal(rows[model.similar_rows(row, 1)[0]], row)

@@ -64,10 +64,15 @@ class EncodingModel(Model):
     def _choose_encoder(self, rows: Rows) -> TextEncoder | None:
         """The encoder for a fit. Only "auto" may turn out to be none."""
         if rows.texts or self.encoder is None:
-            return resolve(self.encoder, self.n_jobs, self.verbose)
+            encoder = resolve(self.encoder, self.n_jobs, self.verbose)
+            return None if encoder is None else self._share_encoding(encoder)
         if self._encoder_is_optional():
             return None
         raise ValueError("An encoder reads text, but X has no column of text. Use encoder=None.")
+
+    def _share_encoding(self, encoder: TextEncoder) -> TextEncoder:
+        """A fit on a cluster replaces this, to spread the encoder's work."""
+        return encoder
 
     def _encoder_is_optional(self) -> bool:
         return isinstance(self.encoder, str) and self.encoder == "auto"

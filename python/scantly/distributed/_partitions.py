@@ -1,16 +1,19 @@
 """Reads rows that come in partitions: a Dask collection, or a list of batches."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from scantly._support.runtime import import_extra
 from scantly._support.wording import excerpt
 
+# Parts are large, so a task merges few of them, and a worker holds few at once.
+_FAN_IN = 4
 # What Dask makes of a cell that held a list, tuple, set or array.
 _PRINTED_TAGS = re.compile(
     r"""(frozenset\()?[\[{(](['"]|np\.).*[\]})]|[\[{][-\d\s,.]*[\]}]|\((\d+,[\d, ]*)?\)|set\(\)""",
@@ -29,8 +32,14 @@ def is_lazy(rows: Any) -> bool:
     return import_dask().is_dask_collection(rows) or isinstance(rows, future)
 
 
+def length(part: Any) -> int:
+    if isinstance(part, Mapping):
+        return length(next(iter(part.values()), ()))
+    return part.shape[0] if hasattr(part, "shape") else len(part)
+
+
 def is_empty(X: Any) -> bool:
-    return (X.shape[0] if hasattr(X, "shape") else len(X)) == 0
+    return length(X) == 0
 
 
 def partitions(rows: Any, name: str) -> list[Any]:
@@ -89,33 +98,63 @@ def _without_printed_lists(part: Any, name: str) -> Any:
     return part
 
 
-def gathered(client: Any, **columns: Any) -> dict[str, Any]:
-    """Every row in this process. X says whether a list holds partitions or the rows themselves."""
-    in_parts = _holds_partitions(columns["X"])
-    whole, sizes = dict(columns), None
+def batched(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def reduced(merge: Callable[..., Any], parts: list[Any]) -> Any:
+    """Delayed parts, merged in a tree."""
+    while len(parts) > 1:
+        parts = [import_dask().delayed(merge)(*batch) for batch in batched(parts, _FAN_IN)]
+    return parts[0]
+
+
+def lazy_columns(columns: dict[str, Any]) -> dict[str, Any]:
+    """Those that are not in memory, as one delayed object or a list of them."""
+    found, in_parts = {}, _holds_partitions(columns["X"])
     for name, rows in columns.items():
         if is_lazy(rows):
-            lazy = client.compute(rows) if import_dask().is_dask_collection(rows) else rows
-            whole[name] = _without_printed_lists(lazy.result(), name)
-        elif _holds_lazy_parts(rows) or (in_parts and _is_split(rows, sizes)):
-            parts = [_fetched(client, part, name) for part in rows]
-            parts = [part.result() if is_lazy(part) else part for part in parts]
-            own = [part.shape[0] if hasattr(part, "shape") else len(part) for part in parts]
+            found[name] = import_dask().delayed(_without_printed_lists)(rows, name)
+        elif _holds_lazy_parts(rows, len(columns["X"]) if in_parts else 1):
+            found[name] = partitions(rows, name)
+    return found
+
+
+class Layout(NamedTuple):
+    """How a tagger's columns were given. X says whether a plain list holds partitions or rows."""
+
+    in_parts: bool
+    split: dict[str, bool]
+    """For each column, in order, whether it is a list of lazy partitions."""
+    undivided: set[str]
+    """The columns that are one lazy object."""
+
+    @classmethod
+    def of(cls, columns: dict[str, Any]) -> "Layout":
+        split = {name: _holds_lazy_parts(rows, 1) for name, rows in columns.items()}
+        undivided = {name for name, rows in columns.items() if is_lazy(rows)}
+        return cls(_holds_partitions(columns["X"]), split, undivided)
+
+    def whole(self, columns: dict[str, Any]) -> dict[str, Any]:
+        """Each column in one piece, once all are in memory."""
+        whole, sizes = dict(columns), None
+        for name, is_split in self.split.items():
+            parts = columns[name]
+            may_be = self.in_parts and name not in self.undivided
+            if not (is_split or (may_be and _is_split(parts, sizes))):
+                continue
+            own = list(map(length, parts))
             if own != (sizes := sizes or own):
                 raise ValueError(
                     f"The inputs must be partitioned alike, but the partitions of {name} have "
                     f"{excerpt(own)} rows, not {excerpt(sizes)}."
                 )
-            whole[name] = _joined([part for part in parts if not is_empty(part)], name)
-    return whole
+            whole[name] = joined([part for part in parts if not is_empty(part)], name)
+        return whole
 
 
-def _fetched(client: Any, part: Any, name: str) -> Any:
-    return client.compute(partitions([part], name)[0]) if is_lazy(part) else part
-
-
-def _holds_lazy_parts(rows: Any) -> bool:
-    return isinstance(rows, list | tuple) and bool(rows) and is_lazy(rows[0])
+def _holds_lazy_parts(rows: Any, n_looked_at: int) -> bool:
+    return isinstance(rows, list | tuple) and any(map(is_lazy, rows[:n_looked_at]))
 
 
 def _is_split(rows: Any, sizes: list[int] | None) -> bool:
@@ -139,9 +178,19 @@ def _holds_partitions(X: Any) -> bool:
     return False
 
 
-def _joined(parts: list[Any], name: str) -> Any:
+def taken(part: Any, rows: NDArray) -> Any:
+    if isinstance(part, Mapping):
+        return {name: taken(column, rows) for name, column in part.items()}
+    if isinstance(part, list | tuple):
+        return [part[row] for row in rows.tolist()]
+    return sp.csr_matrix(part)[rows] if sp.issparse(part) else part.take(rows, axis=0)
+
+
+def joined(parts: list[Any], name: str) -> Any:
     if not parts:
         raise ValueError(f"{name} has no rows in any partition.")
+    if isinstance(parts[0], Mapping):
+        return {key: joined([part[key] for part in parts], name) for key in parts[0]}
     if any(map(sp.issparse, parts)):
         return sp.vstack([sp.csr_matrix(part) for part in parts], format="csr")
     if all(hasattr(part, "iloc") for part in parts):

@@ -1,0 +1,104 @@
+"""Fits a `Tagger` or a `Classifier` on a worker, so that the client holds only the model."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from scantly._classifier import Classifier
+from scantly._labels.classes import read_labels
+from scantly._support.validation import draw_seed
+from scantly._tagger import Tagger
+from scantly.distributed._cluster import Heard, Parcel, import_distributed, worker_threads
+from scantly.distributed._partitions import (
+    Layout,
+    aligned,
+    import_dask,
+    lazy_columns,
+    length,
+    reduced,
+)
+from scantly.distributed._sample import Sample
+from scantly.distributed._sharing import fit_sharing
+
+
+def fit_in_task(model: Any, X: Any, y: Any, **arguments: Any) -> Any:
+    """Fit a copy, since a task's inputs must stay as they are."""
+    fitted = copy.copy(model).set_params(n_jobs=model.n_jobs or worker_threads(), verbose=False)
+    with import_distributed().worker_client() as client:
+        return fit_sharing(client, fitted, X, y, **arguments).set_params(n_jobs=model.n_jobs)
+
+
+def fit_tagger(client: Any, model: Tagger, **columns: Any) -> Tagger:
+    layout, lazy = Layout.of(columns), lazy_columns(columns)
+    own = {name: rows for name, rows in columns.items() if name not in lazy}
+    if "X" in own:
+        return _fit_whole(fit_sharing, (client, model), layout.whole(own | _computed(client, lazy)))
+    task = import_dask().delayed(_tagger_task)(Parcel((_portable(model), layout, own)), lazy)
+    return _adopt(model, client.compute(task).result())
+
+
+def _computed(client: Any, lazy: dict[str, Any]) -> dict[str, Any]:
+    return dict(client.compute(import_dask().delayed(lazy)).result()) if lazy else {}
+
+
+def _fit_whole(fit: Any, first: tuple[Any, ...], columns: dict[str, Any]) -> Any:
+    others = {name: rows for name, rows in columns.items() if name not in ("X", "Y")}
+    return fit(*first, columns["X"], columns.get("Y"), **others)
+
+
+def _tagger_task(parcel: Parcel, fetched: dict[str, Any]) -> Parcel:
+    model, layout, own = parcel.contents
+    return Parcel(Heard.of(_fit_whole, fit_in_task, (model,), layout.whole(own | fetched)))
+
+
+def fit_classifier(client: Any, model: Classifier, **columns: Any) -> Classifier:
+    # The fit draws its own seed, and must get the same one as it would in memory.
+    delayed, seed = import_dask().delayed, draw_seed(copy.deepcopy(model.random_state))
+    names = [name for name, rows in columns.items() if rows is not None]
+    samples = [
+        delayed(_sample_of)(dict(zip(names, parts, strict=True)), model.unlabeled, [seed, at])
+        for at, parts in enumerate(aligned(**columns))
+    ]
+    task = delayed(_classifier_task)(Parcel(_portable(model)), reduced(Sample.merged, samples))
+    return _adopt(model, client.compute(task).result())
+
+
+def _sample_of(columns: dict[str, Any], unlabeled: Any, seed: list[int]) -> Sample:
+    sizes = {name: length(part) for name, part in columns.items()}
+    if len(set(sizes.values())) > 1:
+        raise ValueError(
+            f"The inputs must be partitioned alike, but partition {seed[1]} has these numbers of "
+            f"rows: {sizes}."
+        )
+    needed = np.zeros(sizes["X"], bool)
+    if "Y" in columns and len(needed):
+        needed = read_labels(columns["Y"], len(needed), unlabeled).labelled
+    return Sample.of(columns, needed, seed)
+
+
+def _classifier_task(parcel: Parcel, sample: Sample) -> Parcel:
+    if not isinstance(parcel.contents.cv, int | None) and len(sample.keys) < sample.n_rows:
+        raise ValueError(
+            "With so many unlabelled rows, only a sample of them is used, so cv must be a number "
+            "of folds. To hold rows out together, pass groups."
+        )
+    heard = Heard.of(_fit_whole, fit_in_task, (parcel.contents,), sample.columns)
+    sample.renumber(heard.result)
+    return Parcel(heard)
+
+
+def _portable(model: Any) -> Any:
+    """A generator of folds cannot be pickled."""
+    return (
+        copy.copy(model).set_params(cv=list(model.cv)) if isinstance(model.cv, Iterator) else model
+    )
+
+
+def _adopt(model: Any, fitted: Parcel) -> Any:
+    """The caller's own model, with its own arguments, takes the state that a worker fitted."""
+    state = vars(fitted.contents.told()) | model.get_params(deep=False)
+    vars(model).clear()
+    vars(model).update(state)
+    return model

@@ -1,0 +1,88 @@
+"""The parts of one fit that any worker can do: encoding texts, and the groups of a tag tree."""
+
+import copy
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scantly._core import tree
+from scantly._encoder import Encoder, Identity, TextEncoder, reopen
+from scantly._support.ridge import Targets
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
+from scantly._tagger import Tagger
+from scantly.distributed._cluster import Parcel, in_order
+from scantly.distributed._partitions import batched
+
+_GROUPS_PER_TASK = 4
+_TEXTS_PER_TASK = 500
+
+
+def fit_sharing(client: Any, model: Any, X: Any, y: Any, **arguments: Any) -> Any:
+    """`model.fit` in this process, with the same result, while the workers do what they can."""
+    model._share_encoding = partial(_SharedEncoder, client)
+    try:
+        if not isinstance(model, Tagger):
+            return model.fit(X, y, **arguments)
+        arguments = {"sample_weight": None, "groups": None} | arguments
+        return model._fit(X, y, fit_chunks=partial(_fit_chunks_on, client), **arguments)
+    finally:
+        del model._share_encoding
+        if isinstance(model._opened, _SharedEncoder):
+            model._opened = model._opened.own
+
+
+def _fit_some(shared: Parcel, tasks: Parcel, settings: dict[str, Any]) -> list[Any]:
+    X, targets = shared.contents
+    return tree.fit_chunks(X, targets, tasks.contents, Job(1), **settings)
+
+
+def _fit_chunks_on(
+    client: Any, X: Matrix, targets: Targets, tasks: Sequence[Any], job: Job, **settings: Any
+) -> list[Any]:
+    """`tree.fit_chunks` as tasks. Every worker gets a copy of X, so any but one may be lost."""
+    [shared] = client.scatter([Parcel((X, targets))], broadcast=True, hash=False)
+    batches = [Parcel(batch) for batch in batched(tasks, _GROUPS_PER_TASK)]
+    futures = [client.submit(_fit_some, shared, batch, settings, pure=False) for batch in batches]
+    return [chunk for part in client.gather(futures) for chunk in part]
+
+
+class _Copy:
+    """An encoder that each worker opens once, and refuses if its weights are others there."""
+
+    def __init__(self, parcel: Parcel, identity: Identity) -> None:
+        self._parcel, self._identity = parcel, identity
+
+    @cached_property
+    def opened(self) -> TextEncoder:
+        return reopen(self._identity, self._parcel.contents)
+
+
+def _encode(texts: Parcel, encoder: _Copy) -> NDArray:
+    return encoder.opened.transform(texts.contents)
+
+
+class _SharedEncoder:
+    def __init__(self, client: Any, own: TextEncoder) -> None:
+        self._client, self.own = client, own
+
+    @property
+    def identity(self) -> Identity:
+        return self.own.identity
+
+    def transform(self, texts: list[str]) -> NDArray:
+        if len(texts) <= _TEXTS_PER_TASK:
+            return self.own.transform(texts)
+        sent, identity = copy.copy(self.own), self.identity
+        if isinstance(sent, Encoder):
+            # Each worker runs a task on each of its threads, so a task takes one.
+            sent.set_params(n_jobs=1, verbose=False)
+        shared = self._client.submit(_Copy, Parcel(sent), identity, pure=False)
+        batches = map(Parcel, batched(texts, _TEXTS_PER_TASK))
+        vectors = np.empty((len(texts), identity.width), np.float32)
+        for at, some in enumerate(in_order(self._client, _encode, batches, shared)):
+            vectors[at * _TEXTS_PER_TASK :][: len(some)] = some
+        return vectors
