@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
@@ -54,6 +55,13 @@ def relabelled(data: Dataset, changes: Mapping[str, str | None]) -> Dataset:
 def without_marks(data: Dataset, marks: Collection[str]) -> Dataset:
     """The rows without the tags that only mean "no label"."""
     return relabelled(data, dict.fromkeys(marks))
+
+
+def require_alike(kinds: Mapping[Path, type]) -> None:
+    """Refuse files of which one holds text, say, and another numbers."""
+    first = next(iter(kinds))
+    if other := next((path for path in kinds if kinds[path] is not kinds[first]), None):
+        raise ValueError(f"{other} and {first} hold different kinds of features.")
 
 
 def together(files: Sequence[Dataset]) -> Dataset:

@@ -8,6 +8,7 @@ from typing import Any
 
 from scantly.io import Dataset
 
+NOUNS = {"tag": "tag", "classify": "class"}
 # Among classes, a|b marks a doubt. More such cells than this are lists of tags.
 _MOST_DOUBTS = 0.2
 

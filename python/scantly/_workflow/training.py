@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import scipy.sparse as sp
@@ -77,6 +77,22 @@ def plan_classifier(
     return Plan(kind(unlabeled=None, **settings), candidates, [note], remembered, arguments)
 
 
+def plan_training(
+    data: Dataset,
+    task: str,
+    unlabeled: Sequence[str] = (),
+    skip_untagged: bool = False,
+    advise: bool = False,
+    **settings: Any,
+) -> Plan:
+    """For a model that is kept. With `advise`, it says where an encoder would add much."""
+    if task == "classify":
+        plan = plan_classifier(data, unlabeled, **settings)
+    else:
+        plan = plan_tagger(data, skip_untagged, **settings)
+    return plan._replace(notes=plan.notes + _encoder_advice(data, plan) * advise)
+
+
 def plan_filling(
     data: Dataset, task: str, unlabeled: Sequence[str] | None = None, **settings: Any
 ) -> Plan:
@@ -111,8 +127,7 @@ def tidy_labels(
     return tidy, {"unlabeled": marks, "spellings": spellings}, notes
 
 
-def encoder_advice(data: Dataset, plan: Plan) -> list[str]:
-    """What an encoder would add, where that is much."""
+def _encoder_advice(data: Dataset, plan: Plan) -> list[str]:
     n_labelled = sum(map(bool, plan.labels))
     if not has_text(data) or n_labelled > _FEW_LABELS:
         return []
@@ -133,10 +148,10 @@ def check_features(data: Dataset, name: str) -> list[str]:
     return [f"No text in {counted(n_empty, 'row')}."] if n_empty else []
 
 
-def train(data: Dataset, plan: Plan) -> Any:
-    """The fitted estimator, which remembers how `data` was read."""
+def train(data: Dataset, plan: Plan, fit: Callable[..., Any] | None = None) -> Any:
+    """The fitted estimator, which remembers how `data` was read. `fit` replaces its own method."""
     X = data.X if "column_names" in plan.arguments else internals.named_features(data)
-    estimator = plan.estimator.fit(X, plan.labels, **plan.arguments)
+    estimator = (fit or type(plan.estimator).fit)(plan.estimator, X, plan.labels, **plan.arguments)
     remember(estimator, data, **plan.remembered)
     return estimator
 

@@ -1,7 +1,7 @@
 """The commands and their options. Their work is imported late, so that --help is quick."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +22,7 @@ from scantly.cli._options import (
     NewFiles,
     Output,
     OutputFormat,
+    Scheduler,
     Texts,
 )
 from scantly.cli._reading import Reading, with_reading_options
@@ -80,16 +81,22 @@ def predict(
     batch_size: Annotated[int, Option(min=1, help="Rows to hold in memory at a time.")] = 10_000,
     encoder: EncoderFolder = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     *,
     reading: Reading,
 ) -> None:
     """Predict the tags or the class of each row."""
     from scantly._workflow import predicting
-    from scantly.cli import _copying, _opening
+    from scantly.cli import _opening
 
+    if scheduler and (text or keep_columns or not data):
+        raise ValueError("--scheduler needs files as DATA, and takes no --text or --keep-columns.")
     trained = _opening.open_model(model, jobs, encoder)
-    first, *more = data or [None]
+    paths: list[Path | None] = [*data] if data else [None]
+    first, *more = paths
     if keep_columns:
+        from scantly.cli import _copying
+
         if text or format:
             raise ValueError("--keep-columns copies DATA as it is, so takes no --text or --format.")
         if more:
@@ -99,16 +106,23 @@ def predict(
         rows, copy = _copying.open_for_copy(trained, first, output, reading)
         copy.write(predicting.as_columns(trained, rows, top_k, threshold))
         return
-    sink = Sink(format, output, model, first, *more)
+    sink = Sink(format, output, model, *paths)
+    choose = partial(predicting.predict, top_k=top_k, threshold=threshold, readable=sink.is_table)
 
-    def records(path: Path | None) -> Iterator[Record]:
-        batches = _opening.new_rows(trained, path, text, reading, batch_size)
-        found = predicting.predict(trained, batches, top_k, threshold, sink.is_table)
+    def write(each: Iterable[Iterable[Record]]) -> None:
         # All records need the same keys, though only some of the files may have ids.
-        start = {"file": str(path), "row": 0, "id": ""} if more else {}
-        return (start | record for record in found)
+        starts = ({"file": str(path), "row": 0, "id": ""} if more else {} for path in paths)
+        files = zip(starts, each, strict=True)
+        sink.write((start | record for start, records in files for record in records), "row")
 
-    sink.write(chain.from_iterable(map(records, [first, *more])), "row")
+    if scheduler and data:
+        from scantly.cli import _cluster
+
+        with _cluster.connection(scheduler) as client:
+            write(_cluster.predict(client, trained, data, reading, batch_size, choose))
+        return
+    files = (_opening.new_rows(trained, path, text, reading, batch_size) for path in paths)
+    write(choose(trained, batches) for batches in files)
 
 
 @app.command()

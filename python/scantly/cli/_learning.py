@@ -1,6 +1,8 @@
 """The commands that train a model: `fill` and `train`."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +15,7 @@ from scantly.cli._options import (
     EncoderName,
     GuessedTask,
     Jobs,
+    Scheduler,
     Seed,
     SeveralFiles,
     Task,
@@ -89,6 +92,7 @@ def train(
     unlabeled: Unlabeled = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
     *,
     reading: Reading,
@@ -104,15 +108,25 @@ def train(
         )
     check_destination(output, *data, vocabulary)
     settings = model_settings(encoder, vocabulary, seed, jobs)
-    rows = _opening.read_together(data, task, reading, labelled=not vocabulary)
-    if task == Task.classify:
-        plan = training.plan_classifier(rows, unlabeled or (), **settings)
+    if favor_rare_tags:
+        settings["favor"] = "rare_tags"
+    planner: partial[Any] = partial(
+        training.plan_training,
+        task=task,
+        unlabeled=unlabeled or (),
+        skip_untagged=skip_untagged,
+        advise=encoder is None,
+        **settings,
+    )
+    if scheduler:
+        from scantly.cli import _cluster
+
+        with _cluster.connection(scheduler) as client:
+            fit = _cluster.prepare_fit(client, data, reading, planner, labelled=not vocabulary)
+            estimator = _timed(fit)
     else:
-        favor = "rare_tags" if favor_rare_tags else "overall"
-        plan = training.plan_tagger(rows, skip_untagged, favor=favor, **settings)
-    if encoder is None:
-        plan.notes.extend(training.encoder_advice(rows, plan))
-    estimator = _train(rows, plan, ", ".join(map(str, data)))
+        rows = _opening.read_together(data, task, reading, labelled=not vocabulary)
+        estimator = _train(rows, planner(rows), ", ".join(map(str, data)))
     estimator.save(output)
     say(f"Saved {output}.")
     _reports.print_training(estimator, as_json)
@@ -134,12 +148,18 @@ def model_settings(
 
 def _train(rows: "Dataset", plan: "Plan", name: str) -> Any:
     from scantly._workflow import training
-    from scantly.cli._reports import parts_of
 
     show_notes(training.check_features(rows, name))
-    say(*plan.notes, "Training...")
+    say(*plan.notes)
+    return _timed(partial(training.train, rows, plan))
+
+
+def _timed(fit: Callable[[], Any]) -> Any:
+    from scantly.cli._reports import parts_of
+
+    say("Training...")
     start = time.perf_counter()
-    estimator = training.train(rows, plan)
+    estimator = fit()
     say(f"Trained in {time.perf_counter() - start:.1f} s.")
     show_notes([f"{part.capitalize()}: {value}." for part, value in parts_of(estimator).items()])
     return estimator

@@ -10,7 +10,7 @@ from scantly import io
 from scantly._modelfile.files import load
 from scantly._support.wording import counted
 from scantly._workflow import tasks
-from scantly._workflow.rows import require_labels, summarise, together
+from scantly._workflow.rows import require_alike, require_labels, summarise, together
 from scantly._workflow.trained import Trained
 from scantly.cli._reading import Reading
 from scantly.cli._terminal import say, show_notes
@@ -64,7 +64,7 @@ def read_for_task(
 ) -> tuple[io.Dataset, str]:
     """The data, and "tag" or "classify": `task`, or else what the labels look like."""
     data, found = tasks.read_for(task, lambda more: io.read(source_of(path), **more | reading))
-    _announced(data, name or path, "class" if found == "classify" else "tag", labelled)
+    _announced(data, name or path, tasks.NOUNS[found], labelled)
     if not task:
         kind = "one class" if found == "classify" else "any number of tags"
         show_notes([f"Each row is taken to have {kind}; see `task=`."])
@@ -74,16 +74,15 @@ def read_for_task(
 def read_together(paths: Sequence[Path], task: str, reading: Reading, labelled: bool) -> io.Dataset:
     """Later files are read as the first labelled one is, and need have no labels themselves."""
     first, _ = read_for_task(paths[0], task, reading, labelled and len(paths) == 1)
-    files, noun = [first], "class" if task == "classify" else "tag"
+    files = [first]
     for path in paths[1:]:
         data, _ = read_for_task(path, task, {"like": _leading(files).layout} | reading, False)
-        if type(data.X) is not type(first.X):
-            raise ValueError(f"{path} and {paths[0]} hold different kinds of features.")
+        require_alike({paths[0]: type(first.X), path: type(data.X)})
         files.append(data)
     whole = together(files)
     whole.layout = _leading(files).layout
     if labelled:
-        require_labels(whole, ", ".join(map(str, paths)), noun)
+        require_labels(whole, ", ".join(map(str, paths)), tasks.NOUNS[task])
     return whole
 
 

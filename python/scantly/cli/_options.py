@@ -51,6 +51,14 @@ Texts = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Threads; by default, one a core.")]
+Scheduler = Annotated[
+    str | None,
+    Option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="A Dask scheduler, such as tcp://host:8786. Its workers read the files themselves.",
+    ),
+]
 Seed = Annotated[int, Option("--seed", metavar="N", help="Equal seeds give equal models.")]
 TASKS = (
     "tag: any number of tags a row. classify: one class a row, where an empty cell is unlabelled "

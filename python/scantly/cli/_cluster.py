@@ -1,0 +1,85 @@
+"""--scheduler: reaches a Dask cluster, and says what its workers have read."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from scantly._support.wording import counted
+from scantly._workflow import remote
+from scantly._workflow.records import Record
+from scantly._workflow.trained import Trained
+from scantly._workflow.training import Plan
+from scantly.cli._reading import Reading
+from scantly.cli._terminal import say, show_notes
+from scantly.distributed._cluster import import_distributed
+
+_SECONDS_TO_CONNECT = 10
+
+
+@contextmanager
+def connection(address: str) -> Iterator[Any]:
+    distributed = import_distributed()
+    # Dask logs a traceback for what is reported here in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    try:
+        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise OSError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        n_workers = len(client.nthreads())
+        waiting = "" if n_workers else " Waiting for one; Ctrl-C stops."
+        say(f"Connected to {address}, which has {counted(n_workers, 'worker')}.{waiting}")
+        try:
+            yield client
+        except distributed.KilledWorker:
+            raise MemoryError(
+                "Several workers died on the same task, most likely for lack of memory. See their "
+                "logs, and give them more."
+            ) from None
+        except CancelledError as error:
+            raise OSError(f"The cluster at {address} gave up the work: {error}") from None
+
+
+def _as_workers_see(paths: Sequence[Path], reading: Reading) -> tuple[list[Path], Reading]:
+    """A worker has its own current folder, and not our standard input."""
+    if Path("-") in paths:
+        raise ValueError("With --scheduler the workers read DATA, so it must be files.")
+    whole = {k: v.expanduser().absolute() for k, v in reading.items() if isinstance(v, Path)}
+    return [path.expanduser().absolute() for path in paths], reading | whole
+
+
+def prepare_fit(
+    client: Any, paths: Sequence[Path], reading: Reading, planner: partial[Plan], labelled: bool
+) -> Callable[[], Any]:
+    """Read and plan, and return the step that trains."""
+    given = planner.keywords
+    if given["encoder"] not in (None, "auto") and Path(given["encoder"]).is_dir():
+        planner = partial(planner, encoder=str(Path(given["encoder"]).absolute()))
+    work, shown = remote.Training(client, given["task"]), set[str]()
+    for file in work.read(
+        *_as_workers_see(paths, reading), given["unlabeled"], given["random_state"]
+    ):
+        say(f"Read {file.path}: {file.summary}.")
+        show_notes([note for note in file.notes if note not in shown])
+        shown.update(file.notes)
+    say(*work.plan(planner, ", ".join(map(str, paths)), labelled))
+    return work.train
+
+
+def predict(
+    client: Any,
+    model: Trained,
+    paths: Sequence[Path],
+    reading: Reading,
+    size: int,
+    choose: remote.Chooser,
+) -> Iterator[list[Record]]:
+    found = remote.predict(client, model, *_as_workers_see(paths, reading), size, choose)
+    for path, (records, notes) in zip(paths, found, strict=True):
+        say(f"Read {path}.")
+        show_notes(notes)
+        yield records
