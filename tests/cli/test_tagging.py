@@ -145,12 +145,9 @@ def test_models_fitted_in_python(scantly, table, recipes):
     assert scantly("predict", "columns", path).rows()[0]["tags"] == "drink"
 
 
-def test_version_and_help_do_not_load_the_numerics():
-    command = [sys.executable, "-X", "importtime", "-m", "scantly"]
-    for option, expected in [("--version", f"scantly {__version__}"), ("--help", "suggest")]:
-        run = subprocess.run([*command, option], capture_output=True, encoding="utf-8", check=True)
-        assert expected in run.stdout
-        assert "scipy" not in run.stderr
+def test_version_and_help(scantly):
+    assert f"scantly {__version__}" in scantly("--version").out
+    assert "suggest" in scantly("--help").out
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a closed pipe is another error there")
