@@ -46,27 +46,32 @@ pub fn dot<T: Real>(a: &[T], b: &[T]) -> T {
 /// Starts loading the cache lines of `values`, for reads whose order the processor cannot guess.
 #[inline(always)]
 pub fn prefetch<T>(values: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(values)).step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: the address lies inside `values`, and every x86-64 processor has SSE.
-        unsafe { _mm_prefetch(values.as_ptr().cast::<i8>().add(offset), _MM_HINT_T0) };
+    let start = values.as_ptr().cast::<i8>();
+    // From the start of the first line, or the steps could pass over the last.
+    let lead = start.addr() % 64;
+    for offset in (0..lead + size_of_val(values)).step_by(64) {
+        prefetch_line(start.wrapping_sub(lead).wrapping_add(offset));
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = values;
 }
 
 /// [`prefetch`] for the first `N` lines, with no branch on the length to mispredict.
 #[inline(always)]
 pub fn prefetch_lines<const N: usize, T>(values: &[T]) {
-    #[cfg(target_arch = "x86_64")]
     for line in 0..N {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: a prefetch reads nothing that the program sees, and cannot fault.
-        unsafe { _mm_prefetch(values.as_ptr().cast::<i8>().wrapping_add(64 * line), _MM_HINT_T0) };
+        prefetch_line(values.as_ptr().cast::<i8>().wrapping_add(64 * line));
+    }
+}
+
+#[inline(always)]
+fn prefetch_line(address: *const i8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE. A prefetch cannot fault, and reads nothing that the
+    // program sees.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address, std::arch::x86_64::_MM_HINT_T0);
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = values;
+    let _ = address;
 }
 
 /// `sums + scale * source`, by value so that the sums stay in registers.

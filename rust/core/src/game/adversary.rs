@@ -5,10 +5,11 @@ use ndarray::ArrayView2;
 use super::lanes::{Lanes, flat};
 use super::regularizer::{Coupling, Regularizer};
 use super::step::{Distributions, LEAST_MASS, Shape, Stepper};
-use super::table::{Table, prefetch};
+use super::table::Table;
 use super::width::Width;
 use crate::Result;
 use crate::error::check_size;
+use crate::simd::prefetch;
 
 pub struct Adversary<'a, W: Width> {
     pub labels: Distributions<W>,

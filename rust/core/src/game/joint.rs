@@ -80,6 +80,7 @@ impl<W: Width> JointStep<W> {
         let assumed_smoothing = Lanes::from(smoothing.max(LEAST_SMOOTHING));
         for row in adversary.free_rows() {
             let weight = adversary.row_weights[row];
+            coupling.look_ahead(&labels.mass, row);
             coupling.slope(labels.mass.all(), misses, row, &mut self.slope[row]);
             for (g, &mass) in labels.mass[row].iter().enumerate() {
                 let mut stiffness = assumed_smoothing / mass;
@@ -130,6 +131,7 @@ impl<W: Width> JointStep<W> {
         let moments = coupling.moments(&self.change)?;
         let (mut cost, mut bend) = (Lanes::zero(), vec![Lanes::zero(); self.change.groups()]);
         for row in adversary.free_rows() {
+            coupling.look_ahead(&self.change, row);
             coupling.slope(self.change.all(), &moments, row, &mut bend);
             for (g, &change) in self.change[row].iter().enumerate() {
                 let divergence = entropy_cost(labels, row, g, change) - change * log_prior[row][g];

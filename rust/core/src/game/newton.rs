@@ -84,8 +84,9 @@ impl<W: Width> NewtonSystem<W> {
                 #[inline(always)]
                 || {
                     let (n, mut curvature) = (search.groups(), Lanes::zero());
-                    let (search, stiffness) = (search.all(), stiffness.all());
+                    let (table, search, stiffness) = (&*search, search.all(), stiffness.all());
                     for (row, product) in (block * BLOCK..).zip(products.chunks_exact_mut(n)) {
+                        coupling.look_ahead(table, row);
                         coupling.slope(search, &moments, row, product);
                         for (at, product) in (row * n..).zip(product) {
                             *product = stiffness[at].mul_add(search[at], *product);

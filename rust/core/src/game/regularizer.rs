@@ -7,10 +7,14 @@ use super::table::Table;
 use super::width::Width;
 use crate::error::check_size;
 use crate::matrix::{row_of, zeros};
+use crate::simd::prefetch;
 use crate::{Csr, Error, Result};
 
 /// Each row's links are padded with empty ones to a multiple of this, so that their loop unrolls.
 const RUN: usize = 4;
+/// In a table above this size, most rows that a link leads to must come from main memory.
+const UNCACHED_BYTES: usize = 1 << 23;
+const AHEAD: usize = 3;
 
 /// Everything that is known of the labels of n rows in K classes. Arrays are row-major.
 #[derive(Clone, Copy)]
@@ -120,6 +124,16 @@ impl<'a, W: Width> Coupling<'a, W> {
     pub fn neighbors(&self, row: usize) -> (&[u32], &[f64]) {
         let span = self.offsets[row]..self.offsets[row + 1];
         (&self.neighbors[span.clone()], &self.links[span])
+    }
+
+    /// Loads the rows of `values` that [`Self::slope`] will read a few rows after `row`.
+    #[inline(always)]
+    pub fn look_ahead(&self, values: &Table<W>, row: usize) {
+        if size_of_val(values.all()) > UNCACHED_BYTES && row + AHEAD < self.curvature.len() {
+            for &other in self.neighbors(row + AHEAD).0 {
+                prefetch(&values[other as usize]);
+            }
+        }
     }
 
     /// Fᵀv, J × K.

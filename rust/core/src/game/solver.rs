@@ -15,11 +15,12 @@ use super::lanes::{Lanes, flat, flat_mut};
 use super::regularizer::Regularizer;
 use super::schedule::{ROWS_PER_CHECK, Schedule, Stopping};
 use super::step::{Distributions, Shape, Stepper};
-use super::table::{Table, prefetch};
+use super::table::Table;
 use super::weights::{self, Weights};
 use super::width::{Task, Width, with_width};
 use crate::error::check_size;
 use crate::matrix::zeros;
+use crate::simd::prefetch;
 use crate::{Context, Matrix, Real, Result};
 
 const EPOCHS_PER_JOINT_STEP: usize = 2;

@@ -110,16 +110,3 @@ impl<W: Width> IndexMut<usize> for Table<W> {
         bytemuck::cast_slice_mut(&mut self.values.storage[start..][..width])
     }
 }
-
-/// Asks the processor to load `values`, which a random order hides from its own prefetcher.
-#[inline(always)]
-pub fn prefetch<T>(values: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(values)).step_by(CACHE_LINE) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 processor has SSE, and the address lies within the slice.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(values.as_ptr().cast::<i8>().add(offset)) }
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = values;
-}

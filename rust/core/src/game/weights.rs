@@ -6,9 +6,9 @@
 use ndarray::{Array2, ArrayView2};
 use pulp::{Arch, Simd, WithSimd};
 
-use super::table::{Aligned, prefetch};
+use super::table::Aligned;
 use crate::matrix::{row_of, zero_matrix, zeros};
-use crate::simd::add_scaled;
+use crate::simd::{add_scaled, prefetch};
 use crate::{Csr, Matrix, Real, Result};
 
 /// Dense rows are padded to a multiple of this: two of the widest vectors of f32.
