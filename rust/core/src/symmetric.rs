@@ -1,8 +1,8 @@
 //! Solves A X = B for a positive semi-definite A (size × size) and B (size × outputs).
 //!
-//! A is scaled to a unit diagonal and factored by Cholesky: in f32, refined in f64, where that is
-//! cheaper; else in f64. A singular A gets the minimum-norm solution from its eigenvectors, at
-//! about 15 times the cost.
+//! A is scaled to a unit diagonal and factored by Cholesky: in f32, refined in f64 as far as the
+//! tolerance needs, where that is cheaper; else in f64. A singular A gets the minimum-norm solution
+//! from its eigenvectors, at about 15 times the cost.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, Zip, s};
 
@@ -17,6 +17,10 @@ const SMALLEST_PIVOT_F64: f64 = 1e-9;
 /// A diagonal entry that centring shrinks this much is rounding error: the feature is constant.
 const CANCELLED: f64 = 1e-13;
 const MOST_REFINEMENTS: usize = 8;
+/// Mixtures of the outputs on which the error of a solution is measured.
+const PROBES: usize = 8;
+/// Rounding to f32 alone leaves about this relative error.
+const SINGLE_PRECISION: f64 = 1e-7;
 
 /// A = U + diag(d) − l rᵀ − r lᵀ. The last terms centre the data without changing U.
 pub struct System<'a> {
@@ -139,11 +143,11 @@ impl<'a> System<'a> {
         tol: f64,
         context: &Context,
     ) -> Result<Option<Array2<f64>>> {
-        let norm = |a: &Array2<f64>| {
-            let values = a.as_slice().expect("the matrix is row-major");
-            simd::dot(values, values).sqrt()
-        };
         let mut x = factor.solve(b, context)?;
+        let worth_probing = tol > SINGLE_PRECISION && b.ncols() > 4 * PROBES;
+        if worth_probing && self.probed_error(factor, b, &x, context)? <= 0.8 * tol {
+            return Ok(Some(x));
+        }
         let size = norm(&x);
         let mut last = size;
         for _ in 0..MOST_REFINEMENTS {
@@ -161,6 +165,24 @@ impl<'a> System<'a> {
             last = length;
         }
         Ok(None)
+    }
+
+    /// The relative error of `x`, from a step of refinement on a few random mixtures of its
+    /// columns. That costs far less than a step on all of them.
+    fn probed_error(
+        &self,
+        factor: &Factor<f32>,
+        b: ArrayView2<f64>,
+        x: &Array2<f64>,
+        context: &Context,
+    ) -> Result<f64> {
+        let mut random = fastrand::Rng::with_seed(0);
+        let signs = Array2::from_shape_simple_fn((b.ncols(), PROBES), || {
+            if random.bool() { 1.0 } else { -1.0 }
+        });
+        let mixed = |columns| multiply(columns, signs.view(), context);
+        let residual = self.residual(mixed(b.view())?.view(), &mixed(x.view())?, context);
+        Ok(norm(&factor.solve(residual.view(), context)?) / (PROBES as f64).sqrt() / norm(x))
     }
 
     /// B − A X.
@@ -243,6 +265,11 @@ impl<T: Real> Factor<'_, T> {
         T::invert_factor(inverse.view_mut(), self.upper.view(), context);
         Ok((x, Some(scale_rows(inverse.view(), self.scale)?)))
     }
+}
+
+fn norm(a: &Array2<f64>) -> f64 {
+    let values = a.as_slice().expect("the matrix is row-major");
+    simd::dot(values, values).sqrt()
 }
 
 /// diag(`scale`) `a`, in another precision.
