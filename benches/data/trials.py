@@ -59,10 +59,10 @@ def lazy(name: str, seed: int, share: float) -> Trial:
     return Trial(name, seed, X, candidates, X_test, truth)
 
 
-def partial(name: str, seed: int) -> Trial:
+def partial(name: str, seed: int, *, raw: bool = False) -> Trial:
     """Real candidate sets, with four fifths of the rows to train."""
     X, X_test, _, truth, y, _ = train_test_split(
         *load(name), partial_labels.candidates(name), train_size=0.8, random_state=seed
     )
-    scaler = StandardScaler().fit(X)
+    scaler = StandardScaler(with_mean=not raw, with_std=not raw).fit(X)
     return Trial(name, seed, scaler.transform(X), y, scaler.transform(X_test), truth)
