@@ -9,8 +9,11 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._classifier.features import Part
+from scantly._classifier.opening import Opening
 from scantly._classifier.spreading import Neighbours
 from scantly._core import kernel
+from scantly._features.sentences import Sentences
+from scantly._features.words import Words
 from scantly._heads.kernel import product
 from scantly._modelfile.schema import Array, Record
 from scantly._support.runtime import Job
@@ -43,14 +46,26 @@ class Discriminant(Record, stored_as="discriminant"):
         return self.scale * scores
 
 
+def likeness_to_names(parts: Sequence[Part], n_examples: int, job: Job) -> Discriminant:
+    """A row's cosine with each class's name in the first block, less that name's mean."""
+    X = parts[0].matrix
+    names = X[n_examples:].T
+    weights = np.ascontiguousarray(names.toarray() if sp.issparse(X) else names)
+    mean = np.asarray(X[:n_examples].mean(axis=0, dtype=np.float64)).reshape(1, -1)
+    return Discriminant([BlockWeights(0, weights)], -product(mean, weights, job)[0])
+
+
 class Discriminants:
     """Each class is a Gaussian. All share a covariance, in which blocks are independent."""
 
     def __init__(self, parts: Sequence[Part], n_examples: int, n_classes: int, job: Job) -> None:
+        # Beside sentence vectors, the centres of words add only noise.
+        meaning = any(isinstance(part.block, Sentences) for part in parts)
         self._blocks = {
             at: (part.matrix[:n_examples], part.share)
             for at, part in enumerate(parts)
             if part.matrix.shape[1] * n_classes <= _MOST_WEIGHTS
+            and not (meaning and isinstance(part.block, Words | Opening))
         }
         self._squares = {
             at: product(X.T.astype(np.float64), X, job)

@@ -11,6 +11,7 @@ from scantly._classifier.combining import Mixture
 from scantly._classifier.discriminant import Discriminant
 from scantly._classifier.heads import LABEL_SCALE, LABELS
 from scantly._classifier.spreading import Neighbours, Vote
+from scantly._classifier.word_counts import WordCounts
 from scantly._features.block import Block, Rows
 from scantly._heads.kernel import Kernel
 from scantly._heads.kernel_ridge import KernelRidge
@@ -53,8 +54,8 @@ class Ensemble(Record, stored_as="ensemble"):
     def head_scores(self, rows: Rows, job: Job) -> NDArray:
         """Heads × rows × classes."""
         blocks = self._transform(rows, job)
-        neighbours = Neighbours(np.empty((0, 0), int), np.empty((0, 0)))
-        if any(isinstance(head, Vote) for head in self.others):
+        neighbours = Neighbours(np.empty((0, 0), int), np.empty((0, 0)), np.empty(0, int))
+        if any(isinstance(head, Vote | WordCounts) for head in self.others):
             neighbours = Neighbours.of(blocks, self.pool, job)
         others = [head.scores(blocks, neighbours, job) for head in self.others]
         return np.array([LABEL_SCALE * self.labelled.scores(blocks, job), *others], np.float64)
@@ -89,6 +90,11 @@ class Ensemble(Record, stored_as="ensemble"):
             and len(self.labelled.intercept) == len(self.offsets)
             and all(len(h.beliefs) == len(self.pool) for h in self.others if isinstance(h, Vote))
             and all(len(term.weights) == widths[term.block] for term in terms)
+            and all(
+                (h.counts.shape[0], len(h.masses)) == (widths[h.block], len(self.pool))
+                for h in self.others
+                if isinstance(h, WordCounts)
+            )
         )
         if not sound:
             raise ValueError("the heads do not match one another")

@@ -121,7 +121,7 @@ class Examples:
         numbers, of_row = np.full(len(rows), -1), np.full(len(hashes), -1)
         numbers[chosen] = np.arange(len(chosen))
         of_row[kept] = numbers[places]
-        sums = np.bincount(places, weights[kept])[:n_labelled]
+        sums: NDArray = np.bincount(places, weights[kept])[:n_labelled]
         sums = sums / (np.median(sums) if n_labelled else 1)
         rows = rows[chosen]
         return cls(rows, of_row, hashes[rows], candidates[rows], sums, room)

@@ -1,7 +1,7 @@
 """The ways in which rows can be compared, among which held-out rows choose."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -10,6 +10,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.extmath import row_norms
 
+from scantly._classifier.names import among_rows
+from scantly._classifier.opening import Opening, without_idf
 from scantly._classifier.ranks import Ranks
 from scantly._features.block import Block, Rows
 from scantly._features.categories import Categories
@@ -21,15 +23,14 @@ from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
 _Mix = tuple[tuple[str, float], ...]
-# Plain words have no idf, which would hide the common words that tell a question's kind.
 _WITH_MEANING: list[_Mix] = [
     (("meaning", 0.85), ("words", 0.15)),
-    (("meaning", 0.5), ("plain words", 0.5)),
+    (("meaning", 0.5), ("plain words", 0.25), ("opening", 0.25)),
     (("meaning", 0.3), ("words", 0.35), ("grams", 0.35)),
 ]
 _WORDS_ALONE: list[_Mix] = [
     (("words", 0.4), ("grams", 0.6)),
-    (("plain words", 0.7), ("grams", 0.3)),
+    (("plain words", 0.4), ("grams", 0.3), ("opening", 0.3)),
     (("words", 1.0),),
 ]
 # In longer texts, character 4-grams cost much and add little.
@@ -86,7 +87,8 @@ class Features:
         texts = [cells + (blank if at else names) for at, cells in enumerate(rows.texts)]
         self._texts = Rows(texts, [], [])
         if rows.sentences is not None and name_vectors is not None:
-            vectors = np.vstack([rows.sentences, name_vectors])
+            moved = among_rows(name_vectors, rows.sentences, self._job)
+            vectors = np.vstack([rows.sentences, moved])
             self._fitted["meaning"] = Sentences(vectors.shape[1]), vectors
         self._scalings = [_scalings(X) for X in rows.numbers]
 
@@ -145,9 +147,11 @@ class Features:
     def _text(self, form: str) -> tuple[Block, Matrix]:
         if form not in self._fitted:
             columns = list(range(len(self._texts.texts)))
+            if form == "opening":
+                return self._fitted.setdefault(form, Opening.fit(self._texts, columns, self._job))
             words, X = Words.fit(self._texts, columns, form == "grams", self._job)
             if form == "plain words":
-                words = replace(words, idf=np.ones_like(words.idf), unknown_idf=1.0)
+                words = without_idf(words)
                 X = words.transform(self._texts, self._job)
             self._fitted[form] = words, X
         return self._fitted[form]

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from scantly._classifier.discriminant import Discriminants
+from scantly._classifier.discriminant import Discriminants, likeness_to_names
 from scantly._classifier.examples import Examples
 from scantly._classifier.features import Part, Setting, kernel_of
 from scantly._classifier.labelled import SHARPNESS, LabelledFit, fit_labelled
-from scantly._classifier.spreading import Neighbours, Spread, Vote, spread
+from scantly._classifier.spreading import N_NEIGHBOURS, Neighbours, Spread, Vote, spread
+from scantly._classifier.word_counts import WordCounts
+from scantly._features.words import Words
 from scantly._game.regularizer import softmax_over
 from scantly._modelfile.schema import Array, Record
 from scantly._support.runtime import Job
@@ -24,6 +26,8 @@ LABEL_SCALE = SHARPNESS / 3
 _SURENESS = 4.0
 _SHRINKAGE = 0.3
 _CLUSTER_ROUNDS = 4
+_NAME_SHARE = 0.45
+_OWN_SHARE = 0.5
 
 
 class Way(NamedTuple):
@@ -40,7 +44,13 @@ WAYS = {
     "chains of neighbours": Way(8.0, 1000.0, 0.0),
 }
 USUAL_WEIGHTS = {
-    "text": {LABELS: 1.7, "neighbours": 1.5, "discriminant": 0.3, "clusters": 0.3},
+    "text": {
+        LABELS: 1.7,
+        "neighbours": 1.5,
+        "discriminant": 0.3,
+        "word counts": 0.7,
+        "clusters": 0.5,
+    },
     "other": {LABELS: 1.0, "neighbours": 0.3, "chains of neighbours": 0.7},
 }
 
@@ -91,9 +101,18 @@ class Trainer:
         self.neighbours = Neighbours.among(self.pool, job)
         self.discriminants = Discriminants(parts, len(examples), examples.n_classes, job)
         self.incomplete = len(examples) > examples.n_labelled or examples.ambiguous
-        ways = list(WAYS)[: 1 if setting.text else None]
-        self.ways = ways if self.incomplete and 2 < len(examples) <= examples.room else []
-        self.graphs = {name: self.neighbours.graph(WAYS[name].falloff) for name in self.ways}
+        # With more neighbours than half an average class, the graph would join the classes.
+        self.n_neighbours = min(N_NEIGHBOURS, len(examples) // (2 * examples.n_classes))
+        spreads = self.incomplete and self.n_neighbours > 1 and len(examples) <= examples.room
+        self.ways = list(WAYS)[: 1 if setting.text else None] if spreads else []
+        self.graphs = {
+            name: self.neighbours.graph(self.n_neighbours, WAYS[name].falloff) for name in self.ways
+        }
+        self.words = next((at for at, p in enumerate(parts) if isinstance(p.block, Words)), None)
+        self.by_name: NDArray | float = 0.0
+        if spreads and len(self.named) == examples.n_classes:
+            likeness = likeness_to_names(parts, len(examples), job)
+            self.by_name = _NAME_SHARE * likeness.scores(self.pool.anchors, None, job)
 
     @cached_property
     def usual_weights(self) -> dict[str, float]:
@@ -119,7 +138,9 @@ class Trainer:
         own[rest] = labelled.model.scores(self.kernel.take(rest).anchors, job)
         candidates = examples.candidates.copy()
         candidates[hidden] = True
-        counts = softmax_over(candidates[rows], SHARPNESS * own[rows]).sum(axis=0, dtype=float) + 1
+        counts = softmax_over(candidates[rows], SHARPNESS * own[rows]).sum(axis=0, dtype=float)
+        # A class that is known by its name alone is taken to be as common as the rarest other.
+        counts = 1 + np.maximum(counts, min(counts[counts > 0], default=0))
         heads = Heads(labelled, {}, {LABELS: LABEL_SCALE * own}, {})
 
         def add(name: str, head: Any, scores: NDArray) -> None:
@@ -129,27 +150,32 @@ class Trainer:
         evidence = own
         for name in self.ways:
             way = WAYS[name]
-            prior = softmax(way.prior_sharpness * own, axis=1)
+            prior = softmax(way.prior_sharpness * (own + self.by_name), axis=1)
             found = spread(
                 self.graphs[name], way.graph_weight, prior, candidates, self.proportions, job
             )
-            vote = Vote(_balanced(found.beliefs, counts, self.proportions), way.falloff)
+            beliefs = _balanced(found.beliefs, counts, self.proportions)
+            vote = Vote(beliefs, self.n_neighbours, way.falloff)
             add(name, vote, vote.scores([], self.neighbours, job))
             heads.spreads[name] = found
             if way.prior_sharpness:
-                evidence = heads.scores[name].astype(np.float32)
+                evidence = heads.scores[name].astype(np.float32) + _OWN_SHARE * _per_lead(own) * own
 
-        def discriminant(scores: NDArray, shrinkage: float) -> tuple[Any, NDArray]:
+        def believed(scores: NDArray) -> NDArray:
             masses = _sharpened(candidates, scores)
             # A hidden row stands for a new one, which the head has not seen in any way.
             masses[hidden] = 0
-            return self.discriminants.fit(masses, shrinkage, job)
+            return masses
 
-        add("discriminant", *discriminant(evidence, _SHRINKAGE))
+        masses = believed(evidence)
+        add("discriminant", *self.discriminants.fit(masses, _SHRINKAGE, job))
+        if self.ways and self.words is not None:
+            counted = WordCounts.fit(self.words, self.pool.anchors[self.words], masses)
+            add("word counts", counted, counted.scores(self.pool.anchors, self.neighbours, job))
         if len(examples) > examples.n_labelled:
             scores = own
             for _ in range(_CLUSTER_ROUNDS):
-                head, scores = discriminant(scores, 1.0)
+                head, scores = self.discriminants.fit(believed(scores), 1.0, job)
             add("clusters", head, scores)
         frequencies = heads.others["frequencies"] = Frequencies(np.log(counts))
         heads.scores["frequencies"] = np.broadcast_to(frequencies.logarithms, own.shape)

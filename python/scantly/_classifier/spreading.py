@@ -31,31 +31,36 @@ class Neighbours(NamedTuple):
 
     examples: NDArray
     distances: NDArray
+    itself: NDArray
+    """The example that each row is, or −1."""
 
     @classmethod
     def among(cls, kernel: Kernel, job: Job) -> "Neighbours":
+        itself = np.arange(len(kernel))
         if len(kernel) < 2:
-            return cls(np.zeros((1, 1), int), np.zeros((1, 1)))
-        return cls(*kernel.nearest(None, min(N_NEIGHBOURS, len(kernel) - 1), job))
+            return cls(np.zeros((1, 1), int), np.zeros((1, 1)), itself)
+        return cls(*kernel.nearest(None, min(N_NEIGHBOURS, len(kernel) - 1), job), itself)
 
     @classmethod
     def of(cls, blocks: list[Matrix], kernel: Kernel, job: Job) -> "Neighbours":
         examples, distances = kernel.nearest(blocks, min(N_NEIGHBOURS + 1, len(kernel)), job)
+        itself = np.where(distances[:, 0] < _SAME, examples[:, 0], -1)
         places = np.arange(max(1, examples.shape[1] - 1))
-        places = places + (distances[:, :1] < _SAME) * (len(kernel) > 1)
-        return cls(*(np.take_along_axis(a, places, axis=1) for a in (examples, distances)))
+        places = places + (itself[:, None] >= 0) * (len(kernel) > 1)
+        examples, distances = (np.take_along_axis(a, places, 1) for a in (examples, distances))
+        return cls(examples, distances, itself)
 
-    def links(self, falloff: float, n_examples: int) -> Any:
-        """Rows × examples. A link weakens with its length, as a share of the row's longest."""
-        n_rows, k = self.examples.shape
-        distances = np.maximum(self.distances, 0).astype(np.float64)
+    def links(self, k: int, falloff: float, n_examples: int) -> Any:
+        """Rows × examples, for the `k` nearest. A link weakens with its share of the longest."""
+        distances = np.maximum(self.distances[:, :k], 0).astype(np.float64)
+        n_rows, k = distances.shape
         weights = np.exp(-falloff * distances / np.maximum(distances[:, -1:], _SAME))
-        parts = weights.ravel(), self.examples.ravel(), np.arange(0, n_rows * k + 1, k)
+        parts = weights.ravel(), self.examples[:, :k].ravel(), np.arange(0, n_rows * k + 1, k)
         return sp.csr_matrix(parts, (n_rows, n_examples), copy=True).sorted_indices()
 
-    def graph(self, falloff: float) -> Any:
+    def graph(self, k: int, falloff: float) -> Any:
         """Symmetric, with a mean degree of 1."""
-        links = self.links(falloff, len(self.examples))
+        links = self.links(k, falloff, len(self.examples))
         graph = links + links.T
         return (graph * (graph.shape[0] / graph.sum())).tocsr()
 
@@ -97,10 +102,15 @@ class Vote(Record, stored_as="vote"):
     """The logarithm of the mean belief of a row's neighbours."""
 
     beliefs: Annotated[NDArray, Array(np.float32, "examples", "classes")]
+    n_neighbours: int
     falloff: float
     scale: float = 1.0
 
     def scores(self, blocks: list[Matrix], neighbours: Neighbours, job: Job) -> NDArray:
-        links = neighbours.links(self.falloff, len(self.beliefs))
+        links = neighbours.links(self.n_neighbours, self.falloff, len(self.beliefs))
         votes = links @ self.beliefs / np.asarray(links.sum(axis=1))
         return self.scale * np.log(np.maximum(votes, 0) + 0.01 / votes.shape[1])
+
+    def _check_state(self) -> None:
+        if not 1 <= self.n_neighbours <= N_NEIGHBOURS:
+            raise ValueError("the number of neighbours is out of range")
