@@ -54,5 +54,9 @@ class RandomSample:
         rows = (row for row in takewhile(answers.is_done, self._order) if row in answers.verdicts)
         return list(islice(rows, random_rows_due(len(answers.verdicts))))
 
+    def is_due(self, answers: Answers) -> bool:
+        """Whether the next answer should be to a random row."""
+        return len(self.answered(answers)) < random_rows_due(len(answers.verdicts) + 1)
+
     def coming(self, answers: Answers, n: int) -> list[int]:
         return list(islice((row for row in self._order if not answers.is_done(row)), n))

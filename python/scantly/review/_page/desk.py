@@ -145,12 +145,14 @@ class Desk:
         self._learner.nudge()
 
     def _next(self) -> Question | None:
-        for question in self._learner.plan.questions:
-            if not self._answers.is_done(question.row):
-                return question
-        # The answers have outrun the plan, and a random row needs none.
-        rows = self._review._sample.coming(self._answers, 1)
-        return self._question(rows[0], "random") if rows else None
+        answers, sample = self._answers, self._review._sample
+        plan = {
+            one.row: one for one in self._learner.plan.questions if not answers.is_done(one.row)
+        }
+        # The plan lags the answers, which may even outrun it. A random row needs no plan.
+        if (sample.is_due(answers) or not plan) and (rows := sample.coming(answers, 1)):
+            return plan.get(rows[0]) or self._question(rows[0], "random")
+        return next(iter(plan.values()), None)
 
     def _question(self, row: int, reason: str) -> Question:
         review = self._learner.plan.review
