@@ -93,13 +93,15 @@ def test_a_wrong_class_is_asked_about():
 def test_a_wrong_tag_is_asked_about():
     y, row = [list(own) for own in TAGS], TAGS.index(["login"])
     y[row] = ["billing"]
-    assert tags(y).ask(1)[0][:2] == (row, "doubtful")
+    [(asked, reason, suggestions)] = tags(y).ask(1)
+    assert (asked, reason) == (row, "doubtful")
+    assert suggestions["login"] > 0.8 > 0.2 > suggestions["billing"]
 
 
 @pytest.mark.parametrize(("answer", "n_asked"), [("login", 14), ("billing", 5)])
 def test_doubts_that_prove_groundless_are_asked_less_often(monkeypatch, answer, n_asked):
     def doubt_all(self, model, answers):
-        return {row: {} for row in range(30) if not answers.is_done(row)}
+        return [row for row in range(30) if not answers.is_done(row)]
 
     monkeypatch.setattr(Models, "doubts", doubt_all)
     review = classes(["billing"] * 30 + ["login"] * 10 + [None] * 260, tickets(300)[0])
@@ -176,6 +178,13 @@ def test_the_estimate_rests_on_random_rows_that_the_model_has_not_seen():
     assert review.estimates == [estimate]
     review.undo()
     assert review.estimates == []
+
+
+def test_the_estimate_for_tags_counts_those_that_are_missed():
+    review = tags([*LISTS[:50], *[[]] * 40], X=TEXTS)
+    # Each answer has a second tag of its own, which no model could have known.
+    work(review, [[*own, f"only {row}"] for row, own in enumerate(LISTS)], 25, at_a_time=25)
+    assert review.estimate().value == pytest.approx(2 / 3, abs=1e-3)
 
 
 def test_similar_rows_are_labelled_ones_of_the_same_kind():

@@ -109,8 +109,10 @@ class Answers:
         return rows
 
     def without(self, rows: Sequence[int]) -> "Answers":
-        """As if these rows had never been answered."""
-        rest, hidden = Answers(self.given, self._refused, self.declared, self.classifies), set(rows)
+        """As if these rows had come with no labels, and had never been answered."""
+        hidden = set(rows)
+        given = [() if row in hidden else labels for row, labels in enumerate(self.given)]
+        rest = Answers(given, self._refused, self.declared, self.classifies)
         for step in self.steps:
             if step.row not in hidden:
                 rest.take(step)

@@ -86,36 +86,32 @@ class Models:
         least = _LEAST_SHARE * max((amount for side in sides for _, amount in side), default=0)
         return [[*{words: 0 for words, amount in side if amount >= least}] for side in sides]
 
-    def doubts(self, model: Model, answers: Answers) -> dict[int, dict[Label, float]]:
-        """Rows whose given labels are likely wrong or incomplete, the likeliest first.
+    def marks(self, model: Model, rows: Sequence[int], answers: Answers) -> list[float]:
+        """For each row, whether its predicted class is right, or the F1 of its predicted tags."""
+        truth = [set(answers.of(row).labels) for row in rows]
+        pairs = zip(model.predict(self.take(rows)), truth, strict=True)
+        if answers.classifies:
+            return [float(predicted in true) for predicted, true in pairs]
+        return [_f1(set(predicted), true) for predicted, true in pairs]
 
-        Each has the chances of the labels in question, from heads that have not seen the row.
-        """
-        labels, found = answers.labels(), list[tuple[int, Label, float]]()
+    def doubts(self, model: Model, answers: Answers) -> list[int]:
+        """Rows whose given labels are likely wrong or incomplete, the likeliest first."""
+        labels = answers.labels()
         if isinstance(model, Classifier):
-            for one in model.wrong_labels(self.X, as_classes(labels), _MOST_DOUBTS):
-                own = labels[one.row] if one.score >= _WRONG_FROM else ()
-                found += [(one.row, label, (1 - one.score) / len(own)) for label in own]
+            wrong = model.wrong_labels(self.X, as_classes(labels), _MOST_DOUBTS)
+            found = [one.row for one in wrong if one.score >= _WRONG_FROM]
         else:
-            rows = [row for row, own in enumerate(labels) if own]
+            rows, found = [row for row, own in enumerate(labels) if own], []
             X, tags = self.take(rows), [set(labels[row]) for row in rows]
-            for row, tag, _, score in model.wrong_labels(X, tags, _MOST_DOUBTS) if rows else ():
-                found += [(rows[row], tag, 1 - score)] * (score >= _WRONG_FROM)
-            for row, tag, score in model.missing_tags(X, tags, _MOST_DOUBTS) if rows else ():
-                found += [(rows[row], tag, score)] * (score >= _MISSING_FROM)
-        doubts: dict[int, dict[Label, float]] = {}
-        for row, label, chance in found:
-            if answers.given[row] and not answers.is_done(row):
-                doubts.setdefault(row, {})[label] = chance
-        return doubts
+            searches = [(model.wrong_labels, _WRONG_FROM), (model.missing_tags, _MISSING_FROM)]
+            for search, least in searches if rows else ():
+                found += [
+                    rows[one.row] for one in search(X, tags, _MOST_DOUBTS) if one.score >= least
+                ]
+        return [
+            row for row in dict.fromkeys(found) if answers.given[row] and not answers.is_done(row)
+        ]
 
 
-def with_doubt(
-    suggestions: dict[Label, float], doubt: dict[Label, float], classifies: bool
-) -> dict[Label, float]:
-    """The model has learned the row's given labels, so its own chances would hide the doubt."""
-    others = {label: chance for label, chance in suggestions.items() if label not in doubt}
-    if classifies and (total := sum(others.values())):
-        left = 1 - sum(doubt.values())
-        others = {label: left * chance / total for label, chance in others.items()}
-    return dict(sorted((others | doubt).items(), key=lambda pair: -pair[1]))
+def _f1(predicted: set[Label], true: set[Label]) -> float:
+    return 2 * len(predicted & true) / (len(predicted) + len(true)) if predicted or true else 1.0

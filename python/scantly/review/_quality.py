@@ -22,7 +22,7 @@ _EARLY_ANSWERS = 50
 
 
 class Estimate(NamedTuple):
-    """How often the first suggestion is right on fresh rows, with its 95% interval."""
+    """Accuracy, or for tags the mean of each row's F1, on fresh rows, with its 95% interval."""
 
     answers: int
     """How many rows had been answered."""
@@ -33,9 +33,9 @@ class Estimate(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, answers: int, right: Sequence[bool]) -> "Estimate":
-        shares = np.round([np.mean(right), *mean_interval(right)], 4).tolist()
-        return cls(answers, len(right), *shares)
+    def of(cls, answers: int, marks: Sequence[float]) -> "Estimate":
+        shares = np.round([np.mean(marks), *mean_interval(marks)], 4).tolist()
+        return cls(answers, len(marks), *shares)
 
 
 def random_rows_due(n_answers: int) -> int:

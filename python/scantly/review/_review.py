@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import islice
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
@@ -25,7 +24,7 @@ from scantly.review._choosing import choose
 from scantly.review._identity import row_keys
 from scantly.review._journal import Journal
 from scantly.review._log import Log
-from scantly.review._models import Model, Models, with_doubt
+from scantly.review._models import Model, Models
 from scantly.review._quality import FEWEST_ROWS, Estimate, RandomSample
 from scantly.review._space import Space
 
@@ -114,7 +113,8 @@ class Review:
         # If "auto" cannot be had, no later fit tries again.
         self._models = Models(X, has_text, described, self._encoder and encoder, seed, n_jobs)
         self._sample = RandomSample(answers, keys, seed)
-        self._last_fit: tuple[Model | None] | None = None
+        # By the rows whose labels were hidden from them.
+        self._fits: dict[tuple[int, ...], Model | None] = {}
 
     def ask(self, n: int = 10, k: int = 5) -> list[Question]:
         """The next `n` rows to answer, or fewer if fewer are left, with `k` suggestions each.
@@ -124,14 +124,13 @@ class Review:
         """
         n, k = check_count("n", n, at_least=0), check_count("k", k, at_least=0)
         model = self._fitted() if n and any(self._answers.given) else None
-        doubts = self._models.doubts(model, self._answers) if model else {}
-        reasons = choose(n, self._answers, self._space, self._sample, [*doubts], self._log.seed)
-        questions = []
-        for row, best in zip(reasons, self._suggestions([*reasons], k), strict=True):
-            if k and row in doubts:
-                best = with_doubt(best, doubts[row], self._answers.classifies)
-            questions.append(Question(row, reasons[row], dict(islice(best.items(), k))))
-        return questions
+        doubts = self._models.doubts(model, self._answers) if model else []
+        reasons = choose(n, self._answers, self._space, self._sample, doubts, self._log.seed)
+        best = self._suggestions([*reasons], k)
+        # The model has learned a doubtful row's labels, and would only repeat them.
+        doubtful = [row for row, reason in reasons.items() if reason == "doubtful"]
+        best |= self._suggestions(doubtful, k, hidden=doubtful)
+        return [Question(row, reason, best[row]) for row, reason in reasons.items()]
 
     def answer(self, row: int, accept: Any = (), reject: Any = ()) -> None:
         """Say which labels a row has, and which it has not. Any row can be answered, and again.
@@ -152,7 +151,7 @@ class Review:
         if new := set(accept).difference(known):
             self._check_new(new, known)
         self._log.step(Step(row, accept, reject))
-        self._last_fit = None
+        self._fits = {}
 
     def skip(self, row: int) -> None:
         """Do not ask about this row again. Its labels stay as they are."""
@@ -164,7 +163,7 @@ class Review:
             raise ValueError("There is nothing to undo.")
         step = self._log.undo()
         if not step.skipped:
-            self._last_fit = None
+            self._fits = {}
         return step
 
     @property
@@ -194,17 +193,17 @@ class Review:
         return list(self._answers.steps)
 
     def estimate(self) -> Estimate | None:
-        """How often the first suggestion is right, or None until five random rows are answered.
+        """The model's quality, or None until five random rows are answered.
 
-        This fits a model without the random rows, and tests it on them.
+        This fits a model without the random rows, and tests it on them. The figure is accuracy for
+        classes. For tags it is the mean of each row's F1, which counts wrong and missed tags alike.
         """
         answers, rows = self._answers, self._sample.answered(self._answers)
         model = self._models.fit(answers.without(rows)) if len(rows) >= FEWEST_ROWS else None
         if model is None:
             return None
-        first = [next(iter(best)) for best in self._models.suggest(model, rows, 1)]
-        right = [label in answers.of(row).labels for row, label in zip(rows, first, strict=True)]
-        self._log.estimate(estimate := Estimate.of(len(answers.verdicts), right))
+        marks = self._models.marks(model, rows, answers)
+        self._log.estimate(estimate := Estimate.of(len(answers.verdicts), marks))
         return estimate
 
     @property
@@ -222,7 +221,7 @@ class Review:
         """The review as it stands, with no journal, for work that must not hold this one up."""
         self._space  # noqa: B018 (made once, and shared)
         twin = copy(self)
-        twin._log = self._log.copy()
+        twin._log, twin._fits = self._log.copy(), dict(self._fits)
         return twin
 
     @property
@@ -233,14 +232,17 @@ class Review:
     def _space(self) -> Space:
         return Space(self._rows, self._vocabulary, self._encoder, self._job)
 
-    def _fitted(self) -> Model | None:
-        if self._last_fit is None:
-            self._last_fit = (self._models.fit(self._answers),)
-        return self._last_fit[0]
+    def _fitted(self, hidden: Sequence[int] = ()) -> Model | None:
+        if (key := tuple(hidden)) not in self._fits:
+            self._fits[key] = self._models.fit(self._answers.without(hidden))
+        return self._fits[key]
 
-    def _suggestions(self, rows: Sequence[int], k: int) -> list[dict[Label, float]]:
-        model = self._fitted() if rows and k else None
-        return self._models.suggest(model, rows, k) if model else [{} for _ in rows]
+    def _suggestions(
+        self, rows: Sequence[int], k: int, hidden: Sequence[int] = ()
+    ) -> dict[int, dict[Label, float]]:
+        model = self._fitted(hidden) if rows and k else None
+        best = self._models.suggest(model, rows, k) if model else [{} for _ in rows]
+        return dict(zip(rows, best, strict=True))
 
     def _check_row(self, row: Any) -> int:
         if isinstance(row, bool) or not isinstance(row, Integral):

@@ -78,6 +78,7 @@ def card(data: Dataset, question: Question, answers: Answers, descriptions: Mapp
         labels |= dict.fromkeys(spare[: _FEWEST_OPTIONS - len(labels)])
     likely = [label for label, score in scores.items() if score >= _TICKED_FROM]
     ticked = () if answers.classifies else has or likely
+    doubted = set(has).symmetric_difference(likely) if question.reason == "doubtful" else ()
     options = [
         {
             "label": label,
@@ -85,6 +86,7 @@ def card(data: Dataset, question: Question, answers: Answers, descriptions: Mapp
             "score": scores.get(label),
             "has": label in has,
             "ticked": label in ticked,
+            "doubted": label in doubted and (label in has or not answers.classifies),
         }
         for label in labels
     ]

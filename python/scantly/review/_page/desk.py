@@ -100,8 +100,8 @@ class Desk:
         return self.state()
 
     def why(self, row: int, label: str) -> Record:
-        review = self._learner.plan.review
-        raised, lowered = review._models.explain(review._fitted(), review._check_row(row), label)
+        model = self._learner.plan.model_for(self._review._check_row(row))
+        raised, lowered = self._review._models.explain(model, row, label)
         return {"raised": raised[:_WORDS_EACH_WAY], "lowered": lowered[:_WORDS_EACH_WAY]}
 
     def similar(self, row: int) -> list[Record]:
@@ -156,4 +156,4 @@ class Desk:
 
     def _question(self, row: int, reason: str) -> Question:
         review = self._learner.plan.review
-        return Question(row, reason, review._suggestions([row], _SUGGESTIONS[review.task])[0])
+        return Question(row, reason, review._suggestions([row], _SUGGESTIONS[review.task])[row])

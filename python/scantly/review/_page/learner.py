@@ -4,6 +4,7 @@ import time
 from threading import Event, RLock, Thread
 from typing import NamedTuple
 
+from scantly.review._models import Model
 from scantly.review._review import Question, Review
 
 _QUESTIONS_AHEAD = 30
@@ -14,6 +15,11 @@ class Plan(NamedTuple):
     review: Review
     """The review as it stood, with its model fitted. Nothing changes it any more."""
     questions: list[Question]
+
+    def model_for(self, row: int) -> Model | None:
+        """The model behind the row's suggestions, which has not seen a doubtful label."""
+        doubtful = [one.row for one in self.questions if one.reason == "doubtful"]
+        return self.review._fitted(doubtful if row in doubtful else ())
 
 
 class Learner:

@@ -17,7 +17,10 @@ export class Card {
   // `choose` gets the place of an option that was clicked, and whether it should only be ticked.
   constructor(content, unit, classifies, choose) {
     Object.assign(this, content, { unit, classifies, choose });
-    this.active = 0;
+    this.active = Math.max(
+      0,
+      this.options.findIndex((one) => one.doubted),
+    );
     this.ticked = new Set(this.options.filter((one) => one.ticked).map((one) => one.label));
     this.reasons = new Map();
   }
@@ -90,7 +93,10 @@ export class Card {
     this.#showWhy();
   }
 
-  #item({ label, description, score, has }, at) {
+  #item({ label, description, score, has, doubted }, at) {
+    const remark = has
+      ? `has it now${doubted ? ", but may be wrong" : ""}`
+      : doubted && "may be missing";
     const scored = score !== null;
     const bar = scored && element("span", { class: "bar" });
     if (bar) bar.style.setProperty("--share", percent(score));
@@ -108,7 +114,7 @@ export class Card {
         "span",
         { class: "name" },
         labelName(label),
-        has && element("small", { class: "has" }, "has it now"),
+        remark && element("small", { class: doubted ? "doubted" : "" }, remark),
         description && element("small", {}, description),
       ),
       bar,
@@ -130,8 +136,10 @@ export class Card {
     if (!why || Card.turn !== turn) return;
     this.reasons.set(label, why);
     const { raised, lowered } = why;
+    const texts = this.cells.map(([, text]) => text.toLowerCase());
+    const quoted = (name) => (texts.some((text) => text.includes(name)) ? `“${name}”` : name);
     const side = (start, names) =>
-      names.length ? [start, element("b", {}, names.join(", ")), ". "] : [];
+      names.length ? [start, element("b", {}, names.map(quoted).join(", ")), ". "] : [];
     const [up, down] = [
       side(`For ${label}: `, raised),
       side(`Against ${raised.length ? "it" : label}: `, lowered),

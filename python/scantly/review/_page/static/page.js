@@ -158,6 +158,7 @@ async function exportAll() {
       "Exported",
       line(`Your sheet, with the new columns ${new Intl.ListFormat("en-GB").format(columns)}:`),
       element("code", {}, sheet),
+      line(`Your answers, and the model's labels for the other rows, are under ${columns[0]}.`),
       ...(n_flagged ? [line(`It flags ${counted(n_flagged, "row")} as worth a look.`)] : []),
       ...(model ? [line("The model, for scantly predict:"), element("code", {}, model)] : []),
       ...notices.map(line),

@@ -4,7 +4,12 @@ import { byId, counted, element, number, percent, shape } from "./dom.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [36, 312, 8, 128];
 
-export function showQuality({ estimates, first_estimate }) {
+const MEASURES = {
+  classify: "of first suggestions are right",
+  tag: "agreement with your tags, counting wrong and missed ones alike",
+};
+
+export function showQuality({ task, estimates, first_estimate }) {
   byId("quality").hidden = !estimates.length && first_estimate === null;
   const last = estimates.at(-1);
   byId("plot").replaceChildren(...(last ? drawing(estimates, last) : []));
@@ -16,7 +21,7 @@ export function showQuality({ estimates, first_estimate }) {
   }
   byId("estimate").replaceChildren(
     element("strong", {}, percent(last.value)),
-    ` of first suggestions are right. The true figure is likely between ${percent(last.low)} ` +
+    ` ${MEASURES[task]}. The true figure is likely between ${percent(last.low)} ` +
       `and ${percent(last.high)}, judging by ${counted(last.rows, "random row")}.`,
   );
 }
