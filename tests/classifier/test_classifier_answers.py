@@ -109,6 +109,21 @@ def test_wrong_labels_among_training_rows_and_new_ones(queries):
     assert all(0.5 < one.score <= 1 for one in found)
 
 
+def test_many_wrong_labels_are_still_called_wrong(queries):
+    texts, truth = queries
+    y = np.where(np.arange(180) % 8, truth, np.roll(truth, 1))
+    found = Classifier(encoder=None).fit(texts, y).wrong_labels(texts, y)
+    flagged, spoilt = {one.row for one in found if one.score > 0.5}, set(range(0, 180, 8))
+    assert spoilt <= flagged
+    assert len(flagged - spoilt) <= 2
+
+
+def test_names_alone_on_a_handful_of_rows():
+    texts = ["my card is lost", "what is the fee", "how old must I be"]
+    names = ["lost card", "fees", "age limit"]
+    assert Classifier(vocabulary=names).fit(texts).transduction_.tolist() == names
+
+
 def test_the_mixture_recovers_the_weights_and_noise_that_made_the_labels():
     random = np.random.default_rng(0)
     scores = random.normal(size=(3, 6000, 5))

@@ -15,9 +15,9 @@ from scipy.special import softmax
 from scantly._modelfile.schema import Array, Record
 
 USUAL_NOISE = 0.01
-_NOISE_RANGE = (1e-4, 0.3)
-# How far a weight may be expected to lie from the usual one.
-_SPREAD = 1.5
+_NOISE_RANGE = (1e-4, 0.6)
+# How far a weight, and the logarithm of the noise, may be expected to lie from the usual one.
+_SPREAD, _NOISE_SPREAD = 1.0, 1.3
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,9 @@ def fit_mixture(
         pull = weights / likelihood
         slopes = (chances * explained[:, None] - inside) * ((1 - noise) * pull)[:, None]
         gradient = np.einsum("hrc,rc->h", scores, slopes) + offsets / _SPREAD
-        # The last terms are a prior under which one label in a hundred is noise.
-        value = (
-            offsets @ offsets / 2 - weights @ np.log(likelihood) + noise / USUAL_NOISE - point[-1]
-        )
-        by_noise = noise * (pull @ (explained - by_chance) + 1 / USUAL_NOISE) - 1
+        unusual = np.log(noise / USUAL_NOISE) / _NOISE_SPREAD
+        value = (offsets @ offsets + unusual**2) / 2 - weights @ np.log(likelihood)
+        by_noise = noise * pull @ (explained - by_chance) + unusual / _NOISE_SPREAD
         return value / weights.sum(), np.append(gradient, by_noise) / weights.sum()
 
     start = start or Mixture(usual)
@@ -76,6 +74,6 @@ def fit_mixture(
         jac=True,
         method="L-BFGS-B",
         bounds=[*[(0, None)] * len(usual), np.log(_NOISE_RANGE)],
-        options={"ftol": 1e-6, "maxiter": 60},
+        options={"ftol": 1e-7, "maxiter": 60},
     ).x
     return Mixture(found[:-1].copy(), float(np.exp(found[-1])))

@@ -29,10 +29,10 @@ class ClassHead(Protocol):
         """Rows × classes."""
 
 
-def novelty_signs(labelled_scores: NDArray, neighbours: Neighbours) -> NDArray:
-    """Rows × 2: how poorly the best class fits, and how far the nearest examples are."""
-    distances = neighbours.distances[:, :_NEAREST_FOR_NOVELTY].mean(axis=1)
-    return np.column_stack([-labelled_scores.max(axis=1), distances]).astype(np.float64)
+def novelty_signs(scores: NDArray, labelled: Neighbours, examples: Neighbours) -> NDArray:
+    """Rows × 3: how poorly the best class fits, and how far the nearest rows of each kind are."""
+    distances = (n.distances[:, :_NEAREST_FOR_NOVELTY].mean(axis=1) for n in (labelled, examples))
+    return np.column_stack([-scores.max(axis=1), *distances]).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Ensemble(Record, stored_as="ensemble"):
     pool: Kernel
     """The examples among which neighbours are found."""
     pool_rows: Annotated[NDArray, Array("i", "examples")]
-    novelty_terms: Annotated[NDArray, Array(np.float64, 3)]
+    novelty_terms: Annotated[NDArray, Array(np.float64, 4)]
     """A factor for each sign of novelty, and a constant."""
 
     def head_scores(self, rows: Rows, job: Job) -> NDArray:
@@ -68,9 +68,9 @@ class Ensemble(Record, stored_as="ensemble"):
         parts = []
         for some in _batches(rows):
             blocks = self._transform(some, job)
-            neighbours = Neighbours.of(blocks, self.pool, job)
-            parts.append(novelty_signs(self.labelled.scores(blocks, job), neighbours))
-        return np.concatenate(parts) @ self.novelty_terms[:2] + self.novelty_terms[2]
+            nearest = (Neighbours.of(blocks, k, job) for k in (self.labelled.kernel, self.pool))
+            parts.append(novelty_signs(self.labelled.scores(blocks, job), *nearest))
+        return np.concatenate(parts) @ self.novelty_terms[:-1] + self.novelty_terms[-1]
 
     def similar_rows(self, row: Rows, k: int, job: Job) -> NDArray:
         nearest = self.pool.nearest(self._transform(row, job), min(k, len(self.pool)), job)[0]

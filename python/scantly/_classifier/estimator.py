@@ -71,7 +71,7 @@ class Classifier(ClassifierArguments, ClassifierMixin, Predictor):
         - ``encoder``: the name of the one in use, or None. ``chosen`` and ``features`` say how
           rows are compared.
         - ``labels_look_random`` and ``clustering_score``: as for `GAMEClassifierCV`.
-        - ``novelty_threshold``: the novelty that 95% of labelled rows stay under, or None.
+        - ``novelty_threshold``: the novelty that about 95% of familiar rows stay under, or None.
         - ``rows``: the numbers of ``labeled``, ``ambiguous`` and ``unlabeled`` rows.
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features,)

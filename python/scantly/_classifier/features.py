@@ -75,6 +75,11 @@ def kernel_of(parts: Sequence[Part], sharpness: float) -> Kernel:
     return Kernel.of([part.matrix for part in parts], amounts, [part.measure for part in parts])
 
 
+def with_blank_rows(X: Matrix, n_rows: int) -> Matrix:
+    blank = sp.csr_matrix((n_rows, X.shape[1]), dtype=X.dtype)
+    return sp.vstack([X, blank], "csr") if sp.issparse(X) else np.vstack([X, blank.toarray()])
+
+
 class Features:
     """Fits each block at most once, however many settings use it."""
 
@@ -159,14 +164,7 @@ class Features:
     def _other(self, fit: Any, *arguments: Any) -> tuple[Block, Matrix]:
         if (fit, arguments) not in self._fitted:
             block, X = fit(self._rows, *arguments, self._job)
-            if self._n_names:
-                blank = np.zeros((self._n_names, X.shape[1]), np.float32)
-                X = (
-                    sp.vstack([X, sp.csr_matrix(blank)], "csr")
-                    if sp.issparse(X)
-                    else np.vstack([X, blank])
-                )
-            self._fitted[fit, arguments] = block, X
+            self._fitted[fit, arguments] = block, with_blank_rows(X, self._n_names)
         return self._fitted[fit, arguments]
 
 

@@ -45,9 +45,9 @@ WAYS = {
 }
 USUAL_WEIGHTS = {
     "text": {
-        LABELS: 1.7,
-        "neighbours": 1.5,
-        "discriminant": 0.3,
+        LABELS: 1.3,
+        "neighbours": 1.4,
+        "discriminant": 0.4,
         "word counts": 0.7,
         "clusters": 0.5,
     },

@@ -1,11 +1,13 @@
 """The head that learns from the labels alone: kernel ridge, with a row for each class's name."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scantly._classifier.examples import Examples
+from scantly._classifier.features import with_blank_rows
 from scantly._game.regularizer import softmax_over, uniform_over
 from scantly._heads.kernel import Kernel
 from scantly._heads.kernel_ridge import KernelRidge, KernelSystem
@@ -14,6 +16,7 @@ from scantly._support.runtime import Job
 SHARPNESS = 10.0
 """The softmax of so many times this head's scores is roughly a probability."""
 _ROUNDS = 12
+_BLANK_WEIGHT = 100.0
 # Each round with landmarks is a whole new fit.
 _ROUNDS_WITH_LANDMARKS = 2
 # A fit is repeated for each fold, so the exact solution is given up sooner than it must be.
@@ -24,6 +27,10 @@ class LabelledFit(NamedTuple):
     model: KernelRidge
     held_out: NDArray
     """The scores of the examples that it learnt from, each by a fit without its unit."""
+
+
+def _with_blank(kernel: Kernel) -> Kernel:
+    return Kernel([replace(b, anchors=with_blank_rows(b.anchors, 1)) for b in kernel.blocks])
 
 
 def fit_labelled(
@@ -41,16 +48,22 @@ def fit_labelled(
     The anchors of `kernel` are all the examples, and then those names.
     """
     candidates, n_classes = examples.labels[rows], examples.n_classes
+    kernel = kernel.take(np.append(rows, len(examples) + np.arange(len(named))))
+    names, weights = named[:, None] == np.arange(n_classes), np.ones(len(named))
+    if all(block.measure == "cosine" for block in kernel.blocks):
+        # A blank row of no class. Without it, one class would win every text that is like no other.
+        kernel = _with_blank(kernel)
+        names, weights = np.vstack([names, np.zeros(n_classes)]), np.append(weights, _BLANK_WEIGHT)
     system = KernelSystem(
-        kernel.take(np.append(rows, len(examples) + np.arange(len(named)))),
+        kernel,
         job,
         alpha=alpha,
         n_outputs=n_classes,
-        weights=np.append(examples.weights[rows], np.ones(len(named))),
+        weights=np.append(examples.weights[rows], weights),
         most_exact=_MOST_EXACT,
         most_landmarks=_MOST_LANDMARKS,
     )
-    names, beliefs = named[:, None] == np.arange(n_classes), uniform_over(candidates)
+    beliefs = uniform_over(candidates)
     if len(system.anchors) < len(system.kernel):
         rounds = min(rounds, _ROUNDS_WITH_LANDMARKS)
     for _ in range(1 + rounds * (candidates.sum() > len(rows))):

@@ -112,9 +112,7 @@ class Predictor(EncodingModel):
             fresh = self._encoded(rows.take(np.flatnonzero(~known)))
             logits[~known] = self._ensemble_.logits(fresh, self._job())
         found = []
-        for at, better, chance in find_wrong(
-            logits, candidates, self._ensemble_.mixture.noise, limit
-        ):
+        for at, better, chance in find_wrong(logits, candidates, self._memory_.suspected, limit):
             given = self.classes_[candidates[at]].tolist()
             label = given[0] if len(given) == 1 else set(given)
             found.append(WrongLabel(int(judged[at]), label, self.classes_[better].item(), chance))

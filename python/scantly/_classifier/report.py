@@ -11,6 +11,9 @@ from scantly._game.choice import BIASED
 from scantly._support.intervals import caution, mean_interval
 from scantly._support.wording import counted
 
+# The share of the labelled rows that is worth a caution.
+_NOTABLE = 0.05
+
 
 def accuracy_report(
     examples: Examples,
@@ -37,9 +40,9 @@ def accuracy_report(
     doubts = [caution(len(held.rows), interval)]
     if clustering is not None and clustering > BIASED:
         doubts.append("The labelled rows cluster, so the other rows may well fare worse.")
-    if examples.ambiguous:
+    if (examples.labels.sum(axis=1) > 1).mean() > _NOTABLE:
         doubts.append("Any candidate counts as right, so the true accuracy is lower.")
-    if n_lone > 0.05 * len(judges):
+    if n_lone > _NOTABLE * len(judges):
         doubts.append(
             f"The only labelled row of a class counts as a miss, and there are {n_lone:,} of those."
         )

@@ -13,16 +13,19 @@ from scantly._classifier.examples import Examples
 from scantly._classifier.features import Features
 from scantly._classifier.heads import LABEL_SCALE, LABELS, Heads, Trainer
 from scantly._classifier.judging import HeldOut, hold_out, judges_among, weigh
-from scantly._classifier.memory import Memory
+from scantly._classifier.memory import Memory, suspected_share
 from scantly._classifier.report import accuracy_report, head_report
 from scantly._classifier.search import search
+from scantly._classifier.spreading import Neighbours
 from scantly._game.choice import BIASED
 from scantly._game.randomness import clustering_score
 from scantly._game.regularizer import softmax_over
 from scantly._heads.splits import Fold
 from scantly._support.runtime import Job
 
-_FEWEST_FOR_THRESHOLD = 20
+_FEWEST_FOR_THRESHOLD, _MOST_FOR_NOVELTY = 20, 2000
+# Among numbers, a row that suits no class well is more often between two than outside them all.
+_NOVELTY_SHARES = {"text": np.array([1.0, 0.0, 1.0]), "other": np.array([0.0, 1.0, 1.0])}
 _FAMILIAR = 0.95
 # Up to this many anchors, scoring in float64 costs little, and a row scores alike in any batch.
 _MOST_PRECISE = 3000
@@ -76,7 +79,7 @@ def train(task: Task, job: Job) -> Trained:
     labelled = heads.labelled.model
     if len(labelled.rows) <= _MOST_PRECISE:
         labelled = replace(labelled, coefficients=labelled.coefficients.astype(np.float64))
-    novelty_terms, threshold = _novelty(trainer, heads)
+    novelty_terms, threshold = _novelty(trainer, heads, job.part(0.95, 1))
     ensemble = Ensemble(
         blocks=[part.block for part in parts],
         labelled=labelled,
@@ -121,13 +124,18 @@ def _offsets(logits: NDArray, candidates: NDArray, proportions: NDArray | None) 
     return offsets
 
 
-def _novelty(trainer: Trainer, heads: Heads) -> tuple[NDArray, float | None]:
+def _novelty(trainer: Trainer, heads: Heads, job: Job) -> tuple[NDArray, float | None]:
     """Terms that put novelty in standard deviations of familiar rows, and what few of them pass."""
-    n_pool, n_labelled = len(trainer.pool), trainer.examples.n_labelled
-    signs = novelty_signs(heads.scores[LABELS][:n_pool] / LABEL_SCALE, trainer.neighbours)
+    n_labelled = trainer.examples.n_labelled
     enough = n_labelled >= _FEWEST_FOR_THRESHOLD and trainer.examples.lone().mean() < 0.5
-    signs = signs[:n_labelled] if enough else signs
-    factors = 1 / np.maximum(signs.std(axis=0), 1e-3)
+    rows = np.arange(min(len(trainer.pool), _MOST_FOR_NOVELTY))[: n_labelled if enough else None]
+    signs = novelty_signs(
+        heads.scores[LABELS][rows] / LABEL_SCALE,
+        Neighbours.of(trainer.pool.take(rows).anchors, heads.labelled.model.kernel, job),
+        Neighbours(*(part[rows] for part in trainer.neighbours)),
+    )
+    factors = _NOVELTY_SHARES["text" if trainer.setting.text else "other"]
+    factors = factors / np.maximum(signs.std(axis=0), 1e-3)
     factors /= max((signs @ factors).std(), 1)
     sums = signs @ factors
     threshold = float(np.quantile(sums, _FAMILIAR, method="higher") - sums.mean())
@@ -160,4 +168,5 @@ def _remember(
     hashes, firsts = np.unique(examples.hashes[: examples.n_labelled], return_index=True)
     chances = softmax(held_logits + offsets, axis=1)
     least = np.where(candidates, chances, 1).min(axis=1, initial=1)
-    return Memory(hashes, logits[firsts].astype(np.float32), np.sort(least))
+    suspected = suspected_share(held_logits, candidates, mixture.noise)
+    return Memory(hashes, logits[firsts].astype(np.float32), np.sort(least), suspected)
