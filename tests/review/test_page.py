@@ -130,19 +130,27 @@ def test_tags_in_a_workbook_with_markup_and_formulas(serve, tab, tmp_path):
     for at, (text, own) in enumerate(zip(texts, tags, strict=True)):
         book.active.append([text, "; ".join(own) if at < 40 else None])
     book.active.append([f"{MARKUP} invoice refund", "billing"])
+    book.active.append([f"{MARKUP} invoice"])
     book.create_sheet("sums")["A1"] = "=2+3"
     book.save(tmp_path / "book.xlsx")
-    page = tab(serve(tmp_path / "book.xlsx"))
+    (tmp_path / "tags.tsv").write_text(
+        f"label\tdescription\nbilling\t{MARKUP}\ndelivery\t\nlogin\t\n"
+    )
+    page = tab(serve(tmp_path / "book.xlsx", "--vocabulary", tmp_path / "tags.tsv"))
     page.set_viewport_size({"width": 360, "height": 640})
 
     go_to(page, 60)
     expect(page.locator("#cells dd")).to_have_text(f"{MARKUP} invoice refund")
     expect(page.locator("#options [aria-selected=true] bdi")).to_have_text(["billing"])
+    expect(page.locator("#options small", has_text=MARKUP)).to_be_visible()
     type_label(page, MARKUP)
     expect(page.locator("#options [aria-selected=true] bdi")).to_have_text(["billing", MARKUP])
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     page.keyboard.press("Enter")
     expect(page.locator("#last")).to_contain_text(MARKUP)
+    go_to(page, 61)
+    expect(page.locator("#similar bdi").first).to_have_text(f"{MARKUP} invoice refund")
+    expect(page.locator("#similar b").first).to_have_text(f"billing, {MARKUP}")
     assert page.locator("main img").count() == 0
     assert page.title() != "run"
 

@@ -102,6 +102,17 @@ def test_an_answer_that_does_not_fit_on_the_disk_is_refused_and_can_be_repeated(
     assert server.answer(state, "login")["n_answers"] == state["n_answers"] + 1
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
+def test_an_export_that_does_not_fit_on_the_disk_leaves_no_file(server):
+    folder, process = server.sheet.parent, psutil.Process(server.process.pid)
+    before, limits = set(folder.iterdir()), process.rlimit(psutil.RLIMIT_FSIZE)
+    process.rlimit(psutil.RLIMIT_FSIZE, (4000, limits[1]))
+    status, text, _ = server.request(f"{server.address.path}api/export", "{}")
+    process.rlimit(psutil.RLIMIT_FSIZE, limits)
+    assert (status, set(folder.iterdir())) == (500, before)
+    assert "t-reviewed.csv" in json.loads(text)["error"]
+
+
 def test_a_second_server_on_the_journal_is_refused(server, capsys):
     assert "Another review is using the journal" in refusal(capsys, server.sheet)
 
@@ -111,10 +122,15 @@ def test_a_busy_port_is_named(sheet, capsys):
         assert "Try another --port" in refusal(capsys, sheet, "--port", taken.getsockname()[1])
 
 
-def test_changed_data_names_the_remedy(sheet, capsys):
+def test_changed_data_and_a_cut_off_line_are_named_and_the_answers_kept(serve, sheet, capsys):
     journal = sheet.with_name("tickets.csv.journal")
     Review(TEXTS[::-1], task="classify", encoder=None, journal=journal).answer(0, "login")
     assert "1 can still be found. Pass --data-changed" in refusal(capsys, sheet)
+    journal.write_bytes(journal.read_bytes() + b'{"event": "ans')
+    server = serve(sheet, "--data-changed")
+    last = server.call("state")["last"]
+    assert (last["row"], last["accept"]) == (299, ["login"])
+    assert "was cut off" in server.kill()
 
 
 def test_no_input_can_be_overwritten(sheet, capsys):
