@@ -58,6 +58,13 @@ def trec(seed: int, *, tuning: bool = False) -> Queries:
     return _queries("trec", [rows[at] for at in drawn], tuning)
 
 
+def drawn(folder: str, n: int, seed: int) -> tuple[list[str], list[str]]:
+    """The texts and classes of `n` training rows, drawn at random."""
+    rows = _rows(folder, "train")
+    rows = [rows[at] for at in np.random.default_rng(seed).permutation(len(rows))[:n]]
+    return [row["text"] for row in rows], [row["label"] for row in rows]
+
+
 def out_of_scope() -> list[str]:
     """Queries that fit none of CLINC150's classes."""
     return [row["text"] for row in _rows("clinc150", "out-of-scope")]

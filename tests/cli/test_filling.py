@@ -98,7 +98,9 @@ def test_labels_are_taken_as_they_were_meant(scantly, dishes, table):
     table(
         "a.csv", [("Dish no.", "text", "label"), *((n, *r) for n, r in enumerate(dishes + slips))]
     )
-    assert "'Bread' for 'bread'" in scantly("fill", "a.csv", "-o", "b.csv", *OFFLINE, *KEEP).err
+    notes = scantly("fill", "a.csv", "-o", "b.csv", *OFFLINE, *KEEP).err
+    assert "'Bread' for 'bread'" in notes
+    assert "kept apart" not in notes
     assert [row["suggested"] for row in read_csv("b.csv")[-3:]] == ["bread", "drink", "'=soup"]
     assert scantly("evaluate", "model", "a.csv", "--json").json()["accuracy"] == 1
     assert scantly("predict", "model", "a.csv").rows()[1]["id"] == "1"

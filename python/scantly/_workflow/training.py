@@ -15,6 +15,7 @@ from scantly._workflow import internals
 from scantly._workflow.doubts import doubts_about_classes, placeholders, usual_spellings
 from scantly._workflow.rows import blank_rows, fingerprint, has_text, refuse_gaps, relabelled
 from scantly.io import Dataset
+from scantly.io._tags import notes_on_twins
 
 # Up to about this many labelled rows, an encoder adds several points.
 _FEW_LABELS = 3000
@@ -118,12 +119,13 @@ def tidy_labels(
     if spellings := usual_spellings(counts, listed):
         odd, usual = next(iter(spellings.items()))
         notes.append(
-            "Labels that differ only in case or spacing are joined after all: "
+            "Labels that differ only in case or spacing are joined: "
             f"{counted(len(spellings), 'name')}, such as {excerpt(odd)} for {excerpt(usual)}."
         )
     if notes:
         notes[-1] += " A label that is in vocabulary= stays as it is."
     tidy = relabelled(data, spellings | dict.fromkeys(marks))
+    notes += notes_on_twins(tidy.tag_names)
     return tidy, {"unlabeled": marks, "spellings": spellings}, notes
 
 

@@ -62,7 +62,9 @@ def fill(
             raise ValueError("The copy and the model need a file each. Name another for one.")
     settings = model_settings(encoder, vocabulary, seed, jobs)
     with _copying.as_file(data) as path:
-        rows, found = _opening.read_for_task(path, task, reading, not vocabulary, name=data)
+        rows, found = _opening.read_for_task(
+            path, task, reading, not vocabulary, data, to_tidy=True
+        )
         labels = [*rows.tag_names, *(settings["vocabulary"] or ())]
         copy = _copying.Copy(path, rows, reading, output, labels)
     plan = training.plan_filling(rows, found, unlabeled, **settings)

@@ -1,6 +1,7 @@
 """Opens a command's model and data, and says what was read."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from scantly._workflow.trained import Trained
 from scantly.cli._reading import Reading
 from scantly.cli._terminal import say, show_notes
 from scantly.io._cells import as_seen
+from scantly.io._tags import notes_on_twins
 
 
 def open_model(path: Path, jobs: int | None = None, encoder: str | None = None) -> Trained:
@@ -60,10 +62,19 @@ def read(path: Path, reading: Reading, noun: str = "tag", labelled: bool = True)
 
 
 def read_for_task(
-    path: Path, task: str | None, reading: Reading, labelled: bool = True, name: Path | None = None
+    path: Path,
+    task: str | None,
+    reading: Reading,
+    labelled: bool = True,
+    name: Path | None = None,
+    to_tidy: bool = False,
 ) -> tuple[io.Dataset, str]:
     """The data, and "tag" or "classify": `task`, or else what the labels look like."""
     data, found = tasks.read_for(task, lambda more: io.read(source_of(path), **more | reading))
+    if to_tidy:
+        # Tidying joins most labels that look alike, and tells of the rest.
+        untrue = notes_on_twins(data.tag_names)
+        data.notes = [note for note in data.notes if note not in untrue]
     _announced(data, name or path, tasks.NOUNS[found], labelled)
     if not task:
         kind = "one class" if found == "classify" else "any number of tags"
@@ -94,7 +105,7 @@ def _announced(data: io.Dataset, path: Path, noun: str, labelled: bool) -> io.Da
     if labelled:
         require_labels(data, str(path), noun)
     say(f"Read {path}: {summarise(data, noun)}.")
-    show_notes(data.notes)
+    show_notes([re.sub("^Tags:", "Classes:", n) if noun == "class" else n for n in data.notes])
     return data
 
 

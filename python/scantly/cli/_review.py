@@ -58,7 +58,7 @@ def review(
     # Every refit would repeat them.
     warnings.showwarning = _once_each(warnings.showwarning)
     with closing(Server(port)) as server:
-        rows, found = _opening.read_for_task(data, task, reading, labelled=False)
+        rows, found = _opening.read_for_task(data, task, reading, labelled=False, to_tidy=True)
         show_notes(training.check_features(rows, str(data)))
         settings = model_settings(encoder, vocabulary, seed, jobs)
         listed = settings["vocabulary"] or ()

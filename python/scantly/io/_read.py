@@ -10,13 +10,12 @@ from typing import IO, Any
 
 from scantly._labels.suspicion import suspicion
 from scantly._support.memory import require_memory
-from scantly._support.wording import listing
 from scantly.io._dataset import Dataset, in_batches, join
 from scantly.io._formats import FORMATS, OTHER_NAMES, detect_format
 from scantly.io._limits import Limits
 from scantly.io._options import Options
 from scantly.io._source import open_source
-from scantly.io._tags import near_twins
+from scantly.io._tags import notes_on_twins
 
 # Reading stops while this much memory is left, which is room for one more piece.
 _HEADROOM = 2**28
@@ -126,9 +125,8 @@ def read(
                 require_memory(_HEADROOM, "Reading on", "Read the file with io.read_batches.")
             parts.append(part)
     data = join(parts)
-    if data._lists is not None and (twins := near_twins(data.tag_names)):
-        more = f", as are {len(twins) - 1:,} more such pairs" if len(twins) > 1 else ""
-        data.notes.append(f"The tags {listing(twins[0])} look alike but are kept apart{more}.")
+    if data._lists is not None:
+        data.notes += notes_on_twins(data.tag_names)
     return data
 
 

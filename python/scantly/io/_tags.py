@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-from scantly._support.wording import excerpt
+from scantly._support.wording import excerpt, listing
 from scantly.io._cells import tidy
 from scantly.io._lists import unpack
 from scantly.io._source import Source
@@ -32,6 +32,12 @@ def near_twins(names: Iterable[str]) -> list[tuple[str, str]]:
     folded = ((unicodedata.normalize("NFKC", name).casefold(), name) for name in names)
     keys = ((key.removesuffix(".0").rstrip("."), name) for key, name in folded)
     return [(first[key], name) for key, name in keys if first.setdefault(key, name) != name]
+
+
+def notes_on_twins(names: Iterable[str]) -> list[str]:
+    twins = near_twins(names)
+    more = f", as are {len(twins) - 1:,} more such pairs" if len(twins) > 1 else ""
+    return [f"The tags {listing(twins[0])} look alike but are kept apart{more}."] if twins else []
 
 
 class TagSplitter:
