@@ -99,44 +99,42 @@ def whole(threads: int) -> None:
     print_table(f"A whole fit on COIL2, {threads} thread(s)", header, rows)
 
 
-def scale_row(n_rows: int, n_classes: int, threads: int) -> list[object]:
+def scale_row(n_rows: int, threads: int) -> tuple[float, float, int, float, float, float]:
+    """The seconds for the graph and for the rest, the epochs, peak bytes, error and recall."""
     warnings.simplefilter("ignore", UserWarning)
     X, truth = make_classification(
-        n_rows,
-        50,
-        n_informative=10,
-        n_redundant=30,
-        n_classes=n_classes,
-        class_sep=2,
-        random_state=0,
+        n_rows, 64, n_informative=16, n_redundant=32, n_classes=20, class_sep=2, random_state=0
     )
     y = labelers.random(X, truth, 0.01, random_state=0)
-    graph, searching = timed(neighbor_graph, X, 10, Job(threads))
-    model, fitting = timed(GAMEClassifier(n_jobs=threads, random_state=0).fit, X, y, graph=graph)
-    peak, theirs = peak_bytes(), "not run"
-    if n_classes == 2:
-        with threadpool_limits(threads):
-            _, seconds = timed(lambda: NearestNeighbors(n_neighbors=10).fit(X).kneighbors())
-        theirs = f"{seconds:.2f}"
-    error = np.mean((model.transduction_ != truth)[y < 0])
-    times = [f"{searching:.2f}", theirs, f"{fitting:.2f}"]
-    return [f"{n_rows:,}", n_classes, *times, model.n_iter_, f"{peak / 1e9:.2f}", f"{error:.1%}"]
+    with threadpool_limits(threads):
+        graph, searching = timed(neighbor_graph, X, 10, Job(threads))
+        model = GAMEClassifier(n_jobs=threads, random_state=0)
+        fitting = timed(model.fit, X, y, graph=graph)[1]
+    peak, error = peak_bytes(), np.mean((model.transduction_ != truth)[y < 0])
+    nearest = NearestNeighbors(n_neighbors=11).fit(X).kneighbors(X[:1000])[1][:, 1:]
+    recall = np.mean(graph[np.repeat(np.arange(1000), 10), nearest.ravel()] > 0)
+    return searching, fitting, model.n_iter_, peak, error, recall
 
 
-def scale(threads: int) -> None:
-    sizes = [(n_rows, n_classes) for n_classes in (2, 10) for n_rows in (10_000, 100_000)]
-    rows = (apart(scale_row, *size, threads) for size in sizes)
-    header = [
-        "rows",
-        "classes",
-        "graph, s",
-        "scikit-learn's search, s",
-        "the rest, s",
-        "epochs",
-        "peak, GB",
-        "error",
+def scale(threads: int, rounds: int = 3) -> None:
+    sizes = (30_000, 300_000)
+    runs = np.array([[apart(scale_row, size, threads) for size in sizes] for _ in range(rounds)])
+    rows = [
+        [
+            f"{size:,}",
+            *(f"{seconds:.1f}" for seconds in (graph, rest)),
+            f"{epochs:.0f}",
+            f"{peak / 1e9:.2f}",
+            *(f"{share:.1%}" for share in shares),
+        ]
+        for size, (graph, rest, epochs, peak, *shares) in zip(
+            sizes, np.median(runs, axis=0), strict=True
+        )
     ]
-    print_table(f"Generated rows of 50 columns, 1% labelled, {threads} thread(s)", header, rows)
+    header = ["rows", "graph, s", "the rest, s", "epochs", "peak, GB", "error", "true neighbours"]
+    print_table(f"Generated rows, 1% labelled, {threads} thread(s)", header, rows)
+    small, large = runs[:, :, :2].sum(axis=2).T
+    print("Ten times the rows take", ", ".join(f"{ratio:.1f}×" for ratio in large / small))
 
 
 def main() -> None:

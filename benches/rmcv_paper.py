@@ -16,6 +16,7 @@ from sklearn.model_selection import KFold
 
 from data import tagging
 from data.split import Split
+from measure import outer_loop
 from options import add_choice, parser_for
 from report.files import result_path
 from report.pictures import f1_curves
@@ -26,13 +27,15 @@ from scantly._support.ridge import Linear
 from scantly._support.runtime import Job
 
 RATES = [0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9]
+PENALTIES = [{"alpha": alpha} for alpha in (10, 30, 100, 300, 1000)]
+RIDGE = (MCF, [{"noise": None} | penalty for penalty in PENALTIES])
 BLANKOUT = [{"noise_level": rate} for rate in RATES]
 # Each method's model and its choices of noise.
 METHODS: dict[str, tuple[type, list[dict[str, Any]]]] = {
     "Least squares": (MCF, [{"noise": None}]),
     "MCF (blankout)": (MCF, BLANKOUT),
     "MCF (Poisson)": (MCF, [{"noise": "poisson"}]),
-    "FastTag": (FastTag, [{"alpha": alpha} for alpha in (10, 30, 100, 300, 1000)]),
+    "FastTag": (FastTag, PENALTIES),
     "RMCV (Poisson)": (RMCV, [{"noise": "poisson"}]),
     "RMCV (blankout)": (RMCV, BLANKOUT),
 }
@@ -128,35 +131,42 @@ def table(name: str, validation: Validation) -> None:
     )
 
 
-def refitted(data: Split, arguments: dict[str, Any], shares: list[float]) -> list[np.ndarray]:
-    """FastTag's last step: train the badly recalled tags again, on the rows that have one."""
-    inner = data.validation()
-    best = RMCV(**arguments).fit(inner.X, inner.Y).predict_top_k(inner.X_test)[0]
-    hits = np.take_along_axis(inner.Y_test.toarray(), best, axis=1)
-    found = np.bincount(best.ravel(), hits.ravel(), len(data.names))
-    order = np.argsort(found / inner.Y_test.getnnz(axis=0).clip(1), kind="stable")
-    results = [RMCV(**arguments).fit(data.X, data.Y).decision_function(data.X_test)]
-    for share in shares:
-        scores, worst = results[0].copy(), order[: int(share * len(order))]
-        have = data.Y[:, worst].getnnz(axis=1) > 0
-        if have.any():
-            again = RMCV(**arguments).fit(data.X[have], data.Y[have])
-            scores[:, worst] = again.decision_function(data.X_test)[:, worst]
-        results.append(scores)
-    return results
+def loop(name: str, validation: Validation) -> None:
+    """RMCV with FastTag's outer loop, beside ridge regression with its unsure places padded."""
+    data = validation.data
+    folds = outer_loop.Folds([data.fold(*rows) for rows in validation.folds])
 
+    def scores_of(model: type, noises: list[dict[str, Any]]) -> tuple[np.ndarray, np.ndarray]:
+        """On the folds, and on the test rows."""
+        chosen = model(**validation.best(model, noises).arguments)
+        *held, test = (
+            chosen.fit(own.X, own.Y).decision_function(own.X_test) for own in (*folds.folds, data)
+        )
+        return np.vstack(held), test
 
-def refit(name: str, validation: Validation) -> None:
-    """Judged on the folds of the training rows."""
-    shares = [0.1, 0.25, 0.5, 0.75]
-    arguments = validation.best(*METHODS["RMCV (blankout)"]).arguments
-    folds = [refitted(validation.data.fold(*rows), arguments, shares) for rows in validation.folds]
-    rows = []
-    for share, scores in zip([0, *shares], np.concatenate(folds, axis=1), strict=True):
-        f1 = metrics.tag_prf_at_k(validation.truth, scores).f1
-        ndcg = metrics.ndcg_at_k(validation.truth, scores)
-        rows.append([f"{share:.0%}", f"{f1:.3f}", f"{ndcg:.3f}"])
-    print_table(f"Refitting badly recalled tags, {name}", ["tags refitted", "F1", "nDCG@5"], rows)
+    def row(label: str, held: np.ndarray, test: np.ndarray) -> list[str]:
+        places = np.bincount(np.argsort(-test)[:, :5].ravel())
+        values = (
+            folds.f1(held),
+            *metrics.tag_prf_at_k(data.Y_test, test),
+            metrics.ndcg_at_k(data.Y_test, test),
+            np.sort(places)[-10:].sum() / places.sum(),
+        )
+        return [label, *(f"{value:.4f}" for value in values)]
+
+    held, test = scores_of(*METHODS["RMCV (blankout)"])
+    rows = [row("RMCV (blankout)", held, test)]
+    for chosen, improved in folds.rounds(held):
+        test = outer_loop.refitted(test, data, chosen)
+        rows.append(row(f"then {len(chosen.tags)} tags refitted", improved, test))
+    counts = data.Y.getnnz(axis=0)
+    for label, method in {"Ridge regression": RIDGE, "RMCV": METHODS["RMCV (blankout)"]}.items():
+        plain = scores_of(*method)
+        floor = folds.best_floor(plain[0], counts)
+        padded = (outer_loop.padded(scores, counts, floor) for scores in plain)
+        rows += [row(label, *plain), row(f"{label}, padded under {floor:.2f}", *padded)]
+    header = ["model", "F1 on folds", "precision", "recall", "F1", "nDCG@5", "places of 10 tags"]
+    print_table(f"FastTag's outer loop, {name}", header, rows)
 
 
 def draw(
@@ -196,7 +206,7 @@ def figure_2(name: str, validation: Validation) -> None:
     )
 
 
-PARTS = {"table": table, "refit": refit, "figure-1": figure_1, "figure-2": figure_2}
+PARTS = {"table": table, "loop": loop, "figure-1": figure_1, "figure-2": figure_2}
 
 
 def main() -> None:
