@@ -2,17 +2,14 @@
 
     python benches/against_setfit.py [--parts PART ...]
 
-Needs the setfit package, and most of an hour. Each fit has a process and one thread to itself,
-and the figure is that process's CPU seconds. Imports and the loading of the encoder are not
-timed. Encoding is, and it starts from an empty cache unless the row says otherwise.
+Needs the setfit package. Each fit has a process and two threads to itself. Imports and the loading
+of the encoder are not timed. Encoding is, and it starts from an empty cache unless the row says
+otherwise.
 """
 
 import os
 import tempfile
-import time
-import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -23,22 +20,18 @@ from data import queries, tagging
 from data.tagging import nlupp
 from measure import quality
 from measure.processes import apart, child_environment
+from measure.timing import timed
 from options import parser_for
 from report.tables import print_table
 from scantly import Classifier, Encoder
 
+THREADS = 2
 Result = tuple[float, float]
-"""CPU seconds, and quality on the test rows."""
-
-
-def cpu_timed(fit: Callable[..., Any], *arguments: Any, **named: Any) -> tuple[Any, float]:
-    warnings.simplefilter("ignore", UserWarning)
-    start = time.process_time()
-    return fit(*arguments, **named), time.process_time() - start
+"""Seconds, and quality on the test rows."""
 
 
 def loaded(cache: str) -> Encoder:
-    encoder = Encoder(cache=cache, n_jobs=1)
+    encoder = Encoder(cache=cache, n_jobs=THREADS)
     encoder.transform([""])
     return encoder
 
@@ -46,28 +39,28 @@ def loaded(cache: str) -> Encoder:
 def setfit_on_banking() -> Result:
     data = queries.intents("banking77", 5)
     classes, y = np.unique(data.labels, return_inverse=True)
-    model, seconds = cpu_timed(setfit.fit, setfit.load(tags=False), data.labelled, y)
+    model, seconds = timed(setfit.fit, setfit.load(tags=False), data.labelled, y)
     return seconds, 100 * np.mean(classes[model.predict(data.test, as_numpy=True)] == data.truth)
 
 
 def classifier_on_banking(cache: str, unlabelled: bool) -> Result:
     data = queries.intents("banking77", 5)
     X, y = data.training if unlabelled else (data.labelled, data.labels)
-    model, seconds = cpu_timed(Classifier(encoder=loaded(cache), n_jobs=1).fit, X, y)
+    model, seconds = timed(Classifier(encoder=loaded(cache), n_jobs=THREADS).fit, X, y)
     return seconds, 100 * model.score(data.test, data.truth)
 
 
 def setfit_on_nlupp() -> Result:
     data = tagging.load("NLU++")
     Y = data.Y.toarray().astype(int)
-    model, seconds = cpu_timed(setfit.fit, setfit.load(tags=True), data.X, Y)
+    model, seconds = timed(setfit.fit, setfit.load(tags=True), data.X, Y)
     tags = best_of(model.predict_proba(data.X_test, as_numpy=True))[0]
     return seconds, quality.row_ndcg(tags, data.Y_test).mean()
 
 
 def tagger_on_nlupp(cache: str, described: bool) -> Result:
     data, vocabulary = tagging.load("NLU++"), nlupp.descriptions() if described else None
-    tagger, seconds = cpu_timed(fit_tagger, data, 1, encoder=loaded(cache), vocabulary=vocabulary)
+    tagger, seconds = timed(fit_tagger, data, THREADS, encoder=loaded(cache), vocabulary=vocabulary)
     return seconds, quality.row_ndcg(tagger.ranked(data.X_test)[0], data.Y_test).mean()
 
 
@@ -103,9 +96,9 @@ PARTS = {
 
 def main() -> None:
     options = parser_for(__doc__, PARTS).parse_args()
-    os.environ.update(child_environment(1))
+    os.environ.update(child_environment(THREADS), PYTHONWARNINGS="ignore")
     for title, measure, *contenders in map(PARTS.get, options.parts):
-        print_table(title, ["fit", measure, "CPU seconds", "times as fast"], race(*contenders))
+        print_table(title, ["fit", measure, "seconds", "times as fast"], race(*contenders))
 
 
 if __name__ == "__main__":

@@ -43,8 +43,13 @@ def brier(chances: np.ndarray, truth: Any) -> float:
     return float(np.square(chances - truth.toarray()).sum(axis=1).mean())
 
 
+def binned_error(chances: np.ndarray, right: np.ndarray) -> float:
+    """The calibration error, in ten bins of equal width."""
+    bins = np.minimum(chances.ravel() * 10, 9).astype(int)
+    return float(np.abs(np.bincount(bins, (chances - right).ravel())).sum() / chances.size)
+
+
 def calibration_error(chances: np.ndarray, truth: Any) -> float:
-    """Among each row's best five, in ten bins of equal width."""
+    """Among each row's best five."""
     tags, best = best_of(chances)
-    bins = np.minimum(best.ravel() * 10, 9).astype(int)
-    return float(np.abs(np.bincount(bins, (best - hits(tags, truth)).ravel())).sum() / best.size)
+    return binned_error(best, hits(tags, truth))

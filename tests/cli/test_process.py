@@ -83,7 +83,7 @@ def test_ctrl_c_during_start_up_is_quiet(module):
 
 
 def test_ctrl_c_while_writing_leaves_the_old_file_and_no_draft(scantly, tagger, monkeypatch):
-    def interrupted(*arguments):
+    def interrupted(*arguments, **named):
         yield {"row": 1}
         assert len(list(Path().iterdir())) == 2
         raise KeyboardInterrupt

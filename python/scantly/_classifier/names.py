@@ -1,6 +1,5 @@
 """What the classes' names say of the rows."""
 
-import numpy as np
 from numpy.typing import NDArray
 
 from scantly._encoder.texts import unit_rows

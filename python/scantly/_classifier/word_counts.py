@@ -16,7 +16,7 @@ from scantly._modelfile.schema import Array, Record
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
-# Each word is also given so many rows, and this share of its own, in the classes' usual proportions.
+# Each word also gets so many rows, and this share of its own, in the classes' usual proportions.
 _EXTRA_ROWS, _EXTRA_SHARE = 1.0, 0.2
 
 

@@ -38,15 +38,9 @@ def train_and_assess(
         _judge_refit(examples, fold, options, job.part(*steps[at : at + 2]))
         for at, fold in enumerate(folds if trained.guesses is not None else [], 1)
     ]
-    found = figures(judged, copies, "folds")
-    if trained.guesses is not None:
-        # The refits have fewer rows and lean low. The model's own guesses lean high.
-        own = figures([(trained.guesses, trained.threshold)], copies, "folds")["intervals"]
-        found["intervals"] = {
-            name: (low, max(high, own.get(name, (low, high))[1]))
-            for name, (low, high) in found["intervals"].items()
-        }
-    return trained, found
+    # The refits have fewer rows and lean low. The model's own guesses lean high.
+    own = [] if trained.guesses is None else [(trained.guesses, trained.threshold)]
+    return trained, figures(judged, copies, "folds", figures(own, copies, "folds")["intervals"])
 
 
 def _outer_folds(examples: Examples) -> list[Fold]:

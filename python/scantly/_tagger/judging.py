@@ -1,5 +1,6 @@
 """Chooses the threshold, and measures the model, from the guesses for held-out rows."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,8 +58,16 @@ class Guesses:
         }
 
 
-def figures(judged: list[tuple[Guesses, float]], copies: NDArray, method: str) -> dict[str, Any]:
-    """The part of the report on quality, from guesses and the thresholds chosen without them."""
+def figures(
+    judged: list[tuple[Guesses, float]],
+    copies: NDArray,
+    method: str,
+    hopeful: Mapping[str, Sequence[float]] | None = None,
+) -> dict[str, Any]:
+    """The part of the report on quality, from guesses and the thresholds chosen without them.
+
+    Each interval reaches at least as high as the `hopeful` one.
+    """
     if not any(guesses.truth.nnz for guesses, _ in judged):
         unknown = "Too few tagged rows could be held out to know how good the model is."
         return {"held_out": None, "intervals": {}, "caution": unknown}
@@ -71,7 +80,8 @@ def figures(judged: list[tuple[Guesses, float]], copies: NDArray, method: str) -
         values, weights = np.hstack([mark[name] for mark in marks])
         sums, totals = np.bincount(units, values * weights), np.bincount(units, weights)
         means[name] = float(sums.sum() / totals.sum())
-        intervals[name] = mean_interval(sums / np.maximum(totals, 1e-30), totals)
+        low, high = mean_interval(sums / np.maximum(totals, 1e-30), totals)
+        intervals[name] = [low, max(high, hopeful[name][1]) if hopeful else high]
     return {
         "held_out": {"n_rows": len(rows), **means, "method": method},
         "intervals": intervals,
