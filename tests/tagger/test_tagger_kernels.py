@@ -1,5 +1,6 @@
 """Each of the tagger's kernels against scikit-learn, SciPy or plain NumPy."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,10 +13,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
 from generated import counts_and_tags, topical_texts
+from scantly import Tagger, load
 from scantly._core import tagger, tree
 from scantly._features.block import Rows
 from scantly._features.words import Words
 from scantly._heads import calibration, held_out
+from scantly._heads.enrichment import enrichment
 from scantly._heads.flat import FlatLearner
 from scantly._heads.head import Calibration, Holding, Noise, Problem
 from scantly._heads.splits import make_splits
@@ -142,26 +145,48 @@ def test_the_beam_equals_a_dense_twin():
     problem = problem_of(
         sp.csr_matrix(X / 8), Y & (np.random.default_rng(0).random(Y.shape) < 0.03)
     )
-    model = TreeLearner(problem, JOB).final(Noise(gaussian=1.0))
+    model = replace(TreeLearner(problem, JOB).final(Noise(gaussian=1.0)), beam=2)
     root, leaves = (
         dense_scores(model.root, X / 8)[:, 0, :4],
-        dense_scores(model.leaves, X / 8),
+        dense_scores(model.lowest.leaves, X / 8),
     )
     expected = np.full(Y.shape, -np.inf)
     for row, groups in enumerate(np.argsort(-root)[:, :2]):
         for group in groups:
-            tags = model.tags[slice(*model.group_starts[group : group + 2])]
+            tags = model.lowest.tags[slice(*model.lowest.group_starts[group : group + 2])]
             expected[row, tags] = (
                 leaves[row, group, : len(tags)] * root[row, group].clip(1e-3, 1) ** 0.5
             )
-    tags, scores = tree.top_k(problem.X, model, 2, 7, None, JOB)
+    tags, scores = model.top_k(problem.X, 7, None, JOB)
     assert_allclose(scores, -np.sort(-expected)[:, :7], atol=1e-5)
     assert_allclose(scores, np.take_along_axis(expected, tags, axis=1), atol=1e-5)
     few_entries = problem.X[:1].multiply(np.arange(50) < 9).tocsr().astype(np.float32)
     few_entries.eliminate_zeros()
     batch = sp.vstack([few_entries, problem.X], format="csr")
-    alone, together = (tree.top_k(rows, model, 2, 7, None, JOB)[1] for rows in (few_entries, batch))
+    alone, together = (model.top_k(rows, 7, None, JOB)[1] for rows in (few_entries, batch))
     assert_array_equal(alone[0], together[0])
+
+
+@pytest.mark.parametrize(("most_groups", "depth"), [(63, 1), (1, 2)])
+def test_a_deep_tree_finds_each_tag_by_its_word_and_is_saved(
+    monkeypatch, tmp_path, most_groups, depth
+):
+    monkeypatch.setattr("scantly._heads.tree._MOST_GROUPS", most_groups)
+    tags = np.random.default_rng(0).permutation(12_000) % 4000
+    texts = [f"field{tag // 50} subject{tag} row{at % 97}" for at, tag in enumerate(tags)]
+    Tagger().fit(texts, [{tag} for tag in tags.tolist()]).save(tmp_path / "deep")
+    model = load(tmp_path / "deep")
+    assert len(model._members_[0].head.middle) == depth
+    assert np.mean(model.predict_top_k(texts, k=1)[0][:, 0] == tags) > 0.97
+
+
+def test_the_enrichment_is_the_papers_for_an_endless_gamma():
+    Y = (np.random.default_rng(0).random((200, 30)) < 0.1).astype(float)
+    Y[:, 1], weights = Y[:, 0], np.random.default_rng(1).random(200)
+    S = Y.T @ (weights[:, None] * Y)
+    expected = 0.8 * S @ np.linalg.inv(0.64 * S + 0.16 * np.diag(S.diagonal()))
+    found = enrichment(sp.csr_matrix(Y), weights, 0.2, JOB).toarray()
+    assert_allclose(found, np.where(abs(expected) < 0.003, 0, expected), atol=1e-5)
 
 
 def cooccurrence(together, expected, n_rows):

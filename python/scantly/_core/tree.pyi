@@ -36,13 +36,11 @@ class _Chunks(Protocol):
     @property
     def intercepts(self) -> NDArray: ...
 
-class _Tree(Protocol):
+class _Level(Protocol):
     @property
     def tags(self) -> NDArray: ...
     @property
     def group_starts(self) -> NDArray: ...
-    @property
-    def root(self) -> _Chunks: ...
     @property
     def leaves(self) -> _Chunks: ...
 
@@ -64,5 +62,11 @@ def fit_chunks(
 ) -> list[_Chunk]: ...
 def route(x: Matrix, root: _Chunks, n_groups: int, width: int, job: Job) -> Ranked: ...
 def top_k(
-    x: Matrix, tree: _Tree, width: int, k: int, calibration: Calibration | None, job: Job
+    x: Matrix,
+    level: _Level,
+    groups: NDArray,
+    chances: NDArray,
+    k: int,
+    calibration: Calibration | None,
+    job: Job,
 ) -> Ranked: ...

@@ -67,7 +67,7 @@ class Columns(Record, stored_as="columns"):
         if self.kind == "text":
             return Names(["text"], [], [])
         if self.kind == "matrix":
-            named = (f"x{at}" for at in range(self.width)) if of_matrix is None else of_matrix
+            named = map("x{}".format, range(self.width)) if of_matrix is None else of_matrix
             return Names([], [], [list(named)])
         plain = self.numbers + [name for name in self.dates for _ in range(cells.DATE_WIDTH)]
         vectors = [[name] * length for name, length in self.vectors.items()]

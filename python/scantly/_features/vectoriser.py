@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from sklearn.utils.sparsefuncs import inplace_column_scale
 
 from scantly._features.block import Block, Names, Rows
 from scantly._features.categories import Categories
@@ -55,10 +56,12 @@ class Vectoriser(Record, stored_as="vectoriser"):
     def join(self, parts: Sequence[Matrix]) -> Matrix:
         if len(parts) == 1:
             return parts[0]
-        scaled = [X * np.float32(weight) for X, weight in zip(parts, self.weights, strict=True)]
-        if any(map(sp.issparse, parts)):
-            return sp.hstack(list(map(sp.csr_matrix, scaled)), format="csr")
-        return np.hstack(scaled)
+        factors = np.repeat(np.array(self.weights, np.float32), [X.shape[1] for X in parts])
+        if not any(map(sp.issparse, parts)):
+            return np.hstack(parts) * factors
+        joined = sp.hstack(list(map(sp.csr_matrix, parts)), format="csr")
+        inplace_column_scale(joined, factors)
+        return joined
 
     def transform(self, rows: Rows, job: Job) -> Matrix:
         return self.join([block.transform(rows, job) for block in self.blocks])
@@ -91,6 +94,7 @@ class FeatureBuilder:
         """`sources` says which matrices of `rows.numbers` it reads."""
         self.rows, self.sources, self._job = rows, sources, Job(job.threads)
         self._fitted: dict[object, Fitted] = {}
+        self._last: dict[object, tuple[Vectoriser, Matrix]] = {}
 
     @classmethod
     def for_each_head(cls, rows: Rows, job: Job) -> list["FeatureBuilder"]:
@@ -120,4 +124,7 @@ class FeatureBuilder:
         others = [self._fit(Categories.fit, at) for at in range(len(self.rows.categories))]
         others += [self._fit(Numbers.fit, source, settings.scaling) for source in self.sources]
         shares += [(settings.number_share or 1.0) / len(others) for _ in others]
-        return Vectoriser.of(fitted + others, shares)
+        if (key := (*(id(block) for block, _ in fitted + others), *shares)) not in self._last:
+            self._last.clear()
+            self._last[key] = Vectoriser.of(fitted + others, shares)
+        return self._last[key]

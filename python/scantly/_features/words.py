@@ -18,6 +18,9 @@ _UNITS = {False: "words", True: "grams"}
 _MOST_TERMS = 2**18
 # From this many texts on, a word used in only one of them is not worth its weights.
 _MANY_TEXTS = 20_000
+# In many long texts, the 4-grams that over a twentieth of them have are half of the work and tell
+# little. They keep their columns, so that they do not count as unknown terms.
+_MANY_GRAMS, _MANY_GRAMS_A_TEXT, _COMMON = 5_000_000, 200, 0.05
 
 
 def inverse_frequency(n_containing: Any, n_rows: int) -> NDArray:
@@ -48,6 +51,8 @@ class Words(Record, stored_as="words"):
             # One column that no text has, so that later steps need no special case.
             keys, n_texts = np.zeros(1, np.uint64), np.zeros(1)
         idf, unknown_idf = (inverse_frequency(n, len(texts)) for n in (n_texts, 1))
+        if grams and n_texts.sum() > max(_MANY_GRAMS, _MANY_GRAMS_A_TEXT * len(texts)):
+            idf[n_texts > _COMMON * len(texts)] = 0
         self = cls(columns, grams, keys, found.terms, idf, float(unknown_idf))
         return self, self.of_texts(texts, job)
 

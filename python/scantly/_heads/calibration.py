@@ -25,7 +25,6 @@ from scantly._heads.pairs import (
 )
 from scantly._support.runtime import Job
 
-_PENALTIES = Penalties(deviation=3.0)
 # If a typical best score adds less than this to a logit, a share of the beliefs stands instead.
 _LEAST_LIFT, _DOUBT = 1.0, 0.25
 # The link is a constant plus a slope for each stretch between two knots.
@@ -88,7 +87,7 @@ def _fit_rising(
     owners = np.repeat(np.arange(n_heads), len(FURTHER_TERMS)).tolist()
     owners[3:3] = [-1, -1]
     while True:
-        fitted, ceiling = fit_logistic(parts, prior, scored.pooled, CEILINGS, job, _PENALTIES)
+        fitted, ceiling = fit_logistic(parts, prior, scored.pooled, CEILINGS, job, scored.penalties)
         lifts = np.average(_lifts(_by_head(fitted), counts), axis=0, weights=counts + 1e-9)
         falling = [head for head in np.argsort(lifts).tolist() if lifts[head] < 0]
         if not falling or len(dropped) == n_heads - 1 or falling[0] in dropped:
@@ -99,7 +98,7 @@ def _fit_rising(
         # The rows show nothing, so the beliefs rank the tags. The link keeps the chances sober.
         pairs = zip(scored.prior, owners, strict=True)
         prior = [term if head < 0 else term.fixed(_DOUBT * term.start) for term, head in pairs]
-        fitted, ceiling = fit_logistic(parts, prior, scored.pooled, CEILINGS, job, _PENALTIES)
+        fitted, ceiling = fit_logistic(parts, prior, scored.pooled, CEILINGS, job, scored.penalties)
     return fitted, ceiling, prior
 
 
@@ -145,7 +144,9 @@ def calibrate(scored: HeldOutScores, halves: NDArray, seed: int, job: Job) -> Ca
     logits = _cross_fitted(
         parts,
         sides,
-        lambda known: fit_logistic(known, prior, scored.pooled, [ceiling], job, _PENALTIES)[0],
+        lambda known: fit_logistic(known, prior, scored.pooled, [ceiling], job, scored.penalties)[
+            0
+        ],
     )
     terms = _link_terms(np.concatenate(logits, axis=None))
     labels = np.concatenate([part.labels for part in parts], axis=None)

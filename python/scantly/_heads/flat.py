@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import rmcv, tagger
+from scantly._heads.enrichment import enrichment
 from scantly._heads.head import REJECTED, Calibration, HeldOut, Holding, Learner, Noise, Problem
 from scantly._heads.splits import Fold
 from scantly._modelfile.schema import Array, Record
@@ -136,13 +137,10 @@ class FlatLearner:
         return self._solve(1.5 * variance / (lengths / typical + 0.05), squares, fold, job)
 
     def _enrich(self, scores: NDArray, dropout: float, fold: Fold | None, job: Job) -> NDArray:
-        """Rows times Bᵀ, for a γ so large that the tags alone decide B."""
-        cooccurrence = rmcv.gram(self.problem.Y, self.problem.weights_in(fold), job)
-        enrichment = rmcv.enrichment(
-            cooccurrence, np.zeros_like(cooccurrence), 1e6, dropout, 1, job
-        )
-        mapping = np.ascontiguousarray(enrichment.T, dtype=np.float32)
-        return tagger.scores(scores, Flat(mapping, np.zeros(len(mapping), np.float32)), None, job)
+        """Rows times Bᵀ."""
+        B = enrichment(self.problem.Y, self.problem.weights_in(fold), dropout, job)
+        by_tag = Flat(np.ascontiguousarray(scores.T), np.zeros(len(scores), np.float32))
+        return np.ascontiguousarray(tagger.scores(B, by_tag, None, job).T)
 
     def leaves_one_out(self, noise: Noise) -> bool:
         # Noise fitted to each feature has seen every row's tags, so only folds can judge it.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from scantly._core import tagger
 from scantly._heads.head import Belief, HeldOut, Problem
-from scantly._heads.pairs import SCORE_TERMS, Pairs, Term, centred_log, score_terms
+from scantly._heads.pairs import SCORE_TERMS, Pairs, Penalties, Term, centred_log, score_terms
 from scantly._heads.support import Support
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -96,6 +96,11 @@ class HeldOutScores:
     def pooled(self) -> NDArray:
         """A rare tag's own deviation would learn what its count without each row gives away."""
         return self.counts < _FEWEST_TO_DEVIATE * self.counts_others
+
+    @property
+    def penalties(self) -> Penalties:
+        """A tree gives only its best scores, of few rows, so its tags are held more alike."""
+        return Penalties(deviation=3.0 if self.ranked.every_score else 12.0)
 
     @cached_property
     def _matrices(self) -> list[NDArray]:

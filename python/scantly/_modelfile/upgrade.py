@@ -45,8 +45,10 @@ def _tagger(state: _State) -> None:
     model, calibration = state.pop("_model_"), state["_calibration_"]
     table, (least, greatest) = calibration["table"], calibration["largest"]
     if "root" in model:
-        chunks = {part: record("tree chunks", **model[part]) for part in ("root", "leaves")}
-        head = record("tree", **model | chunks)
+        root, leaves = (record("tree chunks", **model[part]) for part in ("root", "leaves"))
+        groups = {"tags": model["tags"], "group_starts": model["group_starts"]}
+        lowest = record("lowest tree level", **groups, leaves=leaves)
+        head = record("tree", lowest=lowest, root=root, middle=[], beam=model["beam"])
         # A tree's table was in the order of its groups.
         table = np.ascontiguousarray(table[:, np.argsort(model["tags"])])
     else:

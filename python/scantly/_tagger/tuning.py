@@ -28,6 +28,8 @@ _MOST_TAGS_TO_ENRICH = 1500
 _ENOUGH_TO_COMPARE, _MOST_TO_COMPARE = 2400, 10_000
 _MOST_HELD_SCORES = 30_000_000
 _SAMPLE_ROWS, _SAMPLE_TAGS = 50_000, 250
+# With more entries than this, a tree's noise is chosen on the sample too.
+_MOST_TO_GROW_AGAIN = 2_000_000
 
 # Beyond any of these, a flat model is too large or too slow to tune.
 _FLAT_TAGS, _FLAT_WEIGHTS, _FLAT_STEPS = 2000, 50_000_000, 3e9
@@ -137,7 +139,10 @@ class Tuner:
         if many_tags or wants_tree():
             learner = TreeLearner(corpus.problem(self.recipe, self._job), self._job, fit_chunks)
             self.recipe = replace(self.recipe, gaussian=1.0)
-            self._begin(corpus, learner)
+            if sample is not corpus and learner.problem.X.size > _MOST_TO_GROW_AGAIN:
+                self._begin(sample, TreeLearner(sample.problem(self.recipe, self._job), self._job))
+            else:
+                self._begin(corpus, learner)
             self._try("gaussian", _NOISE_LADDER, ladder=True)
             return learner
         self._try("gaussian", _NOISE_LADDER, ladder=True)

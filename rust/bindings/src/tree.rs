@@ -1,6 +1,6 @@
 //! `scantly._core.tree`: the tag tree.
 
-use numpy::{IntoPyArray, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use scantly_core::Matrix;
 use scantly_core::ridge::coordinate::Stopping;
@@ -45,8 +45,7 @@ impl ChunksArg<'_> {
 }
 
 #[derive(FromPyObject)]
-struct TreeArg<'py> {
-    root: ChunksArg<'py>,
+struct LevelArg<'py> {
     leaves: ChunksArg<'py>,
     tags: Indices<'py>,
     group_starts: Indices<'py>,
@@ -128,28 +127,31 @@ fn route<'py>(
     job: Job,
 ) -> PyResult<Ranked<'py, f32>> {
     let (x, root) = (x.view()?, root.view()?);
-    Ok(into_ranked(py, job.run(py, |context| beam::route(root, n_groups, x, width, context))?))
+    let work = work(Matrix::Sparse(x), n_groups);
+    let ranking = job.run_sized(py, work, |context| beam::route(root, n_groups, x, width, context));
+    Ok(into_ranked(py, ranking?))
 }
 
 #[pyfunction]
 fn top_k<'py>(
     x: SparseArg<'py, f32>,
-    tree: TreeArg<'py>,
-    width: usize,
+    level: LevelArg<'py>,
+    groups: PyReadonlyArray2<'py, u32>,
+    chances: PyReadonlyArray2<'py, f32>,
     k: usize,
     calibration: Option<CalibrationArg<'py>>,
     job: Job,
 ) -> PyResult<Ranked<'py, f32>> {
-    let (py, x) = (tree.tags.py(), x.view()?);
-    let tree = beam::Tree {
-        root: tree.root.view()?,
-        leaves: tree.leaves.view()?,
-        tags: tree.tags.as_slice()?,
-        group_starts: tree.group_starts.as_slice()?,
+    let (py, x) = (level.tags.py(), x.view()?);
+    let (groups, chances) = (groups.as_array(), chances.as_array());
+    let level = beam::Level {
+        leaves: level.leaves.view()?,
+        tags: level.tags.as_slice()?,
+        group_starts: level.group_starts.as_slice()?,
     };
-    let calibration = calibration_of(&calibration, tree.tags.len())?;
-    let work = work(Matrix::Sparse(x), width.saturating_mul(chunk::LANES));
+    let calibration = calibration_of(&calibration, level.tags.len())?;
+    let work = work(Matrix::Sparse(x), groups.ncols().saturating_mul(chunk::LANES));
     let ranking =
-        job.run_sized(py, work, |context| tree.top_k(x, width, k, calibration, context))?;
-    Ok(into_ranked(py, ranking))
+        job.run_sized(py, work, |context| level.top_k(x, groups, chances, k, calibration, context));
+    Ok(into_ranked(py, ranking?))
 }

@@ -117,14 +117,16 @@ impl Splitter {
         self.characters.clear();
         self.characters.push(' ');
         // Normalising is slow, so it sees only the words that need it.
-        for part in text.split_inclusive(' ') {
-            if part.is_ascii() {
-                self.characters
-                    .extend(part.bytes().map(|byte| char::from(byte.to_ascii_lowercase())));
-            } else {
-                let visible = part.nfkc().filter(|&character| character != '\u{ad}');
-                self.characters.extend(visible.flat_map(char::to_lowercase));
-            }
+        let mut rest = text;
+        while !rest.is_empty() {
+            let odd = rest.bytes().position(|byte| !byte.is_ascii());
+            let start = odd.map_or(rest.len(), |at| rest[..at].rfind(' ').map_or(0, |gap| gap + 1));
+            let (plain, others) = rest.split_at(start);
+            let word;
+            (word, rest) = others.split_at(others.find(' ').unwrap_or(others.len()));
+            self.characters.extend(plain.bytes().map(|byte| char::from(byte.to_ascii_lowercase())));
+            let visible = word.nfkc().filter(|&character| character != '\u{ad}');
+            self.characters.extend(visible.flat_map(char::to_lowercase));
         }
         self.characters.push(' ');
     }

@@ -95,7 +95,8 @@ fn find(keys: &[u64], key: u64) -> Option<usize> {
 }
 
 /// Unit rows of damped counts times `idf`. Unknown terms count towards a row's length at
-/// `unknown_idf`, so that a new text is weighed as a held-out one was.
+/// `unknown_idf`, so that a new text is weighed as a held-out one was. Terms whose `idf` is 0 are
+/// left out.
 pub fn vectorise(
     texts: &[&str],
     unit: Unit,
@@ -105,17 +106,30 @@ pub fn vectorise(
     context: &Context,
 ) -> Result<CsrBuf<f32>> {
     check_size("the idf", idf.len(), keys.len())?;
+    // A table is quicker than a search, but filling it takes as long as a few bytes of text a key.
+    let many = texts.iter().map(|text| text.len()).sum::<usize>() > 16 * keys.len();
+    let table = many.then(|| keys.iter().copied().zip(0_u32..).collect::<HashMap<_, _>>());
+    let column_of = |key| match &table {
+        Some(table) => table.get(&key).map(|&column| column as usize),
+        None => find(keys, key),
+    };
     let parts = context.map(ranges(texts.len(), 512), |rows| {
         let (mut splitter, mut part) = (Splitter::default(), CsrBuf::new(keys.len()));
         let (mut found, mut columns, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
         for text in &texts[rows] {
             splitter.visit(text, unit, |term| found.push(key(term)));
             for key in found.drain(..) {
-                match find(keys, key) {
+                match column_of(key) {
                     Some(column) => columns.push(column as u32),
                     None => unknown.push(key),
                 }
             }
+            let mut kept = 0;
+            for at in 0..columns.len() {
+                columns[kept] = columns[at];
+                kept += usize::from(idf[columns[at] as usize] != 0.0);
+            }
+            columns.truncate(kept);
             columns.sort_unstable();
             unknown.sort_unstable();
             let start = part.values.len();

@@ -1,23 +1,25 @@
-//! Prediction with the tag tree: each row visits only the groups that the root ranks best.
+//! Prediction with the tag tree: each row visits only the groups that the level above ranks best.
 //!
-//! A tag's score is its group model's score times √(the root's score, kept within [0.001, 1]).
+//! A tag's score is its group model's score times √(the group's score, kept within [0.001, 1]).
 //! Work goes a group at a time, so that its weights stay in cache for all the rows that visit it.
 
 use std::ops::Range;
 use std::sync::Mutex;
 
+use ndarray::{ArrayView2, s};
+
 use super::chunk::{Chunks, OUTPUTS, Scores, Workspace};
 use crate::calibration::{Calibration, largest};
 use crate::context::ranges;
+use crate::error::check_size;
 use crate::rank::{Ranking, Selector, keep_best, to_ranking};
 use crate::{Context, Csr, Error, Result, simd};
 
 /// Vectors of scores held at once: 64 MB.
 const BATCH_VECTORS: usize = 1 << 18;
 
-pub struct Tree<'a> {
-    /// Chunk c scores the groups from c · [`OUTPUTS`] on.
-    pub root: Chunks<'a>,
+/// One level of a tree. Above the lowest, its tags are the groups of the level below.
+pub struct Level<'a> {
     pub leaves: Chunks<'a>,
     /// The tags, group after group, and where each group starts.
     pub tags: &'a [u32],
@@ -41,7 +43,8 @@ fn score_chunks(
     })
 }
 
-/// The `width` best of `n_groups` for each row, with their scores.
+/// The `width` best of `n_groups` for each row, with their scores. The root's chunk c scores the
+/// groups from c · [`OUTPUTS`] on.
 pub fn route(
     root: Chunks,
     n_groups: usize,
@@ -73,7 +76,7 @@ pub fn route(
     Ok(to_ranking(&batches, x.n_rows(), width))
 }
 
-impl Tree<'_> {
+impl Level<'_> {
     fn n_groups(&self) -> usize {
         self.group_starts.len().saturating_sub(1)
     }
@@ -94,20 +97,26 @@ impl Tree<'_> {
         Ok(sizes.iter().take(width).sum())
     }
 
-    /// The best `k` tags among those in each row's `width` best groups; fewer if a row may reach
+    /// The best `k` tags among those in each row's distinct `groups`; fewer if a row may reach
     /// fewer. The calibration's columns are in the order of `self.tags`.
     pub fn top_k(
         &self,
         x: Csr<f32>,
-        width: usize,
+        groups: ArrayView2<u32>,
+        chances: ArrayView2<f32>,
         k: usize,
         calibration: Option<Calibration>,
         context: &Context,
     ) -> Result<Ranking<f32>> {
+        let width = groups.ncols();
+        check_size("the rows' groups", groups.nrows(), x.n_rows())?;
+        if chances.dim() != groups.dim() || groups.iter().any(|&g| g as usize >= self.n_groups()) {
+            return Err(Error::Structure("a row's groups are not those of the tag tree".into()));
+        }
         let (k, mut batches) = (k.min(self.reach(width)?), Vec::new());
         for rows in ranges(x.n_rows(), BATCH_VECTORS / width.max(1)) {
-            let x = x.slice_rows(rows);
-            let (groups, chances) = route(self.root, self.n_groups(), x, width, context)?;
+            let own = s![rows.start..rows.end, ..];
+            let (x, groups, chances) = (x.slice_rows(rows), groups.slice(own), chances.slice(own));
             let mut visitors = vec![Vec::new(); self.n_groups()];
             let mut places = ndarray::Array2::zeros(groups.dim());
             for ((row, rank), &group) in groups.indexed_iter() {
