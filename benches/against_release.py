@@ -52,6 +52,7 @@ CASES = {
     **{name: Case(_TAGGER, partial(tagging.load, name)) for name in tagging.COMPARED},
     "RMCV": Case(partial(workloads.tag, model="RMCV"), lambda: tagging.load("Bibtex").tfidf()),
     "TIB-SID": Case(_TAGGER, _tib_sid),
+    "TIB-SID-text": Case(_TAGGER, partial(tagging.load, "TIB-SID")),
     "GAME": Case(
         partial(workloads.classify, model="GAMEClassifier"), partial(_official, [*official.SETS])
     ),

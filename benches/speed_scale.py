@@ -82,7 +82,7 @@ def _short_texts() -> list[str]:
 
 
 def large() -> None:
-    table = [apart(_tib_sid, *case) for case in [(10, False), (10, True), (1, False)]]
+    table = [apart(_tib_sid, *case) for case in [(10, False), (10, True), (1, False), (1, True)]]
     header = ["data", "tags", "seconds", "peak MB", "file MB", "nDCG@5"]
     print_table("Tagger on large data", header, [*table, apart(_short_texts)])
 
