@@ -39,8 +39,8 @@ class WordCounts(Record, stored_as="word counts"):
 
     def scores(self, blocks: list[Matrix], neighbours: Neighbours, job: Job) -> NDArray:
         X, counts = blocks[self.block], self.counts.astype(np.float64)
-        shares = np.bincount(self.believed, self.masses, counts.shape[1]) + 1
-        shares /= shares.sum()
+        sizes = np.bincount(self.believed, self.masses, counts.shape[1]) + 1
+        shares = sizes / sizes.sum()
         extra = _EXTRA_ROWS + _EXTRA_SHARE * np.asarray(counts.sum(axis=1)).ravel()
         scores = (X @ (sp.diags(1 / extra) @ counts @ sp.diags(1 / shares)).log1p()).toarray()
 

@@ -78,7 +78,7 @@ def _centres(sample: NDArray, n_cells: int) -> NDArray:
     # A round at a time, so that Ctrl-C is seen.
     for _ in range(8):
         means.train(sample, init_centroids=means.centroids)
-    return means.centroids
+    return np.asarray(means.centroids)
 
 
 def _grouped(cells_of_rows: NDArray, n_cells: int) -> list[NDArray]:

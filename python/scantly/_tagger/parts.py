@@ -120,8 +120,9 @@ def _nonlinear(examples: Examples, options: Options, job: Job) -> list[Part]:
     builder = examples.builders[0]
     features, X = builder.build(first_recipe(builder))
     only_text = not (builder.sources or builder.rows.categories)
-    problem, measure = _problem(X, examples, options), "cosine" if only_text else "euclidean"
-    return [Part("kernel", features, KernelLearner(problem, measure, job), _KERNEL_NOISE)]
+    problem = _problem(X, examples, options)
+    learner = KernelLearner(problem, "cosine" if only_text else "euclidean", job)
+    return [Part("kernel", features, learner, _KERNEL_NOISE)]
 
 
 def _named(examples: Examples, options: Options, job: Job) -> list[Part]:

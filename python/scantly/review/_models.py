@@ -103,7 +103,10 @@ class Models:
         else:
             rows, found = [row for row, own in enumerate(labels) if own], []
             X, tags = self.take(rows), [set(labels[row]) for row in rows]
-            searches = [(model.wrong_labels, _WRONG_FROM), (model.missing_tags, _MISSING_FROM)]
+            searches: list[tuple[Any, float]] = [
+                (model.wrong_labels, _WRONG_FROM),
+                (model.missing_tags, _MISSING_FROM),
+            ]
             for search, least in searches if rows else ():
                 found += [
                     rows[one.row] for one in search(X, tags, _MOST_DOUBTS) if one.score >= least
