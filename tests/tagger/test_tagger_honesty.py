@@ -79,7 +79,8 @@ def test_the_report_on_few_real_rows_is_no_boast(data_dir):
     assert np.mean(excess) < 0.07
 
 
-def test_the_rows_that_judge_a_large_fit_have_no_vote(monkeypatch):
+@pytest.mark.parametrize(("n_rows", "tree"), [(1100, False), (4500, False), (4500, True)])
+def test_the_rows_that_judge_a_large_fit_have_no_vote(monkeypatch, n_rows, tree):
     votes, judges, begin, measure = [], [], search.Search.__init__, assessing.figures
 
     def watched(self, *arguments):
@@ -92,7 +93,7 @@ def test_the_rows_that_judge_a_large_fit_have_no_vote(monkeypatch):
 
     monkeypatch.setattr(search.Search, "__init__", watched)
     monkeypatch.setattr(assessing, "figures", measured)
-    model = Tagger().fit(*topical_texts(1100))
+    model = Tagger(tree=tree).fit(*topical_texts(n_rows))
     assert model.report_["held_out"]["n_rows"] == len(judges) > 150
     assert len(votes) > 800
     assert not set(votes) & set(judges)

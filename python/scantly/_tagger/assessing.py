@@ -10,6 +10,7 @@ from scantly._tagger.examples import Examples
 from scantly._tagger.judging import Guesses, figures
 from scantly._tagger.parts import Options
 from scantly._tagger.training import Trained, train
+from scantly._tagger.tuning import spare_fold
 
 # With fewer rows, none can be spared, so the whole fit is repeated without each fold in turn.
 _ENOUGH_TO_RESERVE, _RESERVED_SHARE = 1000, 0.2
@@ -24,6 +25,8 @@ def train_and_assess(
     n_rows, copies = len(examples.weights), examples.splits.copies
     if len(np.unique(copies)) >= _ENOUGH_TO_RESERVE:
         reserved = examples.draw(_RESERVED_SHARE, options.seed + 1)
+        if (spare := spare_fold(examples.splits, examples.Y.shape[1])) is not None:
+            reserved = np.isin(copies, copies[spare.held])
         trained, judged = train(examples, reserved, options, job), []
         if (guesses := trained.guesses) is not None:
             fresh = reserved[guesses.rows]

@@ -70,7 +70,7 @@ def train(examples: Examples, reserved: NDArray, options: Options, job: Job) -> 
     """The rows that `reserved` marks have no say in the choice of settings and heads."""
     parts = choose_parts(examples, reserved, options, job.part(0.0, 0.7))
     job.part(0.7, 0.85)
-    scored = _held_out_scores(parts, examples)
+    scored = _held_out_scores(parts, examples, reserved)
     team = _combine(parts, scored, examples, options)
     if options.encoder_is_optional and scored is not None:
         team = _without_a_harmful_encoder(team, scored, examples, reserved, options)
@@ -105,11 +105,16 @@ def train(examples: Examples, reserved: NDArray, options: Options, job: Job) -> 
     )
 
 
-def _held_out_scores(parts: list[Part], examples: Examples) -> HeldOutScores | None:
+def _held_out_scores(
+    parts: list[Part], examples: Examples, reserved: NDArray
+) -> HeldOutScores | None:
     (n_rows, n_tags), problem = examples.Y.shape, parts[0].learner.problem
     enough, most = _ENOUGH_TO_CALIBRATE, _MOST_TO_CALIBRATE
     if has_tree := isinstance(parts[0].learner, TreeLearner):
         enough, most = _ENOUGH_FOR_A_TREE, _MOST_FOR_A_TREE
+    # The folds must reach some of the reserved rows.
+    order = np.concatenate([np.zeros(0, bool), *(reserved[f.held] for f in examples.splits.folds)])
+    enough = max(enough, int(order.argmax()) + 1 if order.any() else 0)
     # A tree on its own needs no matrix of every score.
     most = most if has_tree and len(parts) == 1 else most_held(most, n_tags)
     if not (folds := examples.splits.covering(enough, most)):

@@ -14,7 +14,7 @@ from scantly._features.vectoriser import FeatureBuilder, Vectoriser
 from scantly._features.words import Words
 from scantly._heads.flat import FlatLearner
 from scantly._heads.head import Learner, Problem
-from scantly._heads.splits import Splits
+from scantly._heads.splits import Fold, Splits
 from scantly._heads.tree import ChunkFitter, TreeLearner
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -37,6 +37,15 @@ _FLAT_TAGS, _FLAT_WEIGHTS, _FLAT_STEPS = 2000, 50_000_000, 3e9
 
 def most_held(wanted: int, n_tags: int) -> int:
     return max(1, min(wanted, _MOST_HELD_SCORES // n_tags))
+
+
+def spare_fold(splits: Splits, n_tags: int) -> Fold | None:
+    """The first fold that the search does not score, where the search needs every row it does."""
+    searched = splits.covering(_ENOUGH_TO_COMPARE, _MOST_TO_COMPARE)
+    tight = sum(len(fold.held) for fold in searched) < 2 * _ENOUGH_TO_COMPARE
+    return (
+        next(iter(splits.folds[len(searched) :]), None) if tight and n_tags <= _FLAT_TAGS else None
+    )
 
 
 @dataclass(frozen=True)
