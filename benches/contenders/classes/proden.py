@@ -40,5 +40,5 @@ def _predict(trial: Trial, features: float | str, rate: float, decay: float) -> 
     return proden(X, trial.y, rate, decay, epochs=200)(X_test)
 
 
-_GRID = {"features": FEATURES, "rate": (10, 0.3, 1, 3, 30, 100), "decay": (1e-4, 1e-6, 1e-5, 1e-3)}
+_GRID = {"features": FEATURES, "rate": (1, 0.3, 3, 10), "decay": (1e-4, 1e-5, 1e-3)}
 PEERS = [Peer("PRODEN", "candidates", _predict, _GRID, _check)]
