@@ -17,6 +17,7 @@ from measure.timing import median_seconds
 from report.tables import print_table
 
 ORIGINAL = "sentence-transformers/all-MiniLM-L6-v2"
+LARGER = "sentence-transformers/all-mpnet-base-v2"
 
 
 def workloads(n_titles: int) -> dict[str, tuple[list[str], list[int]]]:
@@ -48,6 +49,11 @@ def main() -> None:
             rows.append([name, threads, *rates, f"{theirs / ours:.2f}", f"{gap:.0e}"])
     header = ["texts", "threads", "Encoder", "sentence-transformers", "ratio", "largest difference"]
     print_table("Texts a second", header, rows)
+    titles = workloads(options.titles)["titles"][0]
+    encoders = {name: scantly.Encoder(name, cache=False) for name in ("auto", LARGER)}
+    runs = {name: partial(encoder.transform, titles) for name, encoder in encoders.items()}
+    rates = ([name, f"{len(titles) / s:.0f}"] for name, s in median_seconds(runs, 3).items())
+    print_table("Titles a second, on every core", ["encoder", "rate"], rates)
 
 
 if __name__ == "__main__":

@@ -34,13 +34,14 @@ STOPWATCH = """() => {
 
 
 def write_sheet(problem: Problem, path: Path) -> None:
-    rows = np.random.default_rng(0).permutation(len(problem.texts))[:N_ROWS]
+    texts, truth = problem.texts + problem.test_texts, problem.labels + problem.test_labels
+    rows = np.random.default_rng(0).permutation(len(texts))[:N_ROWS]
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(["text", "label"])
         for at, row in enumerate(rows):
-            labels = np.atleast_1d(problem.labels[row]) if at < N_LABELLED else []
-            writer.writerow([problem.texts[row], "|".join(labels)])
+            labels = np.atleast_1d(truth[row]) if at < N_LABELLED else []
+            writer.writerow([texts[row], "|".join(labels)])
 
 
 def answer(page: Page) -> tuple[float, bool]:

@@ -1,11 +1,13 @@
 """Trains a tagger, and measures it on rows that informed none of its choices."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from scantly._heads.splits import Fold
-from scantly._support.runtime import Job
+from scantly._support.runtime import Job, side_by_side
 from scantly._tagger.examples import Examples
 from scantly._tagger.judging import Guesses, figures
 from scantly._tagger.parts import Options
@@ -35,12 +37,10 @@ def train_and_assess(
         method = "leave-one-out" if trained.leaves_one_out else "folds"
         return trained, figures(judged, copies, method)
     folds = _outer_folds(examples)
-    steps = np.linspace(0, 1, len(folds) + 2).tolist()
-    trained = train(examples, np.zeros(n_rows, bool), options, job.part(*steps[:2]))
-    judged = [
-        _judge_refit(examples, fold, options, job.part(*steps[at : at + 2]))
-        for at, fold in enumerate(folds if trained.guesses is not None else [], 1)
-    ]
+    share = 1 / (len(folds) + 1)
+    trained = train(examples, np.zeros(n_rows, bool), options, job.part(0, share))
+    folds = [] if trained.guesses is None else folds
+    judged = side_by_side(partial(_judge_refit, examples, options), folds, job.part(share, 1))
     # The refits have fewer rows and lean low. The model's own guesses lean high.
     own = [] if trained.guesses is None else [(trained.guesses, trained.threshold)]
     return trained, figures(judged, copies, "folds", figures(own, copies, "folds")["intervals"])
@@ -59,10 +59,10 @@ def _outer_folds(examples: Examples) -> list[Fold]:
 
 
 def _judge_refit(
-    examples: Examples, fold: Fold, options: Options, job: Job
+    examples: Examples, options: Options, fold: Fold, job: Job
 ) -> tuple[Guesses, float]:
-    inner = examples.take(np.flatnonzero(fold.trains))
+    inner = replace(examples, job=Job(job.threads)).take(np.flatnonzero(fold.trains))
     trained = train(inner, np.zeros(len(inner.weights), bool), options, job)
-    scorer = trained.scorer(examples.rows.take(fold.held), examples.job).times(trained.gains)
+    scorer = trained.scorer(examples.rows.take(fold.held), inner.job).times(trained.gains)
     truth, weights = examples.Y[fold.held], examples.weights[fold.held]
     return Guesses(fold.held, *scorer.top_k(_GUESSES), truth, weights), trained.threshold

@@ -23,7 +23,7 @@ from scantly._heads.pairs import (
 )
 from scantly._labels.ranking import look_up
 from scantly._modelfile.schema import Array, Record
-from scantly._support.runtime import Job
+from scantly._support.runtime import Job, side_by_side
 from scantly._support.validation import Matrix
 from scantly._tagger.unseen import Portion
 
@@ -130,7 +130,11 @@ class Finder(Record, stored_as="finder"):
             terms[: len(SCORE_TERMS)] = score_terms(terms[0], terms[0][:, :1], frequency)
         pairs = [Pairs.of(terms, tags, labels, scored.row_weights[rows, None] * (real & usable))]
         ceilings = [min(1.0, _HEADROOM * calibrated.ceiling)]
-        fits = [fit_logistic(pairs, _PRIOR, pooled, ceilings, job, each)[0] for each in _PENALTIES]
+        fits = side_by_side(
+            lambda each, job: fit_logistic(pairs, _PRIOR, pooled, ceilings, job, each)[0],
+            _PENALTIES,
+            job,
+        )
         weights = np.mean(fits, axis=0).astype(np.float32)
         return replace(self, weights=weights, given=min(calibrated.ceiling, _MOST_GIVEN))
 

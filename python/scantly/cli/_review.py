@@ -1,5 +1,6 @@
 """The review command."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Callable
@@ -72,6 +73,8 @@ def review(
             say(f"Going on from {counted(n_answers, 'answer')} in {journal}.")
         say("Choosing the first rows...")
         with closing(Desk(opened, rows, data.name, export)) as desk, suppress(KeyboardInterrupt):
+            # A full collection would walk every library's objects, and stall the page meanwhile.
+            gc.freeze()
             say(f"Each answer is saved in {journal}. Open this address, and stop with Ctrl-C:")
             print(server.url, flush=True)
             if browser and sys.stdout.isatty():
