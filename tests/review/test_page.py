@@ -134,7 +134,7 @@ def test_tags_in_a_workbook_with_markup_and_formulas(serve, tab, tmp_path):
     book.create_sheet("sums")["A1"] = "=2+3"
     book.save(tmp_path / "book.xlsx")
     (tmp_path / "tags.tsv").write_text(
-        f"label\tdescription\nbilling\t{MARKUP}\ndelivery\t\nlogin\t\n"
+        "label\tdescription\nbilling\t<img src=y>\ndelivery\t\nlogin\t\n"
     )
     page = tab(serve(tmp_path / "book.xlsx", "--vocabulary", tmp_path / "tags.tsv"))
     page.set_viewport_size({"width": 360, "height": 640})
@@ -142,7 +142,7 @@ def test_tags_in_a_workbook_with_markup_and_formulas(serve, tab, tmp_path):
     go_to(page, 60)
     expect(page.locator("#cells dd")).to_have_text(f"{MARKUP} invoice refund")
     expect(page.locator("#options [aria-selected=true] bdi")).to_have_text(["billing"])
-    expect(page.locator("#options small", has_text=MARKUP)).to_be_visible()
+    expect(page.locator("#options small", has_text="<img src=y>")).to_be_visible()
     type_label(page, MARKUP)
     expect(page.locator("#options [aria-selected=true] bdi")).to_have_text(["billing", MARKUP])
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -55,7 +55,7 @@ class Exporter:
         reviewed = ["yes" if row in answers.verdicts else None for row in range(len(data))]
         names = self._original.write(sheet, {**columns, "reviewed": reviewed})
         if model is not None:
-            model.save(model_path)
+            copy(model).set_params(n_jobs=None).save(model_path)
         if _version(self._original.path) != self._version:
             notices.append(
                 f"{self._original.path.name} has changed since this review began, and the export "

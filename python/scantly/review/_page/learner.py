@@ -1,6 +1,7 @@
 """Refits in the background, on a copy of the review, so that no answer waits for a fit."""
 
 import time
+from dataclasses import replace
 from threading import Event, RLock, Thread
 from typing import NamedTuple
 
@@ -50,6 +51,8 @@ class Learner:
             with self._lock:
                 self._wanted.clear()
                 review, self.is_fitting = self._review.copy(), True
+            # The page and the browser need a core too.
+            review._models = replace(review._models, n_jobs=max(1, review._job.threads - 1))
             try:
                 self._learn(review)
                 self.failure = None

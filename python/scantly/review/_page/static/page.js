@@ -217,7 +217,10 @@ for (const [id, action] of Object.entries(BUTTONS)) {
   byId(id).addEventListener("click", () => state && action());
 }
 for (const dialog of document.querySelectorAll("dialog")) {
-  dialog.addEventListener("close", () => byId("options").focus());
+  // This event can come after the next key, which may have opened the search.
+  dialog.addEventListener("close", () => {
+    if (document.activeElement !== byId("search")) byId("options").focus();
+  });
 }
 byId("going").addEventListener("submit", () =>
   act("open", { number: byId("number").valueAsNumber }),
