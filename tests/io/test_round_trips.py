@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import scipy.sparse as sp
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
@@ -149,6 +149,7 @@ def test_xlsx(records):
 
 @settings(max_examples=40)
 @given(RECORDS)
+@example([{"text": "a", "tags": tags} for tags in ([], ["x"], ["y"])])
 def test_parquet(records):
     pq.write_table(pa.Table.from_pylist(records), file := BytesIO(), row_group_size=2)
     assert_holds(read(file.getvalue()), records)

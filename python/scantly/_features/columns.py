@@ -19,7 +19,8 @@ def _as_table(X: Any) -> dict[str, Any] | None:
     """The columns by name, if X has any. A single record's cells become columns of one."""
     if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
         X = {name: [row.get(name) for row in X] for name in {key: 0 for row in X for key in row}}
-    if not (isinstance(X, Mapping) or hasattr(X, "columns")):
+    # SciPy's dictionary of keys is a mapping too.
+    if sp.issparse(X) or not (isinstance(X, Mapping) or hasattr(X, "columns")):
         return None
     names = list(X) if isinstance(X, Mapping) else list(X.columns)
     if len(set(map(str, names))) < len(names) or not names:

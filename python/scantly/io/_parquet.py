@@ -1,6 +1,7 @@
 """Parquet files, read with pyarrow."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from scantly._support.runtime import import_extra
@@ -46,7 +47,9 @@ def _pieces(source: Source) -> Iterator[Cells]:
         step = min(wanted, max(8, 2**26 // max(1, longest)))
         piece: dict[str, Any] = {}
         start = n_rows = 0
-        for batch in reader.iter_batches(step, use_threads=False):
+        # A batch of lists cannot span two row groups' dictionaries.
+        by_group = (reader.iter_batches(step, [at], use_threads=False) for at in range(len(groups)))
+        for batch in chain.from_iterable(by_group):
             source.check_size(size := size + sum(map(_string_bytes, batch.columns)))
             table = arrow.Table.from_batches([batch]).flatten()
             for name, column in dict(zip(table.column_names, table.columns, strict=True)).items():
