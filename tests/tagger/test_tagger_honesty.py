@@ -8,8 +8,11 @@ from sklearn.model_selection import KFold
 from generated import topical_texts
 from scantly import Tagger, io, load
 from scantly._labels.tags import read_tags
-from scantly._tagger import assessing, search
+from scantly._support.runtime import Job
+from scantly._tagger import search, training
 from scantly._tagger.judging import Guesses, figures
+from scantly._tagger.recipe import Recipe
+from scantly._tagger.tuning import Tuner
 
 
 def best(model, texts):
@@ -81,7 +84,7 @@ def test_the_report_on_few_real_rows_is_no_boast(data_dir):
 
 @pytest.mark.parametrize(("n_rows", "tree"), [(1100, False), (4500, False), (4500, True)])
 def test_the_rows_that_judge_a_large_fit_have_no_vote(monkeypatch, n_rows, tree):
-    votes, judges, begin, measure = [], [], search.Search.__init__, assessing.figures
+    votes, judges, begin, measure = [], [], search.Search.__init__, training.figures
 
     def watched(self, *arguments):
         begin(self, *arguments)
@@ -92,11 +95,28 @@ def test_the_rows_that_judge_a_large_fit_have_no_vote(monkeypatch, n_rows, tree)
         return measure(judged, *others)
 
     monkeypatch.setattr(search.Search, "__init__", watched)
-    monkeypatch.setattr(assessing, "figures", measured)
+    monkeypatch.setattr(training, "figures", measured)
     model = Tagger(tree=tree).fit(*topical_texts(n_rows))
     assert model.report_["held_out"]["n_rows"] == len(judges) > 150
     assert len(votes) > 800
     assert not set(votes) & set(judges)
+
+
+def test_a_small_fit_is_judged_on_the_recipe_that_the_other_rows_voted_for():
+    first, second, third = (Recipe(gaussian=level) for level in (3.0, 8.0, 20.0))
+    voters, votes = np.arange(10), np.ones(10)
+    # Only rows 0 and 1 gain by the first change, and every row by the second.
+    few = search.Trial("gaussian", (first, second), (0 * votes, 1.0 * (voters < 2)), votes, voters)
+    every = search.Trial("gaussian", (second, third), (0 * votes, votes), votes, voters)
+    tuner = Tuner(None, third, (), Job(1))
+    tuner.trials += [few, every]
+    assert tuner.recipe_without(np.array([8, 9])) == third
+    assert tuner.recipe_without(np.array([0, 1])) == first
+
+
+def test_every_row_of_a_small_fit_judges_once():
+    texts, tags = topical_texts(300)
+    assert Tagger().fit(texts, tags).report_["held_out"]["n_rows"] == 300
 
 
 def test_the_figures_equal_scikit_learns():

@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold, TimeSeriesSplit
 
 from generated import topical_texts
-from scantly import Tagger
+from scantly import Tagger, load
 from scantly._tagger import tuning
 
 TEXTS, TAGS = topical_texts(400)
@@ -187,3 +187,18 @@ def test_broken_unicode_and_no_rows_at_prediction():
     model = Tagger().fit([text + " \ud800\x00" for text in TEXTS], TAGS)
     assert model.predict(["topic1word0\udc80topic1word1 topic1word2"]) == [["tag001"]]
     assert model.predict([]) == []
+
+
+def test_long_texts_whose_first_words_tell_the_tags_get_a_stressed_opening(tmp_path):
+    titles, tags = topical_texts(900, 12)
+    others = topical_texts(4 * 900, 12, seed=1)[0]
+    texts = [" ".join([title, *others[row::900]]) for row, title in enumerate(titles)]
+    model, plain = Tagger(), Tagger()
+    plain._without = ("opening_weight",)
+    scores = [
+        each.fit(texts[:600], tags[:600]).score(texts[600:], tags[600:]) for each in (model, plain)
+    ]
+    assert model.report_["chosen"]["opening_weight"] > 0
+    assert scores[0] > scores[1] + 0.1
+    model.save(tmp_path / "model")
+    assert load(tmp_path / "model").score(texts[600:], tags[600:]) == scores[0]

@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 
 from generated import counts_and_tags, topical_texts
 from scantly import Tagger, load
-from scantly._core import tagger, tree
+from scantly._core import rank, rmcv, tagger, tree
 from scantly._features.block import Rows
 from scantly._features.words import Words
 from scantly._heads import calibration, held_out
@@ -56,7 +56,7 @@ def test_the_link_recovers_a_bent_curve_and_the_kernel_applies_it():
     random, bend = np.random.default_rng(0), lambda logits: np.minimum(logits, 0.3 * logits) - 0.5
     logits = random.uniform(-6, 8, 200_000).astype(np.float32)
     labels, weights = random.random(len(logits)) < expit(bend(logits)), np.ones_like(logits)
-    link = calibration._fit_link(calibration._link_terms(logits), labels, weights, 1.0)
+    link = calibration._fit_link(logits, labels, weights, 1.0)
     identity = Linear(np.ones((1, 1), "f4"), np.zeros(1, "f4"))
     table, new = np.float32([[0], [0], [0], [0], [1], [1], [1]]), logits[:500, None]
     curve = Calibration(table, np.float32(link), 0.0, 1.0)
@@ -105,6 +105,9 @@ def test_the_calibrator_reaches_the_optimum_that_scipy_finds(ceiling):
     }
     found, _ = tagger.fit_logistic(terms, tags, labels, weights.astype("f4"), 4, JOB, **prior)
     assert_allclose(found, best[:3] + best[3:].reshape(4, 3), atol=0.03)
+    arguments, near = (terms, tags, labels, weights.astype("f4"), 4, JOB), random.random((4, 3))
+    assert_allclose(tagger.fit_logistic(*arguments, near=near, **prior)[0], found, atol=0.03)
+    assert_allclose(tagger.logits(terms, tags, found), (terms * found[tags]).sum(1), atol=1e-5)
 
 
 @pytest.mark.parametrize("grams", [False, True])
@@ -116,6 +119,45 @@ def test_text_features_equal_scikit_learns(grams):
     assert sorted(features.spellings()) == peer.get_feature_names_out().tolist()
     columns = [peer.vocabulary_[term] for term in features.spellings()]
     assert_allclose(X.toarray(), peer.transform(texts).toarray()[:, columns], atol=1e-6)
+
+
+def test_the_opening_of_a_text_counts_as_a_numpy_twin_says():
+    words = [f"w{at:02d}x" for at in range(40)]
+    plain = Words.of(Rows([[" ".join(words)]], [], []), [0], False, JOB)
+    # The first word comes again at the end, and one word is unknown.
+    text = " ".join([*words[:20], "other", *words[20:], words[0]])
+    found = replace(plain, opening=0.5).of_texts([text], JOB).toarray()[0]
+    places, values = np.array([text.index(word) for word in [*words, "other"]]), np.ones(41)
+    values[0] += np.log(2)
+    early = values / (1 + (places / 60) ** 2)
+    both = values / np.linalg.norm(values) + 0.5 * early / np.linalg.norm(early)
+    columns = [plain.spellings().index(word) for word in words]
+    assert_allclose(found[columns], both[:40] / np.linalg.norm(both), rtol=1e-5)
+
+
+@pytest.mark.parametrize("n_tags", [5, 70, 110])
+def test_the_scores_of_a_fit_are_those_of_ridge(n_tags):
+    X, Y = counts_and_tags(120, 300, n_tags, density=0.02)
+    problem, weights = problem_of(sp.csr_matrix(X), Y), np.arange(120) % 3 * 1.0
+    targets, peer = Targets(problem.Y, weights, np.full(300, 9.0)), Ridge(9.0).fit(X, Y, weights)
+    scores, lengths = rmcv.coordinate_scores(
+        problem.X, targets, problem.X[::3], JOB, tol=1e-6, max_epochs=500, seed=0
+    )
+    assert_allclose(scores, peer.predict(X[::3]), atol=1e-4)
+    assert_allclose(lengths, np.linalg.norm(peer.coef_, axis=0), atol=1e-4)
+
+
+@pytest.mark.parametrize("n_rows", [1, 31, 600])
+def test_mixing_ranking_columns_and_looking_up_equal_numpy(n_rows):
+    random = np.random.default_rng(0)
+    scores = random.integers(9, size=(n_rows, 37)).astype(np.float32)
+    B = sp.csr_matrix(random.random((37, 37), np.float32) * (random.random((37, 37)) < 0.2))
+    assert_allclose(tagger.mix(scores, B, JOB), scores @ B.toarray().T, rtol=1e-5)
+    order = np.argsort(-scores.T, axis=1, kind="stable")[:, :7]
+    assert_array_equal(tagger.top_k_of_columns(scores, 7, JOB)[0], order)
+    columns = random.integers(37, size=(n_rows, 5), dtype=np.uint32)
+    found = rank.look_up(sp.csr_matrix(scores, dtype=float), columns)
+    assert_array_equal(found, np.take_along_axis(scores, columns, axis=1))
 
 
 def test_a_groups_model_is_ridge_on_its_rows():

@@ -32,7 +32,7 @@ class Opening(Record, stored_as="opening"):
 
     @classmethod
     def fit(cls, rows: Rows, columns: list[int], job: Job) -> tuple["Opening", Matrix]:
-        self = cls(without_idf(Words.fit(_cut(rows), columns, False, job)[0]))
+        self = cls(without_idf(Words.of(_cut(rows), columns, False, job)))
         return self, self.transform(rows, job)
 
     @property

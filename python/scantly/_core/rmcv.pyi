@@ -43,6 +43,9 @@ def coordinate_solve(
 def coordinate_rough(
     x: Matrix, targets: Targets, job: Job, *, tol: float, max_epochs: int, seed: int
 ) -> Linear: ...
+def coordinate_scores(
+    x: Matrix, targets: Targets, rows: Matrix, job: Job, *, tol: float, max_epochs: int, seed: int
+) -> tuple[NDArray, NDArray]: ...
 def explained_by_moments(sums: _Sums, model: Linear, job: Job) -> NDArray: ...
 def explained_by_rows(
     x: Matrix, y: Matrix, row_weights: NDArray, model: Linear, job: Job

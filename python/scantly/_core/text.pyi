@@ -14,6 +14,14 @@ def build_vocabulary(
     texts: Sequence[str], unit: str, least: int, most: int, job: Job
 ) -> _Vocabulary: ...
 def vectorise(
-    texts: Sequence[str], unit: str, keys: NDArray, idf: NDArray, unknown_idf: float, job: Job
+    texts: list[str],
+    unit: str,
+    keys: NDArray,
+    idf: NDArray,
+    unknown_idf: float,
+    job: Job,
+    *,
+    opening: float = 0.0,
+    reach: float = 1.0,
 ) -> Matrix: ...
 def reweigh(x: Matrix, damp: bool, scales: NDArray, length_power: float, job: Job) -> NDArray: ...

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,8 @@ class FeatureSettings:
     """Whether each text column has its own vocabulary."""
     character_share: float = 0.0
     """The share of the text's squared length that goes to character 4-grams."""
+    opening_weight: float = 0.0
+    """The extra weight of a text's first words, which are often its title."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,8 @@ class FeatureBuilder:
         """`sources` says which matrices of `rows.numbers` it reads."""
         self.rows, self.sources, self._job = rows, sources, Job(job.threads)
         self._fitted: dict[object, Fitted] = {}
-        self._last: dict[object, tuple[Vectoriser, Matrix]] = {}
+        self._words: dict[object, Words] = {}
+        self._last: tuple[object, tuple[Vectoriser, Matrix]] | None = None
 
     @classmethod
     def for_each_head(cls, rows: Rows, job: Job) -> list["FeatureBuilder"]:
@@ -108,10 +111,18 @@ class FeatureBuilder:
         return FeatureBuilder(self.rows.take(rows), self.sources, self._job)
 
     def _fit(self, fit_block: Callable[..., Fitted], *arguments: Any) -> Fitted:
-        key = (fit_block, repr(arguments))
+        key = (fit_block.__qualname__, repr(arguments))
         if key not in self._fitted:
             self._fitted[key] = fit_block(self.rows, *arguments, self._job)
         return self._fitted[key]
+
+    def _fit_words(
+        self, rows: Rows, columns: list[int], grams: bool, opening: float, job: Job
+    ) -> Fitted:
+        if (key := (*columns, grams)) not in self._words:
+            self._words[key] = Words.of(rows, columns, grams, job)
+        words = replace(self._words[key], opening=opening)
+        return words, words.transform(rows, job)
 
     def build(self, settings: FeatureSettings) -> tuple[Vectoriser, Matrix]:
         """Features with a mean squared row length of about 1."""
@@ -119,12 +130,16 @@ class FeatureBuilder:
         groups = [[column] for column in every] if settings.separate_texts else [every]
         units = {False: 1 - settings.character_share, True: settings.character_share}
         wanted = [(cols, grams) for cols in groups if cols for grams in units if units[grams]]
-        fitted = [self._fit(Words.fit, *arguments) for arguments in wanted]
+        fitted = [
+            self._fit(self._fit_words, *arguments, settings.opening_weight) for arguments in wanted
+        ]
         shares = [units[grams] * (1 - settings.number_share) / len(groups) for _, grams in wanted]
         others = [self._fit(Categories.fit, at) for at in range(len(self.rows.categories))]
         others += [self._fit(Numbers.fit, source, settings.scaling) for source in self.sources]
         shares += [(settings.number_share or 1.0) / len(others) for _ in others]
-        if (key := (*(id(block) for block, _ in fitted + others), *shares)) not in self._last:
-            self._last.clear()
-            self._last[key] = Vectoriser.of(fitted + others, shares)
-        return self._last[key]
+        key = (*(id(block) for block, _ in fitted + others), *shares)
+        if self._last is None or self._last[0] != key:
+            # Two joined matrices at once would set the peak of memory.
+            self._last = None
+            self._last = key, Vectoriser.of(fitted + others, shares)
+        return self._last[1]

@@ -16,6 +16,8 @@ from scantly._support.validation import Matrix
 _RULES = 1
 _UNITS = {False: "words", True: "grams"}
 _MOST_TERMS = 2**18
+# After this many characters, a word counts half as part of the opening. Models depend on it.
+_REACH = 60.0
 # From this many texts on, a word used in only one of them is not worth its weights.
 _MANY_TEXTS = 20_000
 # In many long texts, the 4-grams that over a twentieth of them have are half of the work and tell
@@ -40,9 +42,11 @@ class Words(Record, stored_as="words"):
     idf: Annotated[NDArray, Array(np.float32, "terms")]
     unknown_idf: float
     rules: int = _RULES
+    opening: float = 0.0
+    """The extra weight of a text's first words, as a share of the whole text's."""
 
     @classmethod
-    def fit(cls, rows: Rows, columns: list[int], grams: bool, job: Job) -> tuple["Words", Matrix]:
+    def of(cls, rows: Rows, columns: list[int], grams: bool, job: Job) -> "Words":
         texts = rows.joined(columns)
         least = 2 if grams or len(texts) >= _MANY_TEXTS else 1
         found = text.build_vocabulary(texts, _UNITS[grams], least, _MOST_TERMS, job)
@@ -53,15 +57,20 @@ class Words(Record, stored_as="words"):
         idf, unknown_idf = (inverse_frequency(n, len(texts)) for n in (n_texts, 1))
         if grams and n_texts.sum() > max(_MANY_GRAMS, _MANY_GRAMS_A_TEXT * len(texts)):
             idf[n_texts > _COMMON * len(texts)] = 0
-        self = cls(columns, grams, keys, found.terms, idf, float(unknown_idf))
-        return self, self.of_texts(texts, job)
+        return cls(columns, grams, keys, found.terms, idf, float(unknown_idf))
+
+    @classmethod
+    def fit(cls, rows: Rows, columns: list[int], grams: bool, job: Job) -> tuple["Words", Matrix]:
+        self = cls.of(rows, columns, grams, job)
+        return self, self.transform(rows, job)
 
     @property
     def width(self) -> int:
         return len(self.keys)
 
     def of_texts(self, texts: list[str], job: Job) -> Matrix:
-        return text.vectorise(texts, _UNITS[self.grams], self.keys, self.idf, self.unknown_idf, job)
+        unit, idf = _UNITS[self.grams], (self.idf, self.unknown_idf)
+        return text.vectorise(texts, unit, self.keys, *idf, job, opening=self.opening, reach=_REACH)
 
     def transform(self, rows: Rows, job: Job) -> Matrix:
         return self.of_texts(rows.joined(self.columns), job)
@@ -79,7 +88,7 @@ class Words(Record, stored_as="words"):
         if not self.grams:
             return [[term] for term in terms]
         # A reader knows words and not their pieces, so a piece is credited to the words with it.
-        words = Words.fit(row, self.columns, False, Job(1))[0].spellings()
+        words = Words.of(row, self.columns, False, Job(1)).spellings()
         containing = self.of_texts(words, Job(1)).T.tocsr()
         return [
             [words[at] for at in containing[feature].indices if term.strip() in words[at]] or [term]

@@ -23,13 +23,14 @@ from scantly._heads.pairs import (
     centred_log,
     fit_logistic,
 )
-from scantly._support.runtime import Job
+from scantly._support.runtime import Job, side_by_side
 
 # If a typical best score adds less than this to a logit, a share of the beliefs stands instead.
 _LEAST_LIFT, _DOUBT = 1.0, 0.25
 # The link is a constant plus a slope for each stretch between two knots.
 _KNOTS = np.array(tagger.KNOTS, np.float32)
 _LINK_PENALTIES, _LEAST_SLOPE = Penalties(np.inf, start=10.0), 0.001
+_LINK_STEP = 0.02
 
 
 def _link_terms(logits: NDArray) -> NDArray:
@@ -47,16 +48,19 @@ def _link_for(ceiling: float) -> NDArray:
     return np.append(np.interp(0, knots, heights), slopes)
 
 
-def _fit_link(terms: NDArray, labels: NDArray, weights: NDArray, ceiling: float) -> NDArray:
+def _fit_link(logits: NDArray, labels: NDArray, weights: NDArray, ceiling: float) -> NDArray:
     """A stretch that would fall is held flat, and the others are fitted again."""
     link, free = _link_for(ceiling), np.ones(len(_KNOTS), dtype=bool)
-    pairs = Pairs(terms, np.zeros(len(labels), np.uint32), labels, weights)
+    # Pairs with one label and nearly one logit count as one, which leaves a few thousand.
+    steps = np.rint((logits.clip(_KNOTS[0], _KNOTS[-1]) - _KNOTS[0]) / _LINK_STEP).astype(np.intp)
+    totals = np.bincount(2 * steps + labels, weights)
+    cells, pooled = np.flatnonzero(totals), np.ones(1, bool)
+    terms, tags = _link_terms(cells // 2 * _LINK_STEP + _KNOTS[0]), np.zeros(len(cells), np.uint32)
     while True:
-        used = pairs if free.all() else replace(pairs, terms=np.ascontiguousarray(terms[:, free]))
+        pairs = Pairs.of(list(terms.T[free]), tags, cells % 2 == 1, totals[cells])
         prior = [Term(start) for start in _link_for(ceiling)[free]]
-        link[free] = fit_logistic([used], prior, np.ones(1, bool), [1.0], Job(1), _LINK_PENALTIES)[
-            0
-        ][0]
+        fitted, _ = fit_logistic(pairs, prior, pooled, [1.0], Job(1), _LINK_PENALTIES)
+        link[free] = fitted[0]
         falling = 1 + np.flatnonzero(link[1:] < _LEAST_SLOPE)
         if not len(falling):
             return link
@@ -78,16 +82,14 @@ def _lifts(by_head: NDArray, counts: NDArray) -> NDArray:
     return plain + by_count * centred_log(counts)[:, None]
 
 
-def _fit_rising(
-    parts: list[Pairs], scored: HeldOutScores, job: Job
-) -> tuple[NDArray, float, list[Term]]:
+def _fit_rising(pairs: Pairs, scored: HeldOutScores, job: Job) -> tuple[NDArray, float, list[Term]]:
     """The weights, the ceiling, and a prior under which no head counts against its own scores."""
     prior, counts = scored.prior, scored.counts
     n_heads, dropped = len(scored.heads), set[int]()
     owners = np.repeat(np.arange(n_heads), len(FURTHER_TERMS)).tolist()
     owners[3:3] = [-1, -1]
     while True:
-        fitted, ceiling = fit_logistic(parts, prior, scored.pooled, CEILINGS, job, scored.penalties)
+        fitted, ceiling = fit_logistic(pairs, prior, scored.pooled, CEILINGS, job, scored.penalties)
         lifts = np.average(_lifts(_by_head(fitted), counts), axis=0, weights=counts + 1e-9)
         falling = [head for head in np.argsort(lifts).tolist() if lifts[head] < 0]
         if not falling or len(dropped) == n_heads - 1 or falling[0] in dropped:
@@ -96,24 +98,21 @@ def _fit_rising(
         prior = [t.fixed(0) if h in dropped else t for t, h in zip(prior, owners, strict=True)]
     if lifts.sum() < _LEAST_LIFT:
         # The rows show nothing, so the beliefs rank the tags. The link keeps the chances sober.
-        pairs = zip(scored.prior, owners, strict=True)
-        prior = [term if head < 0 else term.fixed(_DOUBT * term.start) for term, head in pairs]
-        fitted, ceiling = fit_logistic(parts, prior, scored.pooled, CEILINGS, job, scored.penalties)
+        owned = zip(scored.prior, owners, strict=True)
+        prior = [term if head < 0 else term.fixed(_DOUBT * term.start) for term, head in owned]
+        fitted, ceiling = fit_logistic(pairs, prior, scored.pooled, CEILINGS, job, scored.penalties)
     return fitted, ceiling, prior
 
 
 def _cross_fitted(
-    parts: list[Pairs], sides: list[NDArray], fit: Callable[[list[Pairs]], NDArray]
-) -> list[NDArray]:
-    """Each part's logits, from a model fitted to the rows on the other side."""
-    first = [part.where(side) for part, side in zip(parts, sides, strict=True)]
-    second = [part.where(~side) for part, side in zip(parts, sides, strict=True)]
-    logits = [np.zeros(part.tags.shape, np.float32) for part in parts]
-    for half, unseen, known in [(True, first, second), (False, second, first)]:
-        fitted = fit(known)
-        for found, side, pairs in zip(logits, sides, unseen, strict=True):
-            found[side == half] = pairs.logits(fitted)
-    return logits
+    pairs: Pairs, sides: NDArray, fit: Callable[[Pairs, Job], NDArray], job: Job
+) -> NDArray:
+    """Each pair's logit, from a model fitted to the pairs on the other side."""
+
+    def from_side(side: NDArray, job: Job) -> NDArray:
+        return pairs.logits(fit(replace(pairs, weights=pairs.weights * side), job))
+
+    return np.where(sides, *side_by_side(from_side, [~sides, sides], job))
 
 
 @dataclass(frozen=True)
@@ -137,25 +136,24 @@ def uninformed(beliefs: Sequence[Belief], counts: NDArray, by_name: bool) -> Cal
 
 
 def calibrate(scored: HeldOutScores, halves: NDArray, seed: int, job: Job) -> Calibrated:
-    parts, sides = [scored.best], [halves]
+    best = scored.best
+    parts, sides = [best], [np.repeat(halves, best.tags.shape[1])]
     if tail := scored.tail(seed, job):
         parts, sides = [*parts, tail[1]], [*sides, halves[tail[0]]]
-    fitted, ceiling, prior = _fit_rising(parts, scored, job)
-    logits = _cross_fitted(
-        parts,
-        sides,
-        lambda known: fit_logistic(known, prior, scored.pooled, [ceiling], job, scored.penalties)[
-            0
-        ],
-    )
-    terms = _link_terms(np.concatenate(logits, axis=None))
-    labels = np.concatenate([part.labels for part in parts], axis=None)
-    weights = np.concatenate([part.weights for part in parts], axis=None)
-    link = _fit_link(terms, labels, weights, ceiling)
-    linked = np.einsum("pk,k->p", terms[: logits[0].size], link.astype(np.float32))
+    pairs = Pairs.joined(parts)
+    fitted, ceiling, prior = _fit_rising(pairs, scored, job)
+    # The tags' own deviations would carry over what the other side showed.
+    near = np.broadcast_to(fitted.mean(axis=0), fitted.shape)
+
+    def refit(known: Pairs, job: Job) -> NDArray:
+        return fit_logistic(known, prior, scored.pooled, [ceiling], job, scored.penalties, near)[0]
+
+    logits = _cross_fitted(pairs, np.concatenate(sides), refit, job)
+    link = _fit_link(logits, pairs.labels, pairs.weights, ceiling)
+    linked = np.interp(logits[: best.tags.size], _KNOTS, _link_terms(_KNOTS) @ link)
     ranges = list(zip(scored.scales, (head.scores[:, 0] for head in scored.heads), strict=True))
     tables = _tables(fitted, link, ranges, scored.counts, scored.by_name)
-    return Calibrated(*tables, ceiling, expit(linked).reshape(logits[0].shape))
+    return Calibrated(*tables, ceiling, expit(linked.astype(np.float32)).reshape(best.tags.shape))
 
 
 def _tables(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -52,6 +52,13 @@ class Flat(Record, stored_as="flat"):
 
 def _single(model: Any) -> Flat:
     return Flat(np.asarray(model.weights, np.float32), np.asarray(model.intercept, np.float32))
+
+
+class _FoldFit(NamedTuple):
+    scores: NDArray
+    """Those of the held-out rows, at the base rates of all the rows."""
+    lengths: NDArray
+    """Of each feature's weights."""
 
 
 class FlatLearner:
@@ -109,38 +116,68 @@ class FlatLearner:
         model = rmcv.dual_solve(X, targets, None, rows is not None, job)
         return _single(model), None if model.leverage is None else model.leverage[rows]
 
-    def _solve(self, variance: NDArray, squares: NDArray, fold: Fold | None, job: Job) -> Flat:
-        tol = _FINAL_TOLERANCE if fold is None else _FOLD_TOLERANCE
-        epochs = expected_epochs(squares, variance, self._shape.n_rows, tol)
+    def _descends(self, variance: NDArray, squares: NDArray, fold: Fold | None) -> bool:
+        """Whether coordinate descent is to be preferred to an exact solve."""
+        if not self._small:
+            return True
+        if fold is None or not sp.issparse(self.problem.X):
+            return False
+        epochs = expected_epochs(squares, variance, self._shape.n_rows, _FOLD_TOLERANCE)
         descent = self._shape.coordinate(epochs, 1).operations
-        exact = not sp.issparse(self.problem.X) or fold is None or epochs > _MOST_EPOCHS
-        if self._small and (exact or self._shape.direct(self._solver).operations < descent):
-            return self._solve_exactly(variance, fold, None, job)[0]
-        targets = Targets(self.problem.Y, self.problem.weights_in(fold), variance)
+        return epochs <= _MOST_EPOCHS and descent <= self._shape.direct(self._solver).operations
+
+    def _ridge(self, noise: Noise) -> Flat:
+        """From all the rows."""
+        problem, job = self.problem, self._job
+        variance, squares = self._variance(noise, None, job)
+        if noise.per_feature_noise:
+            plain = self._ridge(replace(noise, per_feature_noise=False))
+            variance = _by_use(variance, squares, _row_lengths(plain))
+        if not self._descends(variance, squares, None):
+            return self._solve_exactly(variance, None, None, job)[0]
+        targets = Targets(problem.Y, problem.weights, variance)
         model = rmcv.coordinate_rough(
-            self.problem.X, targets, job, tol=tol, max_epochs=_MOST_EPOCHS, seed=self.problem.seed
+            problem.X,
+            targets,
+            job,
+            tol=_FINAL_TOLERANCE,
+            max_epochs=_MOST_EPOCHS,
+            seed=problem.seed,
         )
         return _single(model)
 
-    def _ridge(self, noise: Noise, fold: Fold | None, job: Job) -> Flat:
-        variance, squares = self._variance(noise, fold, job)
-        key = ("lengths", noise.gaussian, noise.blankout)
-        if not noise.per_feature_noise:
-            model = self._solve(variance, squares, fold, job)
-            self._cached(key, fold, lambda: _row_lengths(model))
-            return model
-        # A feature that the plain model hardly uses gets more noise.
-        lengths = self._cached(
-            key, fold, lambda: _row_lengths(self._solve(variance, squares, fold, job))
-        )
-        typical = lengths.sum() / max(np.count_nonzero(squares), 1) or 1.0
-        return self._solve(1.5 * variance / (lengths / typical + 0.05), squares, fold, job)
+    def _fold_fit(self, noise: Noise, fold: Fold, job: Job) -> _FoldFit:
+        key = (noise.gaussian, noise.blankout, noise.per_feature_noise)
+        return self._cached(key, fold, lambda: self._fit_fold(noise, fold, job))
 
-    def _enrich(self, scores: NDArray, dropout: float, fold: Fold | None, job: Job) -> NDArray:
-        """Rows times Bᵀ."""
-        B = enrichment(self.problem.Y, self.problem.weights_in(fold), dropout, job)
-        by_tag = Flat(np.ascontiguousarray(scores.T), np.zeros(len(scores), np.float32))
-        return np.ascontiguousarray(tagger.scores(B, by_tag, None, job).T)
+    def _fit_fold(self, noise: Noise, fold: Fold, job: Job) -> _FoldFit:
+        problem, (variance, squares) = self.problem, self._variance(noise, fold, job)
+        if noise.per_feature_noise:
+            plain = self._fold_fit(replace(noise, per_feature_noise=False), fold, job)
+            variance = _by_use(variance, squares, plain.lengths)
+        held = self._cached("rows", fold, lambda: problem.X[fold.held])
+        if self._descends(variance, squares, fold):
+            targets = Targets(problem.Y, problem.weights_in(fold), variance)
+            scores, lengths = rmcv.coordinate_scores(
+                problem.X,
+                targets,
+                held,
+                job,
+                tol=_FOLD_TOLERANCE,
+                max_epochs=_MOST_EPOCHS,
+                seed=problem.seed,
+            )
+        else:
+            model = self._solve_exactly(variance, fold, None, job)[0]
+            scores, lengths = tagger.scores(held, model, None, job), _row_lengths(model)
+        scores += self._base_rates(None) - self._base_rates(fold)
+        return _FoldFit(scores, lengths)
+
+    def _enrichment(self, dropout: float, fold: Fold | None, job: Job) -> Matrix:
+        Y, weights = self.problem.Y, self.problem.weights_in(fold)
+        return self._cached(
+            ("enrichment", dropout), fold, lambda: enrichment(Y, weights, dropout, job)
+        )
 
     def leaves_one_out(self, noise: Noise) -> bool:
         # Noise fitted to each feature has seen every row's tags, so only folds can judge it.
@@ -164,14 +201,11 @@ class FlatLearner:
         return scores
 
     def _base_rates(self, fold: Fold | None) -> NDArray:
-        weights = self.problem.weights_in(fold)
-        return (self.problem.Y.T @ weights / weights.sum()).astype(np.float32)
+        def compute() -> NDArray:
+            weights = self.problem.weights_in(fold)
+            return (self.problem.Y.T @ weights / weights.sum()).astype(np.float32)
 
-    def _ridge_at_full_rates(self, noise: Noise, fold: Fold, job: Job) -> Flat:
-        model = self._ridge(noise, fold, job)
-        return Flat(
-            model.weights, model.intercept + self._base_rates(None) - self._base_rates(fold)
-        )
+        return self._cached("rates", fold, compute)
 
     def held_out(self, noise: Noise, folds: list[Fold], width: int, holding: Holding) -> HeldOut:
         """Holding out a row lowers the base rates of its own tags. A calibrator would learn to read
@@ -188,19 +222,14 @@ class FlatLearner:
 
         def score(index: int, job: Job) -> tuple[NDArray, NDArray, NDArray]:
             fold = folds[index]
-            X = self._cached("rows", fold, lambda: self.problem.X[fold.held])
-
-            def by_ridge() -> NDArray:
-                return tagger.scores(X, self._ridge_at_full_rates(noise, fold, job), None, job)
-
             if exact is None:
-                scores = self._cached(ridge, fold, by_ridge)
+                scores = self._fold_fit(noise, fold, job).scores
                 if not holding.full_rates:
                     scores = scores + (self._base_rates(fold) - self._base_rates(None))
             else:
                 scores = exact[starts[index] : starts[index + 1]]
             if noise.enrichment:
-                scores = self._enrich(scores, noise.enrichment, fold, job)
+                scores = tagger.mix(scores, self._enrichment(noise.enrichment, fold, job), job)
             return *tagger.top_k(scores, width, job), scores
 
         tags, best, every = zip(*side_by_side(score, range(len(folds)), self._job), strict=True)
@@ -208,20 +237,25 @@ class FlatLearner:
 
     def final(self, noise: Noise) -> Flat:
         self._cache = {key: value for key, value in self._cache.items() if key[1] is None}
-        model = self._ridge(noise, None, self._job)
+        model = self._ridge(noise)
         if noise.enrichment:
-            both = np.vstack([model.weights, model.intercept])
-            both = self._enrich(both, noise.enrichment, None, self._job)
-            model = Flat(both[:-1], both[-1].copy())
+            B = self._enrichment(noise.enrichment, None, self._job)
+            model = Flat(tagger.mix(model.weights, B, self._job), B @ model.intercept)
         if self.problem.rejected is None:
             return model
         # The solvers take targets of 0 and 1, and a ridge model is linear in its targets.
         other = FlatLearner(replace(self.problem, Y=self.problem.rejected), self._job)
-        wrong = other._ridge(replace(noise, per_feature_noise=False), None, self._job)
+        wrong = other._ridge(replace(noise, per_feature_noise=False))
         return Flat(
             model.weights + np.float32(REJECTED) * wrong.weights,
             model.intercept + np.float32(REJECTED) * wrong.intercept,
         )
+
+
+def _by_use(variance: NDArray, squares: NDArray, lengths: NDArray) -> NDArray:
+    """A feature whose weights in the plain model are short gets more noise."""
+    typical = lengths.sum() / max(np.count_nonzero(squares), 1) or 1.0
+    return 1.5 * variance / (lengths / typical + 0.05)
 
 
 def _row_lengths(model: Flat) -> NDArray:

@@ -28,7 +28,7 @@ def _sample_each_tag(scores: NDArray, seed: int, job: Job) -> tuple[NDArray, NDA
     Every tag gets as many. One that drew few false pairs by chance would seem to be certain.
     """
     n_rows, n_tags = scores.shape
-    highest, tops = tagger.top_k(np.ascontiguousarray(scores.T), _TAIL_HIGHEST, job)
+    highest, tops = tagger.top_k_of_columns(scores, _TAIL_HIGHEST, job)
     size = min(n_rows, max(_TAIL_PER_ROW * n_rows // n_tags, _TAIL_FEWEST))
     starts, tags = np.random.default_rng(seed).integers(n_rows, size=(n_tags, 1)), np.arange(n_tags)
     drawn = (starts + np.arange(size) * n_rows) // size

@@ -65,44 +65,52 @@ class Pairs:
     def of(cls, terms: list[NDArray], tags: NDArray, labels: NDArray, weights: NDArray) -> "Pairs":
         return cls(np.stack(terms, axis=-1), tags, labels, weights.astype(np.float32))
 
-    def where(self, mask: NDArray) -> "Pairs":
-        return Pairs(self.terms[mask], self.tags[mask], self.labels[mask], self.weights[mask])
+    @classmethod
+    def joined(cls, parts: Sequence["Pairs"]) -> "Pairs":
+        """In one flat run."""
+        flat = [
+            (
+                p.terms.reshape(p.tags.size, p.terms.shape[-1]),
+                p.tags.ravel(),
+                p.labels.ravel(),
+                p.weights.ravel(),
+            )
+            for p in parts
+        ]
+        return cls(*flat[0] if len(flat) == 1 else map(np.concatenate, zip(*flat, strict=True)))
 
     def logits(self, coefficients: NDArray) -> NDArray:
-        own = np.take(coefficients.astype(np.float32), self.tags, axis=0)
-        return np.einsum("...k,...k->...", self.terms, own)
+        flat = Pairs.joined([self])
+        return tagger.logits(flat.terms, flat.tags, coefficients).reshape(self.tags.shape)
 
 
 def fit_logistic(
-    parts: Sequence[Pairs],
+    pairs: Pairs,
     prior: Sequence[Term],
     pooled: NDArray,
     ceilings: Sequence[float],
     job: Job,
     penalties: Penalties,
+    near: NDArray | None = None,
 ) -> tuple[NDArray, float]:
     """Each tag's weights, and the best of `ceilings` on the chance.
 
-    The tags that `pooled` marks have one deviation between them.
+    The tags that `pooled` marks have one deviation between them. The weights `near`, of a like
+    fit, save some steps.
     """
     owners = np.where(pooled, pooled.argmax(), np.arange(len(pooled))).astype(np.uint32)
-    flat = [
-        (p.terms.reshape(-1, len(prior)), p.tags.ravel(), p.labels.ravel(), p.weights.ravel())
-        for p in parts
-    ]
-    terms, tags, labels, weights = (
-        flat[0] if len(flat) == 1 else map(np.concatenate, zip(*flat, strict=True))
-    )
+    flat = Pairs.joined([pairs])
     fitted, ceiling = tagger.fit_logistic(
-        terms,
-        owners[tags],
-        labels,
-        weights,
+        flat.terms,
+        owners[flat.tags] if pooled.any() else flat.tags,
+        flat.labels,
+        flat.weights,
         len(owners),
         job,
         start=[term.start for term in prior],
         start_penalties=[penalties.start * term.firmness for term in prior],
         penalties=[penalties.deviation if term.deviates else np.inf for term in prior],
         ceilings=ceilings,
+        near=near,
     )
     return fitted[owners], ceiling

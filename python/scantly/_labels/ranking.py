@@ -32,10 +32,9 @@ class Comparison:
 
 def look_up(matrix: Any, columns: NDArray) -> NDArray:
     """`matrix[i, columns[i, j]]` for a canonical CSR matrix."""
-    if not columns.size:
-        return np.zeros(columns.shape)
-    rows = np.repeat(np.arange(len(columns)), columns.shape[1])
-    return np.asarray(matrix[rows, columns.ravel()]).reshape(columns.shape)
+    return rank.look_up(
+        matrix.astype(np.float64, copy=False), columns.astype(np.uint32, copy=False)
+    )
 
 
 def _is_text(names: NDArray) -> bool:

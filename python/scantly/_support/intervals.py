@@ -11,13 +11,16 @@ _Z = 1.96
 _TOO_WIDE = 0.1
 
 
-def mean_interval(values: Any, weights: Any = None) -> list[float]:
-    """A 95% interval for the mean of values between 0 and 1; Wilson's, if they are 0 or 1."""
+def mean_interval(values: Any, weights: Any = None, worth: float = 1.0) -> list[float]:
+    """A 95% interval for the mean of values between 0 and 1; Wilson's, if they are 0 or 1.
+
+    Each value counts as `worth` of an independent one.
+    """
     values = np.asarray(values, dtype=np.float64)
     weights = np.ones(len(values)) if weights is None else np.asarray(weights, dtype=np.float64)
     if not weights.sum():
         return [0.0, 1.0]
-    mean, n = np.average(values, weights=weights), weights.sum() ** 2 / (weights**2).sum()
+    mean, n = np.average(values, weights=weights), worth * weights.sum() ** 2 / (weights**2).sum()
     variance, pull = np.average((values - mean) ** 2, weights=weights), _Z**2 / n
     centre = (mean + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * variance + pull**2 / 4) / (1 + pull)

@@ -103,7 +103,8 @@ def _survey(X: Matrix) -> tuple[NDArray, NDArray, NDArray, NDArray]:
     at = np.searchsorted(columns, common)
     centres[at], usual[at] = _centres_and_spreads(table)
     shifted = X.data - centres[places] if centres.any() else X.data
-    np.fmax.at(farthest, places, np.abs(shifted, dtype=np.float64))
+    # With the dtype of an unpickled array, `at` is twenty times as slow.
+    np.fmax.at(farthest, places, np.abs(shifted, out=np.empty(len(shifted))))
     return columns, centres, usual, farthest
 
 

@@ -28,13 +28,13 @@ from scantly._support.validation import (
     check_number,
     draw_seed,
 )
-from scantly._tagger.assessing import train_and_assess
 from scantly._tagger.explaining import Explanation, explain_row
 from scantly._tagger.given import read_given
 from scantly._tagger.memory import Memory
 from scantly._tagger.missing import Finder, MissingTag
 from scantly._tagger.parts import Options
 from scantly._tagger.similar import Neighbours
+from scantly._tagger.training import train
 from scantly._tagger.unseen import Portion, portions
 from scantly._tagger.wrong import WrongLabel, find_wrong
 from scantly._tagging import Ranker, TaggingModel
@@ -194,8 +194,8 @@ class Tagger(EncodingModel, TaggingModel):
         examples = given.examples(rows, encoder, Job(thread_count(self.n_jobs)))
         examples = examples.split(self.cv, groups, used, len(rows), options.seed)
         with running(self.n_jobs, self.verbose, "Tuning and fitting") as job:
-            trained, figures = train_and_assess(examples, options, job)
-        if trained.guesses is None and examples.Y.nnz:
+            trained = train(examples, options, job)
+        if not trained.informed and examples.Y.nnz:
             warnings.warn(
                 "There are too few distinct tagged rows to hold any out, so the settings are "
                 "defaults and the probabilities are not calibrated."
@@ -206,7 +206,7 @@ class Tagger(EncodingModel, TaggingModel):
         job, members = examples.job, trained.members
         self._members_, self._calibration_ = members, trained.calibrated.calibrations
         self._featureless_, self._gains_ = trained.featureless, trained.gains
-        self._finder_ = Finder.fit(examples.Y, trained.scored, trained.calibrated, job)
+        self._finder_ = trained.finder
         self._memory_ = Memory.of(
             fingerprints(rows, job), given.weights, given.tags.matrix, given.rejected, options.seed
         )
@@ -215,9 +215,7 @@ class Tagger(EncodingModel, TaggingModel):
         self.threshold_, self.tag_counts_ = trained.threshold, trained.counts
         self.n_samples_seen_ = len(used)
         self._remember_tags(given.tags)
-        self.report_ = (
-            {"n_rows": len(used), "n_tags": len(self.classes_)} | trained.choices | figures
-        )
+        self.report_ = {"n_rows": len(used), "n_tags": len(self.classes_)} | trained.report
         self.report_["encoder"] = self._encoder_ and self._encoder_.name
         self.report_["features"] = self._describe_features()
         return self

@@ -58,16 +58,6 @@ class Examples:
         vars(split)["builders"] = self.builders
         return split
 
-    def take(self, rows: NDArray) -> "Examples":
-        return replace(
-            self,
-            rows=self.rows.take(rows),
-            Y=self.Y[rows],
-            rejected=None if self.rejected is None else self.rejected[rows],
-            weights=self.weights[rows] / self.weights[rows].mean(),
-            splits=self.splits.take(rows, self.Y.getnnz(axis=1) > 0),
-        )
-
     def draw(self, share: float, seed: int) -> NDArray:
         """A mask of about this share of the rows, in which copies stay together."""
         chosen = np.random.default_rng(seed).random(len(self.weights) + 1) < share

@@ -1,7 +1,6 @@
 """Chooses the threshold, and measures the model, from the guesses for held-out rows."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,11 +29,14 @@ class Guesses:
     def where(self, mask: NDArray) -> "Guesses":
         return Guesses(*(values[mask] for values in vars(self).values()))
 
+    def times(self, gains: NDArray | None) -> "Guesses":
+        return self if gains is None else replace(self, keys=self.keys * gains[self.tags])
+
     def threshold(self, gains: NDArray | None) -> float:
         """The one with the best micro-F1, in which tags count by their gains."""
         worth = np.ones(self.truth.shape[1]) if gains is None else gains.astype(np.float64)
         likely = np.flatnonzero(self.keys >= min(0.01, self.keys.max()))
-        order = likely[np.argsort(-self.keys.ravel()[likely], kind="stable")]
+        order = likely[np.argsort(-self.keys.ravel()[likely])]
         ranked, true = self.keys.ravel()[order], look_up(self.truth, self.tags).ravel()[order]
         counted = self.weights[order // self.tags.shape[1]] * worth[self.tags.ravel()[order]]
         wanted = (self.weights * (self.truth @ worth)).sum()
@@ -58,16 +60,8 @@ class Guesses:
         }
 
 
-def figures(
-    judged: list[tuple[Guesses, float]],
-    copies: NDArray,
-    method: str,
-    hopeful: Mapping[str, Sequence[float]] | None = None,
-) -> dict[str, Any]:
-    """The part of the report on quality, from guesses and the thresholds chosen without them.
-
-    Each interval reaches at least as high as the `hopeful` one.
-    """
+def figures(judged: list[tuple[Guesses, float]], copies: NDArray, method: str) -> dict[str, Any]:
+    """The part of the report on quality, from guesses and the thresholds chosen without them."""
     if not any(guesses.truth.nnz for guesses, _ in judged):
         unknown = "Too few tagged rows could be held out to know how good the model is."
         return {"held_out": None, "intervals": {}, "caution": unknown}
@@ -75,13 +69,13 @@ def figures(
     # Copies of a row succeed or fail together, so they are one observation.
     units = np.unique(copies[rows], return_inverse=True)[1]
     marks = [guesses.marks(threshold) for guesses, threshold in judged]
-    means, intervals = {}, {}
+    # Where every row both judges and trains, errors go together, which about doubles the variance.
+    means, intervals, worth = {}, {}, 1.0 if len(judged) == 1 else 0.5
     for name in marks[0]:
         values, weights = np.hstack([mark[name] for mark in marks])
         sums, totals = np.bincount(units, values * weights), np.bincount(units, weights)
         means[name] = float(sums.sum() / totals.sum())
-        low, high = mean_interval(sums / np.maximum(totals, 1e-30), totals)
-        intervals[name] = [low, max(high, hopeful[name][1]) if hopeful else high]
+        intervals[name] = mean_interval(sums / np.maximum(totals, 1e-30), totals, worth)
     return {
         "held_out": {"n_rows": len(rows), **means, "method": method},
         "intervals": intervals,

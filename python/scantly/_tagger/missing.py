@@ -23,7 +23,7 @@ from scantly._heads.pairs import (
 )
 from scantly._labels.ranking import look_up
 from scantly._modelfile.schema import Array, Record
-from scantly._support.runtime import Job, side_by_side
+from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 from scantly._tagger.unseen import Portion
 
@@ -34,7 +34,7 @@ _RIVALS = 16
 # (candidate, known tag) pairs to learn from, which is what the time grows with.
 _MOST_PAIRS = 1_500_000
 # Loose deviations find more tags, and firm ones keep the very first guesses sound: both are used.
-_PENALTIES = (Penalties(deviation=0.1), Penalties(deviation=3.0))
+_LOOSE, _FIRM = Penalties(deviation=0.1), Penalties(deviation=3.0)
 # Under the calibrator's own ceiling, the surest guesses would all look alike.
 _HEADROOM = 1.3
 # With weights of its own, a rarer tag would be suggested wherever it scored as on one of its rows.
@@ -128,14 +128,11 @@ class Finder(Record, stored_as="finder"):
                 centred_log(counts, np.where(pooled[tags], others, counts[tags])),
             )
             terms[: len(SCORE_TERMS)] = score_terms(terms[0], terms[0][:, :1], frequency)
-        pairs = [Pairs.of(terms, tags, labels, scored.row_weights[rows, None] * (real & usable))]
+        pairs = Pairs.of(terms, tags, labels, scored.row_weights[rows, None] * (real & usable))
         ceilings = [min(1.0, _HEADROOM * calibrated.ceiling)]
-        fits = side_by_side(
-            lambda each, job: fit_logistic(pairs, _PRIOR, pooled, ceilings, job, each)[0],
-            _PENALTIES,
-            job,
-        )
-        weights = np.mean(fits, axis=0).astype(np.float32)
+        firm, _ = fit_logistic(pairs, _PRIOR, pooled, ceilings, job, _FIRM)
+        loose, _ = fit_logistic(pairs, _PRIOR, pooled, ceilings, job, _LOOSE, firm)
+        weights = ((firm + loose) / 2).astype(np.float32)
         return replace(self, weights=weights, given=min(calibrated.ceiling, _MOST_GIVEN))
 
     def _terms(

@@ -1,8 +1,7 @@
 """Which heads a tagger gets, each with its features, its settings and what is expected of it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from numpy.typing import NDArray
 
@@ -16,10 +15,11 @@ from scantly._heads.literal import LiteralHead
 from scantly._heads.name import NameHead
 from scantly._heads.neighbourhood import KernelLearner
 from scantly._heads.scoring import Member
-from scantly._heads.tree import ChunkFitter
+from scantly._heads.tree import ChunkFitter, TreeLearner
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 from scantly._tagger.examples import Examples
+from scantly._tagger.recipe import Recipe
 from scantly._tagger.tuning import Corpus, Tuner, first_recipe
 
 # Rounded from what the calibrator learns on Cooking's and NLU++'s training rows.
@@ -50,7 +50,22 @@ class Part:
     learner: Learner
     noise: Noise = field(default_factory=Noise)
     belief: Belief = field(default_factory=Belief)
-    trials: tuple[dict[str, Any], ...] = ()
+    tuner: Tuner | None = None
+
+    def recipe_without(self, silent: NDArray) -> Noise:
+        return self.noise if self.tuner is None else self.tuner.recipe_without(silent)
+
+    def with_recipe(self, recipe: Noise, job: Job) -> "Part":
+        """The same kind of head, with another of the recipes that its tuner tried."""
+        tuner = self.tuner
+        if tuner is None or not isinstance(recipe, Recipe) or recipe.has_features_of(tuner.recipe):
+            return replace(self, noise=recipe)
+        kind = TreeLearner if isinstance(self.learner, TreeLearner) else FlatLearner
+        features, learner = (
+            tuner.corpus.builder.build(recipe)[0],
+            kind(tuner.corpus.problem(recipe, job), job),
+        )
+        return replace(self, features=features, learner=learner, noise=recipe)
 
     def member(self) -> Member:
         noise = Noise(**{name: getattr(self.noise, name) for name in vars(Noise())})
@@ -99,7 +114,7 @@ def _linear(examples: Examples, reserved: NDArray, options: Options, job: Job) -
             "words" if builder.rows.texts else "numbers",
             builder.build(tuner.recipe)[0],
         )
-        parts.append(Part(name, features, learner, tuner.recipe, trials=tuple(tuner.trials)))
+        parts.append(Part(name, features, learner, tuner.recipe, tuner=tuner))
     return parts
 
 
@@ -140,5 +155,5 @@ def _named(examples: Examples, options: Options, job: Job) -> list[Part]:
     return parts
 
 
-def reads_names(parts: list[Part]) -> bool:
+def reads_names(parts: Sequence[Part]) -> bool:
     return any(part.name in ("name", "literal") for part in parts)

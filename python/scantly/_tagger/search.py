@@ -1,7 +1,7 @@
 """Walks from a default recipe to a better one, a setting at a time, by held-out nDCG@5."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,41 @@ _MARGIN = 0.3
 _Scores = tuple[NDArray, NDArray]
 
 
+@dataclass(frozen=True)
+class Trial:
+    """One change of one setting, and each tagged held-out row's nDCG@5 before and after it."""
+
+    setting: str
+    recipes: tuple[Recipe, Recipe]
+    marks: tuple[NDArray, NDArray]
+    votes: NDArray
+    voters: NDArray
+    """The rows, as `Splits.copies` numbers them."""
+
+    def _shares(self) -> NDArray:
+        return self.votes / (self.votes.sum() or 1.0)
+
+    @property
+    def helps(self) -> bool:
+        shares, changes = self._shares(), self.marks[1] - self.marks[0]
+        gain = (shares * changes).sum()
+        return bool(gain > _MARGIN * np.sqrt(np.square(shares * (changes - gain)).sum()) + 1e-9)
+
+    @property
+    def winner(self) -> Recipe:
+        return self.recipes[self.helps]
+
+    def without(self, silent: NDArray) -> "Trial":
+        """As if these voters had had no say."""
+        return replace(self, votes=self.votes * ~np.isin(self.voters, silent))
+
+    def summary(self) -> dict[str, Any]:
+        first, second = (getattr(recipe, self.setting) for recipe in self.recipes)
+        before, after = (float((self._shares() * marks).sum()) for marks in self.marks)
+        change = {"setting": self.setting, "from": first, "to": second}
+        return change | {"before": before, "after": after, "kept": self.helps}
+
+
 class Search:
     """Recipes are judged after calibration, which favours stronger noise than raw scores do."""
 
@@ -33,7 +68,7 @@ class Search:
         learner_for: Callable[[Recipe], Learner],
         folds: list[Fold],
         reserved: NDArray,
-        trials: list[dict[str, Any]],
+        trials: list[Trial],
         job: Job,
     ) -> None:
         """Each attempt is added to `trials`. The rows that `reserved` marks have no say."""
@@ -41,8 +76,10 @@ class Search:
         self._learner_for, self._folds, self._job = learner_for, folds, job
         self.learner = learner_for(recipe)
         """The learner for the features of the best recipe so far."""
-        self._support = Support.of(self.learner.problem, folds)
-        self._voting = ~reserved[np.concatenate([fold.held for fold in folds])]
+        problem, rows = self.learner.problem, np.concatenate([fold.held for fold in folds])
+        self._support, self._voting = Support.of(problem, folds), ~reserved[rows]
+        self._voters = problem.splits.copies[rows[problem.Y.getnnz(axis=1)[rows] > 0]]
+        self._fitted: NDArray | None = None
         self._ceilings: Sequence[float] = CEILINGS
         self._judged: dict[tuple[Recipe, bool], _Scores] = {}
 
@@ -52,11 +89,17 @@ class Search:
             scored = HeldOutScores.of([held], [Belief()], learner.problem, self._support)
             scored = replace(scored, row_weights=scored.row_weights * self._voting)
             best = scored.best
-            fitted, ceiling = fit_logistic(
-                [best], scored.prior, scored.pooled, self._ceilings, self._job, _PENALTIES
+            self._fitted, ceiling = fit_logistic(
+                best,
+                scored.prior,
+                scored.pooled,
+                self._ceilings,
+                self._job,
+                _PENALTIES,
+                self._fitted,
             )
             self._ceilings = [ceiling]
-            self._judged[recipe, by_folds] = scored.row_ndcg(best.logits(fitted))
+            self._judged[recipe, by_folds] = scored.row_ndcg(best.logits(self._fitted))
         return self._judged[recipe, by_folds]
 
     def attempt(self, setting: str, value: Any) -> bool:
@@ -69,23 +112,11 @@ class Search:
         by_folds = not (learner.leaves_one_out(recipe) and self.learner.leaves_one_out(self.recipe))
         before, weights = self._judge(self.recipe, self.learner, by_folds)
         after, _ = self._judge(recipe, learner, by_folds)
-        shares = weights / (weights.sum() or 1.0)
-        gain = (shares * (after - before)).sum()
-        error = np.sqrt(np.square(shares * (after - before - gain)).sum())
-        kept = bool(gain > _MARGIN * error + 1e-9)
-        self._trials.append(
-            {
-                "setting": setting,
-                "from": getattr(self.recipe, setting),
-                "to": value,
-                "before": float((shares * before).sum()),
-                "after": float((shares * after).sum()),
-                "kept": kept,
-            }
-        )
-        if kept:
+        trial = Trial(setting, (self.recipe, recipe), (before, after), weights, self._voters)
+        self._trials.append(trial)
+        if trial.helps:
             self.recipe, self.learner = recipe, learner
-        return kept
+        return trial.helps
 
     def choose(self, setting: str, values: Sequence[Any]) -> None:
         start = getattr(self.recipe, setting)

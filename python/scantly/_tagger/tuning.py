@@ -19,10 +19,12 @@ from scantly._heads.tree import ChunkFitter, TreeLearner
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 from scantly._tagger.recipe import Recipe
-from scantly._tagger.search import Search
+from scantly._tagger.search import Search, Trial
 
 _NOISE_LADDER = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 8.0, 20.0, 60.0, 200.0)
 _MOST_TAGS_TO_ENRICH = 1500
+# In characters. A shorter text is all opening.
+_LONG_TEXT = 200
 
 # Held-out rows that tell settings apart, and the most that are scored.
 _ENOUGH_TO_COMPARE, _MOST_TO_COMPARE = 2400, 10_000
@@ -128,7 +130,7 @@ class Tuner:
     def __init__(self, corpus: Corpus, recipe: Recipe, without: Collection[str], job: Job) -> None:
         """`without` names settings to leave at their first values, to measure what each adds."""
         self.corpus, self.recipe, self._without = corpus, recipe, without
-        self.trials: list[dict[str, Any]] = []
+        self.trials: list[Trial] = []
         self._job, self._progress = Job(job.threads), job.progress
         self._search: Search | None = None
 
@@ -163,6 +165,16 @@ class Tuner:
             return self._search.learner
         return FlatLearner(corpus.problem(self.recipe, self._job), self._job)
 
+    def recipe_without(self, silent: NDArray) -> Recipe:
+        """What the search would have chosen if these rows, numbered as copies, had had no vote.
+
+        It ends at the first trial that would have gone the other way, and so misses later gains.
+        """
+        for trial in self.trials:
+            if (winner := trial.without(silent).winner) != trial.winner:
+                return winner
+        return self.recipe
+
     def _begin(self, corpus: Corpus, learner: Learner | None = None) -> None:
         """Go on from the best recipe so far, with flat models of `corpus` or with `learner`."""
         job, self._search = self._job, None
@@ -188,6 +200,8 @@ class Tuner:
         texts = corpus.builder.rows.texts
         self._try("scaling", _scalings(self.corpus.builder))
         if texts:
+            if np.median([len(text) for text in corpus.builder.rows.joined()]) > _LONG_TEXT:
+                self._try("opening_weight", (0.0, 0.5, 1.0), ladder=True)
             self._try("character_share", (0.0, 0.5, 0.8), ladder=True)
             self._try("separate_texts", [True] * (len(texts) > 1))
             if self.recipe.number_share:

@@ -5,13 +5,13 @@ use pyo3::prelude::*;
 use scantly_core::product::Product;
 use scantly_core::rank::{self, demote};
 
-use crate::arrays::{Features, Grid, row_major, with_features};
+use crate::arrays::{Features, Grid, SparseArg, row_major, with_features};
 use crate::ridge::LinearArg;
-use crate::run::Job;
+use crate::run::{Job, to_python};
 use crate::scoring::{Ranked, into_ranked, work};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    crate::add_functions!(module, scores, score_top_k, top_k)
+    crate::add_functions!(module, scores, score_top_k, top_k, look_up)
 }
 
 /// The `unseen` tags, which no training row had, score just below the others.
@@ -61,4 +61,13 @@ fn top_k<'py>(
     let (py, scores) = (scores.py(), row_major(&scores)?);
     let ranking = job.run_sized(py, scores.len(), |context| rank::top_k(scores, k, context))?;
     Ok(into_ranked(py, ranking))
+}
+
+#[pyfunction]
+fn look_up<'py>(
+    matrix: SparseArg<'py, f64>,
+    columns: PyReadonlyArray2<'py, u32>,
+) -> PyResult<Grid<'py, f64>> {
+    let (py, matrix, columns) = (columns.py(), matrix.view()?, columns.as_array());
+    Ok(py.detach(|| rank::look_up(matrix, columns)).map_err(to_python)?.into_pyarray(py))
 }

@@ -34,6 +34,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         dual_solve,
         coordinate_solve,
         coordinate_rough,
+        coordinate_scores,
         explained_by_moments,
         explained_by_rows,
         enrichment,
@@ -221,6 +222,25 @@ fn coordinate_rough<'py>(
     let (model, _) =
         job.run(py, |context| coordinate::solve::<_, f32>(problem, stopping, context))?;
     into_model(py, model, None)
+}
+
+#[pyfunction(signature = (x, targets, rows, job, *, tol, max_epochs, seed))]
+#[allow(clippy::too_many_arguments)]
+fn coordinate_scores<'py>(
+    py: Python<'py>,
+    x: MatrixArg<'py, f32>,
+    targets: Targets<'py>,
+    rows: MatrixArg<'py, f32>,
+    job: Job,
+    tol: f64,
+    max_epochs: usize,
+    seed: u64,
+) -> PyResult<(Grid<'py, f32>, Vector<'py, f64>)> {
+    let stopping = Stopping { tol, max_epochs, verify: false, seed };
+    let (problem, rows) = (targets.problem(x.view()?)?, rows.view()?);
+    let (scores, lengths) =
+        job.run(py, |context| coordinate::scores_of_fit(problem, rows, stopping, context))?;
+    Ok((scores.into_pyarray(py), lengths.into_pyarray(py)))
 }
 
 #[pyfunction]

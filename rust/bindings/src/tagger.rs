@@ -6,12 +6,12 @@ use scantly_core::calibration::{self, Calibration, KNOTS};
 use scantly_core::product::Product;
 use scantly_core::rank;
 use scantly_core::tagger::cooccurrence::{Candidates, Cooccurrence};
-use scantly_core::tagger::held_out;
-use scantly_core::tagger::logistic::{Pairs, Prior};
+use scantly_core::tagger::logistic::{self, Pairs, Prior};
+use scantly_core::tagger::{held_out, mixing};
 
 use crate::arrays::{Doubles, Grid, MatrixArg, SparseArg, Vector, row_major};
 use crate::ridge::LinearArg;
-use crate::run::Job;
+use crate::run::{Job, to_python};
 use crate::scoring::{CalibrationArg, Ranked, calibration_of, into_ranked, work};
 
 type Table<'py> = PyReadonlyArray2<'py, f32>;
@@ -24,10 +24,13 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         scores,
         score_top_k,
         top_k,
+        top_k_of_columns,
+        mix,
         combine,
         leave_one_out,
         row_hashes,
         fit_logistic,
+        logits,
         describe_candidates
     )
 }
@@ -110,6 +113,20 @@ fn top_k<'py>(scores: Table<'py>, k: usize, job: Job) -> PyResult<Ranked<'py, f3
 }
 
 #[pyfunction]
+fn top_k_of_columns<'py>(scores: Table<'py>, k: usize, job: Job) -> PyResult<Ranked<'py, f32>> {
+    let (py, scores) = (scores.py(), row_major(&scores)?);
+    let found = job.run_sized(py, scores.len(), |run| rank::top_k_of_columns(scores, k, run))?;
+    Ok(into_ranked(py, found))
+}
+
+#[pyfunction]
+fn mix<'py>(rows: Table<'py>, b: Sparse<'py>, job: Job) -> PyResult<Grid<'py, f32>> {
+    let (py, rows, b) = (rows.py(), row_major(&rows)?, b.view()?);
+    let size = rows.nrows().saturating_mul(b.nnz());
+    Ok(job.run_sized(py, size, |context| mixing::mix(rows, b, context))?.into_pyarray(py))
+}
+
+#[pyfunction]
 fn leave_one_out<'py>(
     x: MatrixArg<'py, f32>,
     model: LinearArg<'py, f32>,
@@ -139,7 +156,8 @@ fn row_hashes<'py>(
 }
 
 #[pyfunction(signature = (
-    terms, tags, labels, weights, n_tags, job, *, start, start_penalties, penalties, ceilings
+    terms, tags, labels, weights, n_tags, job, *, start, start_penalties, penalties, ceilings,
+    near = None
 ))]
 #[allow(clippy::too_many_arguments)]
 fn fit_logistic<'py>(
@@ -153,15 +171,30 @@ fn fit_logistic<'py>(
     start_penalties: Vec<f64>,
     penalties: Vec<f64>,
     ceilings: Vec<f64>,
+    near: Option<PyReadonlyArray2<'py, f64>>,
 ) -> PyResult<(Grid<'py, f64>, f64)> {
     let (py, terms) = (terms.py(), row_major(&terms)?);
     let (tags, labels, weights) = (tags.as_slice()?, labels.as_slice()?, weights.as_slice()?);
     let prior =
         Prior { shared_start: &start, shared_penalties: &start_penalties, penalties: &penalties };
-    let fitted = job.run(py, |context| {
-        Pairs::new(terms, tags, labels, weights, n_tags)?.fit(&prior, &ceilings, context)
+    let near = near.as_ref().map(PyReadonlyArray2::as_array);
+    let fitted = job.run_sized(py, 40 * terms.len(), |context| {
+        let pairs = Pairs::new(terms, tags, labels, weights, n_tags, context)?;
+        pairs.fit(&prior, &ceilings, near, context)
     })?;
     Ok((fitted.weights.into_pyarray(py), fitted.ceiling))
+}
+
+#[pyfunction]
+fn logits<'py>(
+    terms: Table<'py>,
+    tags: PyReadonlyArray1<'py, u32>,
+    coefficients: PyReadonlyArray2<'py, f64>,
+) -> PyResult<Vector<'py, f32>> {
+    let (py, terms, tags) = (terms.py(), row_major(&terms)?, tags.as_slice()?);
+    let coefficients = row_major(&coefficients)?;
+    let found = py.detach(|| logistic::logits(terms, tags, coefficients));
+    Ok(found.map_err(to_python)?.into_pyarray(py))
 }
 
 #[derive(FromPyObject)]

@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use scantly_core::Matrix;
 use scantly_core::text::terms::Unit;
+use scantly_core::text::weighting::{Opening, Weighting};
 use scantly_core::text::{vocabulary, weighting};
 
 use crate::arrays::{Features, Named, Vector, into_scipy, with_features};
@@ -55,7 +56,8 @@ fn build_vocabulary<'py>(
     )
 }
 
-#[pyfunction]
+#[pyfunction(signature = (texts, unit, keys, idf, unknown_idf, job, *, opening = 0.0, reach = 1.0))]
+#[allow(clippy::too_many_arguments)]
 fn vectorise<'py>(
     texts: Vec<Bound<'py, PyString>>,
     unit: &str,
@@ -63,13 +65,16 @@ fn vectorise<'py>(
     idf: PyReadonlyArray1<'py, f32>,
     unknown_idf: f32,
     job: Job,
+    opening: f32,
+    reach: f32,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, keys, idf, texts) = (keys.py(), keys.as_slice()?, idf.as_slice()?, decoded(&texts));
     let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
     let unit = unit_of(unit)?;
+    let weighting = Weighting { idf, unknown_idf, opening: Opening { weight: opening, reach } };
     let work = WORK_PER_BYTE * texts.iter().map(|text| text.len()).sum::<usize>();
     let matrix = job.run_sized(py, work, |context| {
-        vocabulary::vectorise(&texts, unit, keys, idf, unknown_idf, context)
+        vocabulary::vectorise(&texts, unit, keys, weighting, context)
     })?;
     into_scipy(py, matrix)
 }

@@ -1,5 +1,6 @@
 //! What a kernel needs from its caller: threads, a stop signal and somewhere to report progress.
 
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -102,9 +103,23 @@ impl<'a> Context<'a> {
 }
 
 /// `0..total` in consecutive ranges of at most `size`.
-pub fn ranges(total: usize, size: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+pub fn ranges(total: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
     let size = size.max(1);
     (0..total).step_by(size).map(move |start| start..total.min(start + size))
+}
+
+/// At most `parts` consecutive ranges of about equal total cost.
+pub fn balanced_ranges(costs: &[usize], parts: usize) -> Vec<Range<usize>> {
+    let share = costs.iter().sum::<usize>() / parts + 1;
+    let (mut found, mut start, mut spent) = (Vec::new(), 0, 0);
+    for (index, cost) in costs.iter().enumerate() {
+        spent += cost;
+        if spent >= share * (found.len() + 1) || index + 1 == costs.len() {
+            found.push(start..index + 1);
+            start = index + 1;
+        }
+    }
+    found
 }
 
 #[cfg(test)]
@@ -125,5 +140,11 @@ mod tests {
         let signals = Signals::default();
         signals.stop();
         assert_eq!(Context::new(2, &signals).for_each(0..9, |_| Ok(())), Err(Error::Interrupted));
+    }
+
+    #[test]
+    fn balanced_ranges_cover_everything() {
+        assert_eq!(balanced_ranges(&[9, 1, 1, 1, 0], 2), [0..1, 1..5]);
+        assert_eq!(balanced_ranges(&[0, 0], 4), vec![0..2; 1]);
     }
 }

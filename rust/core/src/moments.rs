@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use crate::context::ranges;
+use crate::context::{balanced_ranges, ranges};
 use crate::error::check_size;
 use crate::linalg::Kernels;
 use crate::matrix::{row_of, values_mut, zero_matrix, zeros};
@@ -145,20 +145,6 @@ fn tails_by_feature<T: Real>(
     Ok(tails)
 }
 
-/// At most `parts` consecutive ranges of about equal total cost.
-fn balanced_ranges(costs: &[usize], parts: usize) -> Vec<Range<usize>> {
-    let share = costs.iter().sum::<usize>() / parts + 1;
-    let (mut found, mut start, mut spent) = (Vec::new(), 0, 0);
-    for (index, cost) in costs.iter().enumerate() {
-        spent += cost;
-        if spent >= share * (found.len() + 1) || index + 1 == costs.len() {
-            found.push(start..index + 1);
-            start = index + 1;
-        }
-    }
-    found
-}
-
 /// Pᵀ = Xᵀ diag(w) Y, with one row a feature.
 pub fn cross<T: Real>(
     x: Matrix<T>,
@@ -249,11 +235,5 @@ mod tests {
             let (sums, squares) = column_sums(x, &[1.0, 4.0], &context).unwrap();
             assert_eq!((sums[1], squares[1]), (14.0, 40.0));
         }
-    }
-
-    #[test]
-    fn balanced_ranges_cover_everything() {
-        assert_eq!(balanced_ranges(&[9, 1, 1, 1, 0], 2), [0..1, 1..5]);
-        assert_eq!(balanced_ranges(&[0, 0], 4), vec![0..2; 1]);
     }
 }

@@ -3,9 +3,10 @@
 use ndarray::{Array2, ArrayView2};
 
 use crate::context::ranges;
-use crate::matrix::row_of;
+use crate::error::check_size;
+use crate::matrix::{row_of, zero_matrix};
 use crate::product::Product;
-use crate::{Context, Real, Result, simd};
+use crate::{Context, Csr, Real, Result, simd};
 
 /// The indices and the scores of the best k of each row, best first.
 pub type Ranking<W> = (Array2<u32>, Array2<W>);
@@ -117,6 +118,53 @@ pub fn top_k<W: Real>(scores: ArrayView2<W>, k: usize, context: &Context) -> Res
         Ok(best)
     })?;
     Ok(to_ranking(&batches, scores.nrows(), k))
+}
+
+/// Ranks the columns of a matrix of scores that has no NaN, without transposing it.
+pub fn top_k_of_columns(
+    scores: ArrayView2<f32>,
+    k: usize,
+    context: &Context,
+) -> Result<Ranking<f32>> {
+    let (k, width) = (k.min(scores.nrows()), scores.ncols().div_ceil(context.threads()));
+    let batches = context.map(ranges(scores.ncols(), width), |columns| {
+        let mut floors = vec![f32::NEG_INFINITY; columns.len()];
+        let mut best = vec![Vec::new(); columns.len()];
+        for row in 0..scores.nrows() {
+            let blocks = row_of(scores, row)[columns.clone()].chunks(16).zip(floors.chunks_mut(16));
+            for ((values, floors), best) in blocks.zip(best.chunks_mut(16)) {
+                let passes = |value: &f32, floor: &f32| (value > floor) | (row < k);
+                if !values.iter().zip(&*floors).fold(false, |any, (v, f)| any | passes(v, f)) {
+                    continue;
+                }
+                for ((value, floor), best) in values.iter().zip(floors).zip(best) {
+                    if passes(value, floor) {
+                        best.push((row as u32, *value));
+                    }
+                    if best.len() > 2 * k {
+                        keep_best(best, k);
+                        *floor = best.last().map_or(f32::INFINITY, |last| last.1);
+                    }
+                }
+            }
+        }
+        best.iter_mut().for_each(|best| keep_best(best, k));
+        Ok(best.concat())
+    })?;
+    Ok(to_ranking(&batches, scores.ncols(), k))
+}
+
+/// `matrix[i, columns[i, j]]`, or 0 where it has no entry.
+pub fn look_up(matrix: Csr<f64>, columns: ArrayView2<u32>) -> Result<Array2<f64>> {
+    check_size("the rows to look up", columns.nrows(), matrix.n_rows())?;
+    let mut found = zero_matrix("the entries", columns.nrows(), columns.ncols())?;
+    for (row, mut out) in found.rows_mut().into_iter().enumerate() {
+        let (stored, values) = matrix.row(row);
+        out.zip_mut_with(&columns.row(row), |out, column| {
+            *out = stored.binary_search(column).map_or(0.0, |place| values[place]);
+        });
+    }
+    Ok(found)
 }
 
 /// Scores and ranks in one pass, with `finish(row, its scores)` applied in between.

@@ -5,7 +5,7 @@
 
 use super::Problem;
 use crate::matrix::{Lanes, zeros};
-use crate::{Context, Real, Result, simd};
+use crate::{Context, Matrix, Real, Result, simd};
 
 /// The chosen rows of X̃, arranged for descent.
 ///
@@ -81,6 +81,35 @@ impl<W: Real> Design<W> {
     pub fn n_rows(&self) -> usize {
         self.rows.len()
     }
+
+    /// Other rows of the same features, arranged for [`Block::score`].
+    pub fn arrange<T: Real>(&self, x: Matrix<T>) -> Arranged<W> {
+        // A scale of 0 marks the features that have no weights.
+        let mut places = vec![(0, W::zero()); x.n_cols()];
+        for (place, &(feature, scale)) in (0..).zip(&self.shared) {
+            places[feature as usize] = (place, scale);
+        }
+        for &(feature, row, scale) in &self.lone {
+            places[feature as usize] = (self.shared.len() as u32 + row, scale);
+        }
+        let mut rows = Arranged { starts: vec![0], entries: Vec::new() };
+        for row in 0..x.n_rows() {
+            x.visit_row(row, |feature, value| {
+                let (place, scale) = places[feature];
+                if !(scale.is_zero() || value.is_zero()) {
+                    rows.entries.push((place, scale * value.cast()));
+                }
+            });
+            rows.starts.push(rows.entries.len());
+        }
+        rows
+    }
+}
+
+/// Rows to score. Their entries point into a block's weights and, past those, into its duals.
+pub struct Arranged<W> {
+    starts: Vec<usize>,
+    entries: Vec<(u32, W)>,
 }
 
 /// The state of the descent for up to `N − 1` tags.
@@ -90,11 +119,11 @@ pub struct Block<'a, W, const N: usize> {
     duals: Lanes<W, N>,
     weights: Lanes<W, N>,
     fit_intercept: bool,
+    /// ‖Ỹ‖².
+    pub target_size: f64,
 }
 
 impl<'a, W: Real, const N: usize> Block<'a, W, N> {
-    pub const TAGS: usize = N - 1;
-
     /// `lane_of` gives the lane of each tag in the block.
     pub fn new<T: Real>(
         design: &'a Design<W>,
@@ -102,23 +131,24 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
         lane_of: impl Fn(usize) -> Option<usize>,
     ) -> Result<Self> {
         let mut targets: Vec<[u8; N]> = zeros("the tags", design.rows.len())?;
+        let mut target_size = 0.0;
         for (target, row) in targets.iter_mut().zip(&design.rows) {
-            let tags = problem.y.entries(row.source as usize);
-            tags.filter_map(|(tag, _)| lane_of(tag)).for_each(|lane| target[lane] = 1);
+            for lane in problem.y.entries(row.source as usize).filter_map(|(tag, _)| lane_of(tag)) {
+                target[lane] = 1;
+                target_size += row.root_weight.wide().powi(2);
+            }
             target[N - 1] = u8::from(problem.fit_intercept);
         }
         let duals = Lanes::zeros("the dual variables", design.rows.len())?;
         let weights = Lanes::zeros("the weights", design.shared.len())?;
-        Ok(Self { design, targets, duals, weights, fit_intercept: problem.fit_intercept })
-    }
-
-    /// ‖Ỹ‖².
-    pub fn target_size(&self) -> f64 {
-        let of_row = |(target, row): (&[u8; N], &Row<W>)| {
-            let count: u32 = target[..N - 1].iter().map(|&y| u32::from(y)).sum();
-            f64::from(count) * row.root_weight.wide().powi(2)
-        };
-        self.targets.iter().zip(&self.design.rows).map(of_row).sum()
+        Ok(Self {
+            design,
+            targets,
+            duals,
+            weights,
+            fit_intercept: problem.fit_intercept,
+            target_size,
+        })
     }
 
     #[inline(always)]
@@ -218,6 +248,18 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
             total += squares.iter().map(|square| square.wide()).sum::<f64>();
         }
         Ok(total)
+    }
+
+    /// The scores of one of the `rows`.
+    #[inline(always)]
+    pub fn score(&self, rows: &Arranged<W>, row: usize, intercept: &[W; N]) -> [W; N] {
+        let (weights, duals, mut sums) = (self.weights.rows(), self.duals.rows(), [W::zero(); N]);
+        for &(place, value) in &rows.entries[rows.starts[row]..rows.starts[row + 1]] {
+            let place = place as usize;
+            let lanes = weights.get(place).unwrap_or_else(|| &duals[place - weights.len()]);
+            sums = simd::plus_scaled(sums, value, lanes);
+        }
+        simd::plus_scaled(sums, W::one() - sums[N - 1], intercept)
     }
 
     /// Calls `visit(feature, its weights)` for each feature that the rows use, in no fixed order.

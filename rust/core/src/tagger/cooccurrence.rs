@@ -9,6 +9,7 @@ use crate::context::ranges;
 use crate::error::check_size;
 use crate::matrix::row_of;
 use crate::rank::keep_best;
+use crate::series::logarithm;
 use crate::{Context, Csr, Error, Result};
 
 /// The score, then the five terms that [`Cooccurrence::describe`] lists.
@@ -18,6 +19,7 @@ pub const NO_TAG: u32 = u32::MAX;
 /// Pseudo-counts that steady the estimates for rare tags.
 const CONDITIONAL_PRIOR: f32 = 3.0;
 const LIFT_PRIOR: f32 = 1.5;
+const BATCH_ROWS: usize = 1024;
 
 /// Tables with a row for each known tag and a column for each candidate.
 pub struct Cooccurrence<'a> {
@@ -39,9 +41,33 @@ pub struct Candidates<'a> {
     pub own_chances: Option<ArrayView2<'a, f32>>,
 }
 
-fn entry(table: Csr<f32>, row: usize, column: u32) -> f32 {
-    let (columns, values) = table.row(row);
-    columns.binary_search(&column).map_or(0.0, |place| values[place])
+/// What a row's other known tags say of one candidate.
+#[derive(Clone, Copy)]
+struct Evidence {
+    /// The row's own share of the tables: 1 if it has the candidate, and the candidate's chance.
+    own_label: f32,
+    own_chance: f32,
+    others: u32,
+    largest: f32,
+    sum: f32,
+    lift: f64,
+}
+
+impl Evidence {
+    const NONE: Self =
+        Self { own_label: 0.0, own_chance: 0.0, others: 0, largest: 0.0, sum: 0.0, lift: 1.0 };
+
+    fn terms(&self, score: f32) -> [f32; TERMS] {
+        let others = self.others as f32;
+        [
+            score,
+            logarithm(1.0 + others),
+            f32::from(self.others == 0),
+            self.largest.sqrt(),
+            (self.sum / others.max(1.0)).sqrt(),
+            logarithm(self.lift.clamp(1e-12, 1e12) as f32) / 3.0,
+        ]
+    }
 }
 
 impl Cooccurrence<'_> {
@@ -59,23 +85,33 @@ impl Cooccurrence<'_> {
         let (n_rows, width) = (known.n_rows(), candidates.tags.ncols() + n_extra);
         let mut tags = Array2::from_elem((n_rows, width), NO_TAG);
         let mut terms = Array3::zeros((n_rows, width, TERMS));
-        let blocks = tags.axis_chunks_iter_mut(Axis(0), 256);
-        let tasks = ranges(n_rows, 256).zip(blocks.zip(terms.axis_chunks_iter_mut(Axis(0), 256)));
-        context.for_each(tasks, |(rows, (mut tags, mut terms))| {
+        let blocks = tags.axis_chunks_iter_mut(Axis(0), BATCH_ROWS);
+        let blocks = blocks.zip(terms.axis_chunks_iter_mut(Axis(0), BATCH_ROWS));
+        context.for_each(ranges(n_rows, BATCH_ROWS).zip(blocks), |(rows, (mut tags, terms))| {
             let (mut support, mut implied) = (vec![0.0; self.counts.len()], Vec::new());
-            for (place, row) in rows.enumerate() {
+            let mut evidence = Array2::from_elem(tags.dim(), Evidence::NONE);
+            for (place, row) in rows.clone().enumerate() {
                 let (has, listed) = (known.row(row).0, row_of(candidates.tags, row));
                 let own = candidates.own_chances.map(|chances| row_of(chances, row));
                 self.implied(has, listed, own.is_some(), &mut support, &mut implied);
                 keep_best(&mut implied, n_extra);
                 let all = listed.iter().copied().chain(implied.iter().map(|pair| pair.0));
                 for (rank, tag) in all.enumerate() {
-                    let score = row_of(candidates.scores, row).get(rank).copied().unwrap_or(0.0);
-                    let own = own.map(|chances| chances.get(rank).copied().unwrap_or(0.0));
                     tags[[place, rank]] = tag;
-                    for (term, value) in self.terms(has, tag, score, own).into_iter().enumerate() {
-                        terms[[place, rank, term]] = value;
+                    if let Some(own) = own {
+                        let found = &mut evidence[[place, rank]];
+                        found.own_label = has.contains(&tag).into();
+                        found.own_chance = own.get(rank).copied().unwrap_or(0.0);
                     }
+                }
+            }
+            let counted = candidates.own_chances.is_some();
+            self.weigh(known.slice_rows(rows.clone()), tags.view(), counted, &mut evidence);
+            let terms = terms.into_slice().expect("rows are contiguous").as_chunks_mut().0;
+            for (((place, rank), found), out) in evidence.indexed_iter().zip(terms) {
+                if tags[[place, rank]] != NO_TAG {
+                    let score = candidates.scores.get((rows.start + place, rank));
+                    *out = found.terms(score.copied().unwrap_or(0.0));
                 }
             }
             Ok(())
@@ -133,28 +169,43 @@ impl Cooccurrence<'_> {
         implied.retain(|pair| pair.1 > 1e-3);
     }
 
-    fn terms(&self, has: &[u32], tag: u32, score: f32, own_chance: Option<f32>) -> [f32; TERMS] {
-        let counted = f32::from(own_chance.is_some());
-        let own_label = counted * f32::from(has.contains(&tag));
-        let base_rate = self.counts[tag as usize] / self.n_rows;
-        let (mut others, mut largest, mut sum, mut lift) = (0.0_f32, 0.0_f32, 0.0, 1.0_f64);
-        for known in has.iter().filter(|&&known| known != tag).map(|&known| known as usize) {
-            let together = (entry(self.together, known, tag) - own_label).max(0.0);
-            let chance = (together + CONDITIONAL_PRIOR * base_rate)
-                / (self.counts[known] - counted + CONDITIONAL_PRIOR);
-            let observed = (entry(self.observed, known, tag) - own_label).max(0.0);
-            let expected = (entry(self.expected, known, tag) - own_chance.unwrap_or(0.0)).max(0.0);
-            (others, largest, sum) = (others + 1.0, largest.max(chance), sum + chance);
-            lift *= f64::from((observed + LIFT_PRIOR) / (expected + LIFT_PRIOR));
+    /// Goes a known tag at a time, so that its rows of the tables are spread out only once.
+    fn weigh(
+        &self,
+        known: Csr<f64>,
+        tags: ArrayView2<u32>,
+        counted: bool,
+        evidence: &mut Array2<Evidence>,
+    ) {
+        let of_row = |row: usize| known.entries(row).map(move |(tag, _)| (tag, row));
+        let mut uses: Vec<(usize, usize)> = (0..known.n_rows()).flat_map(of_row).collect();
+        uses.sort_unstable();
+        let tables = [self.together, self.observed, self.expected];
+        let mut spread = vec![[0.0_f32; 3]; self.counts.len()];
+        for run in uses.chunk_by(|a, b| a.0 == b.0) {
+            let tag = run[0].0;
+            for (at, table) in tables.iter().enumerate() {
+                table.entries(tag).for_each(|(other, value)| spread[other][at] = value);
+            }
+            let rows_with_tag = self.counts[tag] - f32::from(counted) + CONDITIONAL_PRIOR;
+            for &(_, row) in run {
+                for (&other, found) in row_of(tags, row).iter().zip(evidence.row_mut(row)) {
+                    if other == NO_TAG || other as usize == tag {
+                        continue;
+                    }
+                    let [together, observed, expected] = spread[other as usize];
+                    let usual = CONDITIONAL_PRIOR * (self.counts[other as usize] / self.n_rows);
+                    let chance = ((together - found.own_label).max(0.0) + usual) / rows_with_tag;
+                    let observed = (observed - found.own_label).max(0.0) + LIFT_PRIOR;
+                    let expected = (expected - found.own_chance).max(0.0) + LIFT_PRIOR;
+                    (found.others, found.sum) = (found.others + 1, found.sum + chance);
+                    found.largest = found.largest.max(chance);
+                    found.lift *= f64::from(observed / expected);
+                }
+            }
+            for table in tables {
+                table.entries(tag).for_each(|(other, _)| spread[other] = [0.0; 3]);
+            }
         }
-        let (mean, lift) = (sum / others.max(1.0), lift.clamp(1e-12, 1e12) as f32);
-        [
-            score,
-            others.ln_1p(),
-            f32::from(others == 0.0),
-            largest.sqrt(),
-            mean.sqrt(),
-            lift.ln() / 3.0,
-        ]
     }
 }

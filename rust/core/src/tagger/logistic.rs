@@ -5,10 +5,10 @@
 //! d_tag for each tag and a pull of s to its start, by Fisher scoring with halved steps. The
 //! information matrix is an arrow of small blocks, so a step costs pairs · terms² operations.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::arrow::{Arrow, newton_step};
-use crate::context::ranges;
+use crate::context::{balanced_ranges, ranges};
 use crate::error::check_size;
 use crate::matrix::{row_of, zero_matrix, zeros};
 use crate::series::{exp_of_negative, logarithm};
@@ -18,8 +18,9 @@ const LANES: usize = 16;
 type Lane = [f32; LANES];
 
 const MOST_STEPS: usize = 60;
-/// Stop when a step would lower the loss by less than this share of it.
-const SMALLEST_GAIN: f64 = 2e-5;
+/// The last step lowers the loss by less than this share of it. Comparing ceilings needs less care.
+const SMALL_GAIN: f64 = 1e-4;
+const ROUGH_GAIN: f64 = 1e-3;
 /// The fall in loss that a lower ceiling must bring.
 const GAIN_TO_LOWER: f64 = 1.0;
 
@@ -51,31 +52,43 @@ impl Pairs {
         labels: &[bool],
         weights: &[f32],
         n_tags: usize,
+        context: &Context,
     ) -> Result<Self> {
         for found in [tags.len(), labels.len(), weights.len()] {
             check_size("the pairs", found, terms.nrows())?;
         }
         let (n_terms, mut counts) = (terms.ncols(), vec![0_usize; n_tags]);
-        for &tag in tags {
-            let bad = Error::Value { what: "a tag", value: tag.into(), requirement: "a known one" };
-            *counts.get_mut(tag as usize).ok_or(bad)? += 1;
+        for (&tag, &weight) in tags.iter().zip(weights) {
+            *counts.get_mut(tag as usize).ok_or_else(|| unknown(tag))? +=
+                usize::from(weight != 0.0);
         }
         let mut starts = vec![0];
         for (tag, count) in counts.iter().enumerate() {
             starts.push(starts[tag] + count.div_ceil(LANES) * (n_terms + 2));
         }
         let mut vectors: Vec<Lane> = zeros("the calibration pairs", starts[n_tags])?;
-        counts.fill(0);
-        for (pair, &tag) in tags.iter().enumerate() {
-            let (place, start) = (counts[tag as usize], starts[tag as usize]);
-            counts[tag as usize] += 1;
-            let run = &mut vectors[start + place / LANES * (n_terms + 2)..][..n_terms + 2];
-            for (vector, &value) in run.iter_mut().zip(row_of(terms, pair)) {
-                vector[place % LANES] = value;
+        let mut rest = vectors.as_mut_slice();
+        let tasks = balanced_ranges(&counts, context.threads()).into_iter().map(|own| {
+            let size = starts[own.end] - starts[own.start];
+            (own, rest.split_off_mut(..size).expect("the tags tile the vectors"))
+        });
+        context.for_each(tasks, |(own, vectors)| {
+            let mut filled = vec![0; n_tags];
+            for (pair, tag) in tags.iter().map(|&tag| tag as usize).enumerate() {
+                if weights[pair] == 0.0 || !own.contains(&tag) {
+                    continue;
+                }
+                let (place, start) = (filled[tag], starts[tag] - starts[own.start]);
+                filled[tag] += 1;
+                let run = &mut vectors[start + place / LANES * (n_terms + 2)..][..n_terms + 2];
+                for (vector, &value) in run.iter_mut().zip(row_of(terms, pair)) {
+                    vector[place % LANES] = value;
+                }
+                run[n_terms][place % LANES] = labels[pair].into();
+                run[n_terms + 1][place % LANES] = weights[pair];
             }
-            run[n_terms][place % LANES] = labels[pair].into();
-            run[n_terms + 1][place % LANES] = weights[pair];
-        }
+            Ok(())
+        })?;
         Ok(Self { n_terms, starts, vectors })
     }
 
@@ -95,32 +108,13 @@ impl Pairs {
     ) -> f64 {
         let (n, mut loss) = (self.n_terms, [0.0_f64; LANES]);
         sums.fill([0.0; LANES]);
-        for run in self.vectors[self.starts[tag]..self.starts[tag + 1]].chunks_exact(n + 2) {
-            let (terms, labels, weights) = (&run[..n], &run[n], &run[n + 1]);
-            let mut logits = [0.0; LANES];
-            for (term, &coefficient) in terms.iter().zip(coefficients) {
-                logits = simd::plus_scaled(logits, coefficient, term);
-            }
-            let (mut slopes, mut bends) = ([0.0; LANES], [0.0; LANES]);
-            for lane in 0..LANES {
-                let (logit, small) = (logits[lane], exp_of_negative(logits[lane].abs()));
-                let likelier = (1.0 + small).recip();
-                let applies = if logit > 0.0 { likelier } else { small * likelier };
-                let does_not = if logit > 0.0 { small * likelier } else { likelier };
-                let (given, absent) = (ceiling * applies, does_not + (1.0 - ceiling) * applies);
-                let (label, reach) = (labels[lane], weights[lane] * does_not / absent);
-                let chance = if label > 0.0 { given } else { absent };
-                loss[lane] -= f64::from(weights[lane] * logarithm(chance));
-                slopes[lane] = reach * if label > 0.0 { -absent } else { given };
-                bends[lane] = reach * given * does_not;
-            }
-            for (i, (term, sums)) in terms.iter().zip(sums.chunks_exact_mut(n + 1)).enumerate() {
-                sums[n] = plus_product(sums[n], term, &slopes);
-                let bent = plus_product([0.0; LANES], term, &bends);
-                for (sum, other) in sums.iter_mut().zip(&terms[..=i]) {
-                    *sum = plus_product(*sum, &bent, other);
-                }
-            }
+        let mut runs =
+            self.vectors[self.starts[tag]..self.starts[tag + 1]].chunks_exact(4 * (n + 2));
+        for four in &mut runs {
+            add_runs::<4>(four, coefficients, ceiling, sums, &mut loss);
+        }
+        for run in runs.remainder().chunks_exact(n + 2) {
+            add_runs::<1>(run, coefficients, ceiling, sums, &mut loss);
         }
         for i in 0..n {
             system[i * (n + 1) + n] = total(&sums[i * (n + 1) + n]);
@@ -163,30 +157,54 @@ impl Pairs {
         Ok((losses.iter().sum::<f64>() + 0.5 * (0..n).map(pull).sum::<f64>(), arrows))
     }
 
-    /// Tries the `ceilings` in turn, each from the last one's weights, while the loss falls.
-    pub fn fit(&self, prior: &Prior, ceilings: &[f64], context: &Context) -> Result<Fitted> {
+    /// Tries the `ceilings` in turn, each from the last one's weights, while the loss falls. It
+    /// sets out from the weights `near`, if some are known that should be close.
+    pub fn fit(
+        &self,
+        prior: &Prior,
+        ceilings: &[f64],
+        near: Option<ArrayView2<f64>>,
+        context: &Context,
+    ) -> Result<Fitted> {
         check_size("the prior", prior.shared_start.len(), self.n_terms)?;
         for penalties in [prior.penalties, prior.shared_penalties] {
             check_size("the penalties", penalties.len(), self.n_terms)?;
         }
-        let mut point = zero_matrix("the calibrator", self.n_tags() + 1, self.n_terms)?;
-        point.row_mut(self.n_tags()).assign(&ndarray::aview1(prior.shared_start));
-        let (mut ceiling, mut loss) = (1.0, f64::INFINITY);
-        for &next in ceilings {
-            let (next_point, next_loss) = self.descend(point.clone(), next, prior, context)?;
-            if next_loss >= loss - GAIN_TO_LOWER {
+        let mut point = self.first_point(prior, near)?;
+        let (mut ceiling, mut loss) = (ceilings.first().copied().unwrap_or(1.0), f64::INFINITY);
+        for &next in if ceilings.len() > 1 { ceilings } else { &[] } {
+            let found = self.descend(point.clone(), next, ROUGH_GAIN, prior, context)?;
+            if found.1 >= loss - GAIN_TO_LOWER {
                 break;
             }
-            (point, ceiling, loss) = (next_point, next, next_loss);
+            ((point, loss), ceiling) = (found, next);
         }
-        let (deviations, shared) = point.view().split_at(ndarray::Axis(0), self.n_tags());
+        let (point, _) = self.descend(point, ceiling, SMALL_GAIN, prior, context)?;
+        let (deviations, shared) = point.view().split_at(Axis(0), self.n_tags());
         Ok(Fitted { weights: &deviations + &shared, ceiling })
     }
 
+    fn first_point(&self, prior: &Prior, near: Option<ArrayView2<f64>>) -> Result<Array2<f64>> {
+        let mut point = zero_matrix("the calibrator", self.n_tags() + 1, self.n_terms)?;
+        let (mut deviations, mut shared) = point.view_mut().split_at(Axis(0), self.n_tags());
+        shared.assign(&ndarray::aview1(prior.shared_start));
+        if let Some((near, mean)) = near.and_then(|near| Some((near, near.mean_axis(Axis(0))?))) {
+            check_size("the weights to start from", near.nrows(), self.n_tags())?;
+            check_size("the weights to start from", near.ncols(), self.n_terms)?;
+            let free: Array1<f64> =
+                prior.penalties.iter().map(|p| f64::from(p.is_finite())).collect();
+            deviations.assign(&((&near - &mean) * free));
+            shared.assign(&mean);
+        }
+        Ok(point)
+    }
+
+    /// The weights and their loss, after a step that gains less than the share `small` of it.
     fn descend(
         &self,
         mut point: Array2<f64>,
         ceiling: f64,
+        small: f64,
         prior: &Prior,
         context: &Context,
     ) -> Result<(Array2<f64>, f64)> {
@@ -195,8 +213,9 @@ impl Pairs {
             let shared = point.row(self.n_tags()).into_iter().zip(prior.shared_start);
             let pull: Vec<f64> = shared.map(|(s, start)| s - start).collect();
             let (step, gain) = newton_step(&arrows, &pull, prior.shared_penalties);
-            if gain <= SMALLEST_GAIN * loss + 1e-9 {
-                break;
+            if gain <= small * loss + 1e-9 {
+                // So short a step needs no check.
+                return Ok((point + step, loss - gain));
             }
             for halvings in 0..20 {
                 let trial = &point + &(&step * 0.5_f64.powi(halvings));
@@ -212,13 +231,76 @@ impl Pairs {
     }
 }
 
+/// Each pair's terms times its tag's row of `weights`.
+pub fn logits(terms: ArrayView2<f32>, tags: &[u32], weights: ArrayView2<f64>) -> Result<Vec<f32>> {
+    check_size("the pairs", tags.len(), terms.nrows())?;
+    check_size("a tag's weights", weights.ncols(), terms.ncols())?;
+    let (weights, width) = (weights.mapv(|weight| weight as f32), terms.ncols().max(1));
+    let [terms, weights] =
+        [terms.reborrow(), weights.view()].map(|m| m.to_slice().expect("row-major"));
+    let of_pair = |(terms, &tag): (&[f32], &u32)| {
+        let own = weights.get(tag as usize * width..).ok_or_else(|| unknown(tag))?;
+        Ok(terms.iter().zip(own).map(|(term, weight)| term * weight).sum::<f32>())
+    };
+    terms.chunks_exact(width).zip(tags).map(of_pair).collect()
+}
+
+fn unknown(tag: u32) -> Error {
+    Error::Value { what: "a tag", value: tag.into(), requirement: "a known one" }
+}
+
+/// Adds `R` runs to a tag's `loss`, and to the `sums` of its Hessian and gradient. Several at once
+/// need fewer trips to the sums in memory.
+#[inline(always)]
+fn add_runs<const R: usize>(
+    runs: &[Lane],
+    coefficients: &[f32],
+    ceiling: f32,
+    sums: &mut [Lane],
+    loss: &mut [f64; LANES],
+) {
+    let n = coefficients.len();
+    let runs: [&[Lane]; R] = std::array::from_fn(|at| &runs[at * (n + 2)..][..n + 2]);
+    let (mut slopes, mut bends) = ([[0.0; LANES]; R], [[0.0; LANES]; R]);
+    for (run, (slopes, bends)) in runs.iter().zip(slopes.iter_mut().zip(&mut bends)) {
+        let (labels, weights, mut logits) = (&run[n], &run[n + 1], [0.0; LANES]);
+        for (term, &coefficient) in run.iter().zip(coefficients) {
+            logits = simd::plus_scaled(logits, coefficient, term);
+        }
+        for lane in 0..LANES {
+            let (logit, small) = (logits[lane], exp_of_negative(logits[lane].abs()));
+            let likelier = (1.0 + small).recip();
+            let applies = if logit > 0.0 { likelier } else { small * likelier };
+            let does_not = if logit > 0.0 { small * likelier } else { likelier };
+            let (given, absent) = (ceiling * applies, does_not + (1.0 - ceiling) * applies);
+            let (label, reach) = (labels[lane], weights[lane] * does_not / absent);
+            let chance = if label > 0.0 { given } else { absent };
+            loss[lane] -= f64::from(weights[lane] * logarithm(chance));
+            slopes[lane] = reach * if label > 0.0 { -absent } else { given };
+            bends[lane] = reach * given * does_not;
+        }
+    }
+    for (i, sums) in (0..n).zip(sums.chunks_exact_mut(n + 1)) {
+        let mut bent = [[0.0; LANES]; R];
+        for at in 0..R {
+            sums[n] = plus_product(sums[n], &runs[at][i], &slopes[at]);
+            bent[at] = std::array::from_fn(|lane| runs[at][i][lane] * bends[at][lane]);
+        }
+        for (j, sum) in (0..=i).zip(sums) {
+            let mut own = *sum;
+            for at in 0..R {
+                own = plus_product(own, &bent[at], &runs[at][j]);
+            }
+            *sum = own;
+        }
+    }
+}
+
 #[inline(always)]
 fn total(lanes: &Lane) -> f64 {
-    let mut wide = lanes.map(f64::from);
-    for half in [8, 4, 2, 1] {
-        (0..half).for_each(|lane| wide[lane] += wide[lane + half]);
-    }
-    wide[0]
+    let eight: [f32; 8] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 8]);
+    let four: [f64; 4] = std::array::from_fn(|lane| f64::from(eight[lane] + eight[lane + 4]));
+    (four[0] + four[2]) + (four[1] + four[3])
 }
 
 #[inline(always)]

@@ -4,3 +4,4 @@ mod arrow;
 pub mod cooccurrence;
 pub mod held_out;
 pub mod logistic;
+pub mod mixing;

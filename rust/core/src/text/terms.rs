@@ -76,13 +76,15 @@ pub struct Splitter {
 }
 
 impl Splitter {
+    /// Calls `visit(term, the characters before its word)` for each term.
     #[inline(always)]
-    pub fn visit(&mut self, text: &str, unit: Unit, mut visit: impl FnMut(&[char])) {
+    pub fn visit(&mut self, text: &str, unit: Unit, mut visit: impl FnMut(&[char], usize)) {
         self.fold(text);
         let (characters, mut end) = (&mut self.characters, 1);
         while end < characters.len() {
             let (start, kind) = (end, kind_of(characters[end]));
             end += characters[start..].iter().take_while(|&&c| kind_of(c) == kind).count();
+            let mut visit = |term: &[char]| visit(term, start - 1);
             match (kind, unit) {
                 (Kind::Gap, _) => {}
                 (Kind::Spaced, Unit::Words) => {
@@ -138,7 +140,7 @@ mod tests {
 
     fn terms(text: &str, unit: Unit) -> String {
         let mut found = Vec::<String>::new();
-        Splitter::default().visit(text, unit, |term| found.push(term.iter().collect()));
+        Splitter::default().visit(text, unit, |term, _| found.push(term.iter().collect()));
         found.join("|")
     }
 

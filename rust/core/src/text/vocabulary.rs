@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashMapExt};
 
 use super::terms::{Splitter, Unit, key};
-use super::weighting::damped;
+use super::weighting::{Weighting, damped, length, stress_opening};
 use crate::context::ranges;
 use crate::error::check_size;
 use crate::{Context, CsrBuf, Result};
@@ -37,7 +37,7 @@ pub fn build(
         let mut splitter = Splitter::default();
         for (row, text) in (1..).zip(&texts[rows]) {
             context.check()?;
-            splitter.visit(text, unit, |term| {
+            splitter.visit(text, unit, |term, _| {
                 let entry = seen.entry(key(term)).or_insert_with(|| {
                     let spelling = (task, spellings.len());
                     spellings.extend(term.iter().chain(&['\n']));
@@ -94,17 +94,16 @@ fn find(keys: &[u64], key: u64) -> Option<usize> {
     (keys[place] == key).then_some(place)
 }
 
-/// Unit rows of damped counts times `idf`. Unknown terms count towards a row's length at
-/// `unknown_idf`, so that a new text is weighed as a held-out one was. Terms whose `idf` is 0 are
-/// left out.
+/// Unit rows of the terms' weights. Unknown terms count towards a row's length, so that a new text
+/// is weighed as a held-out one was. Terms whose idf is 0 are left out.
 pub fn vectorise(
     texts: &[&str],
     unit: Unit,
     keys: &[u64],
-    idf: &[f32],
-    unknown_idf: f32,
+    weighting: Weighting,
     context: &Context,
 ) -> Result<CsrBuf<f32>> {
+    let Weighting { idf, unknown_idf, opening } = weighting;
     check_size("the idf", idf.len(), keys.len())?;
     // A table is quicker than a search, but filling it takes as long as a few bytes of text a key.
     let many = texts.iter().map(|text| text.len()).sum::<usize>() > 16 * keys.len();
@@ -115,36 +114,44 @@ pub fn vectorise(
     };
     let parts = context.map(ranges(texts.len(), 512), |rows| {
         let (mut splitter, mut part) = (Splitter::default(), CsrBuf::new(keys.len()));
-        let (mut found, mut columns, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut found, mut known, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut values, mut places) = (Vec::new(), Vec::new());
         for text in &texts[rows] {
-            splitter.visit(text, unit, |term| found.push(key(term)));
-            for key in found.drain(..) {
+            splitter.visit(text, unit, |term, place| found.push((key(term), place as u32)));
+            for (key, place) in found.drain(..) {
                 match column_of(key) {
-                    Some(column) => columns.push(column as u32),
-                    None => unknown.push(key),
+                    // One number sorts faster than a pair.
+                    Some(column) => known.push((column as u64) << 32 | u64::from(place)),
+                    None => unknown.push((key, place)),
                 }
             }
             let mut kept = 0;
-            for at in 0..columns.len() {
-                columns[kept] = columns[at];
-                kept += usize::from(idf[columns[at] as usize] != 0.0);
+            for at in 0..known.len() {
+                known[kept] = known[at];
+                kept += usize::from(idf[(known[at] >> 32) as usize] != 0.0);
             }
-            columns.truncate(kept);
-            columns.sort_unstable();
+            known.truncate(kept);
+            known.sort_unstable();
             unknown.sort_unstable();
             let start = part.values.len();
-            for run in columns.chunk_by(|a, b| a == b) {
-                part.push(run[0] as usize, damped(run.len() as f32) * idf[run[0] as usize]);
+            for run in known.chunk_by(|a, b| a >> 32 == b >> 32) {
+                let column = (run[0] >> 32) as usize;
+                part.push(column, 0.0);
+                values.push(damped(run.len() as f32) * idf[column]);
+                places.push(run[0] as u32);
             }
-            let unseen =
-                unknown.chunk_by(|a, b| a == b).map(|run| damped(run.len() as f32) * unknown_idf);
-            let squares: f32 =
-                part.values[start..].iter().copied().chain(unseen).map(|v| v * v).sum();
-            let scale = squares.max(f32::MIN_POSITIVE).sqrt().recip();
-            part.values[start..].iter_mut().for_each(|value| *value *= scale);
+            for run in unknown.chunk_by(|a, b| a.0 == b.0) {
+                values.push(damped(run.len() as f32) * unknown_idf);
+                places.push(run[0].1);
+            }
+            stress_opening(&mut values, &places, opening);
+            let scale = length(values.iter().copied()).recip();
+            part.values[start..].iter_mut().zip(&values).for_each(|(out, v)| *out = v * scale);
             part.end_row();
-            columns.clear();
+            known.clear();
             unknown.clear();
+            values.clear();
+            places.clear();
         }
         Ok(part)
     })?;

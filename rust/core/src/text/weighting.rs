@@ -1,4 +1,4 @@
-//! Tf-idf for counts that the user made.
+//! Tf-idf, for the terms of a text and for counts that the user made.
 
 use crate::error::check_size;
 use crate::{Context, Csr, Real, Result};
@@ -7,6 +7,40 @@ use crate::{Context, Csr, Real, Result};
 #[inline(always)]
 pub fn damped(count: f32) -> f32 {
     if count > 1.0 { 1.0 + count.ln() } else { count }
+}
+
+/// How the terms of a text are weighed.
+#[derive(Clone, Copy)]
+pub struct Weighting<'a> {
+    pub idf: &'a [f32],
+    pub unknown_idf: f32,
+    pub opening: Opening,
+}
+
+/// The extra weight of a text's first words, which are often its title.
+#[derive(Clone, Copy)]
+pub struct Opening {
+    /// Their length, as a share of the whole text's.
+    pub weight: f32,
+    /// A term that first appears after this many characters counts half as one of them.
+    pub reach: f32,
+}
+
+/// Never 0, so that it can divide.
+#[inline(always)]
+pub fn length(values: impl Iterator<Item = f32>) -> f32 {
+    values.map(|value| value * value).sum::<f32>().max(f32::MIN_POSITIVE).sqrt()
+}
+
+/// Adds the opening to a text's `values`, whose terms first appear at these `places`.
+pub fn stress_opening(values: &mut [f32], places: &[u32], opening: Opening) {
+    if opening.weight == 0.0 {
+        return;
+    }
+    let nearness = |&place: &u32| (1.0 + (place as f32 / opening.reach).powi(2)).recip();
+    let early = values.iter().zip(places).map(|(value, place)| value * nearness(place));
+    let gain = opening.weight * length(values.iter().copied()) / length(early);
+    values.iter_mut().zip(places).for_each(|(value, place)| *value *= 1.0 + gain * nearness(place));
 }
 
 /// The new values of `x`: damped if asked, times each column's scale, over the row's length to
