@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import NearestNeighbors
 
 from scantly import GAMEClassifier
-from scantly._game import approximate, graph
+from scantly._game import approximate, graph, problem
 from scantly._support.runtime import Job
 
 
@@ -20,6 +20,22 @@ def clusters(n_rows=2000):
     random = np.random.default_rng(0)
     classes = np.arange(n_rows) % 8
     return 3 * random.normal(size=(8, 12))[classes] + random.normal(size=(n_rows, 12)), classes
+
+
+def test_putting_linked_rows_together_changes_no_rows_result(monkeypatch):
+    X, classes = clusters(600)
+    y, weights = np.where(np.arange(600) < 24, classes, -1), 1.0 + np.arange(600) % 3
+    links = graph.neighbor_graph(X, 10, Job(1))
+    order = graph.nearby_order(links)
+    assert sorted(order) == list(range(600))
+    assert (np.diff(classes[order]) != 0).mean() < 0.1
+    prior, fits = np.random.default_rng(0).uniform(0.5, 1, (600, 8)), []
+    for least in (100, 1000):
+        monkeypatch.setattr(problem, "_ROWS_TO_ORDER", least)
+        model = GAMEClassifier(kernel="linear", tol=1e-7)
+        fits.append(model.fit(X / 10, y, weights, graph=links, prior=prior))
+    assert_allclose(fits[0].label_distributions_, fits[1].label_distributions_, atol=2e-3)
+    assert_array_equal(fits[0].transduction_, fits[1].transduction_)
 
 
 def recall(found, X):

@@ -22,6 +22,7 @@ from scantly._support.validation import check_count
 _FOLDS = 5
 # The graph compares all pairs of its rows, and GAME keeps several tables of rows by classes.
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 20_000, 2_000, 4_000_000
+_VALUES_AT_ONCE = 2**22
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -35,11 +36,13 @@ def hash_rows(rows: Rows, job: Job) -> NDArray:
         digests = (hashlib.blake2b(t.encode(errors="replace"), digest_size=8) for t in texts)
         hashes += np.frombuffer(b"".join(digest.digest() for digest in digests), "<u8")
     for numbers in rows.numbers:
-        # The hash reads float32, in which large numbers such as times can be equal.
-        rounded = numbers.astype(np.float32)
-        for part in (rounded, (numbers - rounded).astype(np.float32)):
-            part = np.ascontiguousarray(part) if isinstance(part, np.ndarray) else part
-            hashes = hashes * _ODD + tagger.row_hashes(part, job)
+        step = max(1, _VALUES_AT_ONCE * len(rows) // max(numbers.size, 1))
+        for batch in (slice(start, start + step) for start in range(0, len(rows), step)):
+            # The hash reads float32, in which large numbers such as times can be equal.
+            rounded = numbers[batch].astype(np.float32)
+            for part in (rounded, (numbers[batch] - rounded).astype(np.float32)):
+                part = np.ascontiguousarray(part) if isinstance(part, np.ndarray) else part
+                hashes[batch] = hashes[batch] * _ODD + tagger.row_hashes(part, job)
     return hashes
 
 

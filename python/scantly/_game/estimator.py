@@ -143,9 +143,11 @@ class GAMEModel(ClassifierMixin, Model):
         self.objective_, self.duality_gap_ = solution.objective, solution.gap
         self.n_iter_ = solution.epochs
 
-        candidates, scores = problem.labels.candidates, solution.scores
-        self.label_distributions_ = solution.labels
-        if len(solved) < problem.X.shape[0]:
+        if len(solved) == problem.X.shape[0]:
+            places = np.argsort(solved)
+            candidates, scores = problem.labels.candidates[places], solution.scores[places]
+            self.label_distributions_ = solution.labels[places]
+        else:
             candidates, scores = problem.all_labels.among(self.classes_), self._scores(problem.X)
             candidates[~candidates.any(axis=1)] = True
             self.label_distributions_ = softmax_over(candidates, scores)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, depth_first_order, minimum_spanning_tree
 from scipy.spatial import KDTree
 
 from scantly._core import game
@@ -69,6 +69,16 @@ def neighbor_graph(X: Matrix, n_neighbors: int, job: Job) -> Any:
     graph = sp.csr_matrix((weights.ravel(), neighbors.ravel(), offsets), shape=(n_rows, n_rows))
     graph.sort_indices()
     return graph + graph.T
+
+
+def nearby_order(graph: Any) -> NDArray:
+    """The rows in an order that keeps linked ones close, and so in the cache together."""
+    lengths, n_rows = graph.copy(), graph.shape[0]
+    lengths.data = 2 - lengths.data / lengths.data.max()
+    # Long links from each row to the next join the graph's components.
+    path = sp.diags(np.full(n_rows - 1, 3.0), 1, format="csr")
+    tree = minimum_spanning_tree(sp.triu(lengths, 1, "csr") + path, overwrite=True)
+    return depth_first_order(tree, 0, directed=False, return_predecessors=False)
 
 
 def no_graph(n_rows: int) -> Any:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from scantly._game.arguments import SharedArguments
 from scantly._game.features import KernelMap, kernel_features
-from scantly._game.graph import check_graph, neighbor_graph, no_graph
+from scantly._game.graph import check_graph, nearby_order, neighbor_graph, no_graph
 from scantly._game.regularizer import (
     Regularizer,
     prior_over,
@@ -32,6 +32,9 @@ from scantly._support.validation import (
     draw_seed,
 )
 
+# From here on, the solver's tables outgrow the cache.
+_ROWS_TO_ORDER = 50_000
+
 
 class Problem(NamedTuple):
     """Rows of weight zero are in `X` and `all_labels` alone."""
@@ -39,6 +42,7 @@ class Problem(NamedTuple):
     X: Matrix
     all_labels: Labels
     kept: NDArray
+    """The other rows, in the order that the solver has them."""
     labels: Labels
     features: Matrix
     kernel_map: KernelMap | None
@@ -89,10 +93,7 @@ def prepare(
     rows, labels = (X, all_labels) if whole else (X[kept], all_labels.take(kept))
     expecting = model.class_prior is not None or model.expectation_targets is not None
     check_learnable(labels, model.unlabeled, has_expectations=expecting or prior is not None)
-    if prior is None:
-        prior = uniform_over(labels.candidates)
-    else:
-        prior = prior_over(labels.candidates, read_prior(prior, n_rows, labels.classes)[kept])
+    prior = None if prior is None else read_prior(prior, n_rows, labels.classes)
     known, targets = read_expectations(
         model.class_prior, expectation_features, model.expectation_targets, labels.classes, n_rows
     )
@@ -106,13 +107,19 @@ def prepare(
         graph = no_graph(len(kept))
     elif graph is None:
         graph = neighbor_graph(rows, n_neighbors, job.part(0.0, 0.8))
+    if len(kept) >= _ROWS_TO_ORDER and graph.count_nonzero():
+        order = nearby_order(graph)
+        kept, rows, labels = kept[order], rows[order], labels.take(order)
+        graph = graph[order][:, order].sorted_indices()
     features, kernel_map = rows, None
     if n_landmarks:
         features, kernel_map = kernel_features(
             rows, weights[kept], n_landmarks, bandwidth, random, job.part(0.8, 1.0)
         )
     regularizer = Regularizer(
-        prior=prior,
+        prior=uniform_over(labels.candidates)
+        if prior is None
+        else prior_over(labels.candidates, prior[kept]),
         row_weights=weights[kept],
         graph=graph,
         graph_weight=graph_weight,

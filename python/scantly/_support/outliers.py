@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._core import rmcv
 from scantly._support.validation import Matrix
 from scantly._support.wording import counted, excerpt
 
@@ -99,13 +100,11 @@ def _survey(X: Matrix) -> tuple[NDArray, NDArray, NDArray, NDArray]:
     entries = sample.tocoo()
     kept = np.isin(entries.col, common)
     table[entries.row[kept], np.searchsorted(common, entries.col[kept])] = entries.data[kept]
-    centres, usual, farthest = np.zeros((3, len(columns)))
+    centres, usual = np.zeros((2, len(columns)))
     at = np.searchsorted(columns, common)
     centres[at], usual[at] = _centres_and_spreads(table)
-    shifted = X.data - centres[places] if centres.any() else X.data
-    # With the dtype of an unpickled array, `at` is twenty times as slow.
-    np.fmax.at(farthest, places, np.abs(shifted, out=np.empty(len(shifted))))
-    return columns, centres, usual, farthest
+    narrow = sp.csr_matrix((X.data, places, X.indptr), (X.shape[0], len(columns)))
+    return columns, centres, usual, rmcv.farthest(narrow, centres)
 
 
 def _centres_and_spreads(sample: NDArray) -> tuple[NDArray, NDArray]:

@@ -74,7 +74,7 @@ def as_matrix(X: Any, name: str = "X", dtype: Any = None, gaps: bool = False) ->
             kinds = [np.float64, np.float32]
             X = check_array(X, dtype=kinds, ensure_all_finite=False, input_name=name)
         values = X
-    _check_range(values[~np.isnan(values)] if gaps else values, name)
+    _check_range(values, name, gaps)
     dtype = dtype or (np.float32 if X.dtype == np.float32 else np.float64)
     if not sp.issparse(X):
         return np.require(X, dtype, ["C", "A"])
@@ -83,10 +83,9 @@ def as_matrix(X: Any, name: str = "X", dtype: Any = None, gaps: bool = False) ->
     return sp.csr_matrix((X.data.astype(dtype), X.indices, X.indptr), shape=X.shape)
 
 
-def _check_range(values: NDArray, name: str) -> None:
-    if not values.size:
-        return
-    largest = max(float(values.max()), -float(values.min()))
+def _check_range(values: NDArray, name: str, gaps: bool) -> None:
+    ends = (np.fmax, np.fmin) if gaps else (np.maximum, np.minimum)
+    largest = max(abs(float(end.reduce(values, axis=None, initial=0))) for end in ends)
     if math.isnan(largest):
         raise ValueError(f"{name} contains NaN. Fill in or drop the missing values first.")
     if math.isinf(largest):

@@ -75,6 +75,8 @@ def review(
         with closing(Desk(opened, rows, data.name, export)) as desk, suppress(KeyboardInterrupt):
             # A full collection would walk every library's objects, and stall the page meanwhile.
             gc.freeze()
+            # A request needs the interpreter a dozen times, and waits this long for a refit each time.
+            sys.setswitchinterval(0.0005)
             say(f"Each answer is saved in {journal}. Open this address, and stop with Ctrl-C:")
             print(server.url, flush=True)
             if browser and sys.stdout.isatty():

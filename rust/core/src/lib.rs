@@ -13,6 +13,7 @@ pub mod product;
 pub mod rank;
 pub mod ridge;
 pub mod rmcv;
+mod scatter;
 mod series;
 pub mod simd;
 pub mod sparse;

@@ -23,8 +23,18 @@ pub trait Kernels: Sized {
         context: &Context,
     );
 
+    /// Adds the upper triangle of `aᵀ b` to that of `out`.
+    fn add_upper(
+        out: ArrayViewMut2<Self>,
+        a: ArrayView2<Self>,
+        b: ArrayView2<Self>,
+        context: &Context,
+    );
+
     /// Adds `aᵀ a` to the upper triangle of `out`.
-    fn add_gram(out: ArrayViewMut2<Self>, a: ArrayView2<Self>, context: &Context);
+    fn add_gram(out: ArrayViewMut2<Self>, a: ArrayView2<Self>, context: &Context) {
+        Self::add_upper(out, a, a, context);
+    }
 
     /// Overwrites the upper triangle of `a` with U, where a = UᵀU. False if `a` is not positive
     /// definite.
@@ -67,12 +77,17 @@ macro_rules! kernels {
                 faer::linalg::matmul::matmul(out, Accum::Add, view(a), view(b), scale, par);
             }
 
-            fn add_gram(out: ArrayViewMut2<Self>, a: ArrayView2<Self>, context: &Context) {
+            fn add_upper(
+                out: ArrayViewMut2<Self>,
+                a: ArrayView2<Self>,
+                b: ArrayView2<Self>,
+                context: &Context,
+            ) {
                 triangular::matmul(
                     view_mut(out).transpose_mut(),
                     BlockStructure::TriangularLower,
                     Accum::Add,
-                    view(a).transpose(),
+                    view(b).transpose(),
                     BlockStructure::Rectangular,
                     view(a),
                     BlockStructure::Rectangular,

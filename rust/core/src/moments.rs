@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use crate::context::{balanced_ranges, ranges};
+use crate::context::ranges;
 use crate::error::check_size;
 use crate::linalg::Kernels;
 use crate::matrix::{row_of, values_mut, zero_matrix, zeros};
+use crate::scatter::add_sparse_gram;
 use crate::{Context, Csr, Matrix, Real, Result, simd};
 
 /// Above this density a dense product beats scattering pairs of entries.
@@ -38,6 +39,17 @@ pub fn column_sums<T: Real>(
         }
     }
     Ok(sums.iter().map(|&[sum, squares]| (sum, squares)).unzip())
+}
+
+/// The greatest distance of each column's stored values from its centre. NaN has none.
+pub fn farthest<T: Real>(x: Csr<T>, centres: &[f64]) -> Result<Vec<f64>> {
+    check_size("the centres", centres.len(), x.n_cols())?;
+    let mut farthest = vec![0.0; centres.len()];
+    for (column, value) in (0..x.n_rows()).flat_map(|row| x.entries(row)) {
+        let (distance, known) = ((value.wide() - centres[column]).abs(), farthest[column]);
+        farthest[column] = if distance > known { distance } else { known };
+    }
+    Ok(farthest)
 }
 
 /// The upper triangle of G = Xᵀ diag(w) X.
@@ -70,79 +82,6 @@ fn scaled_copy<T: Real>(x: Matrix<T>, weights: &[f64]) -> Result<Array2<f64>> {
         }
     }
     Ok(copy)
-}
-
-/// Fills G a row at a time, from the tails of the data rows that have that feature, so that the
-/// scattered additions stay in the first-level cache.
-fn add_sparse_gram<T: Real>(
-    gram: &mut Array2<f64>,
-    x: Csr<T>,
-    weights: &[f64],
-    context: &Context,
-) -> Result<()> {
-    let size = x.n_cols();
-    let (mut counts, mut costs) = (vec![0; size], vec![0; size]);
-    for row in 0..x.n_rows() {
-        let columns = x.row(row).0;
-        for (place, &column) in columns.iter().enumerate() {
-            counts[column as usize] += 1;
-            // Starting a tail costs about as much as this many additions.
-            costs[column as usize] += columns.len() - place + 16;
-        }
-    }
-    let mut rest = values_mut(gram);
-    let tasks = balanced_ranges(&costs, context.threads()).into_iter().map(|features| {
-        let targets = rest.split_off_mut(..features.len() * size).expect("the ranges tile G");
-        (features, targets)
-    });
-    context.for_each(tasks, |(features, targets)| {
-        let tails = tails_by_feature(x, weights, features.clone(), &counts)?;
-        let mut tails = tails.as_slice();
-        for (feature, target) in features.zip(targets.chunks_mut(size)) {
-            let own = tails.split_off(..counts[feature]).expect("the counts match the tails");
-            for (index, &[row, place]) in own.iter().enumerate() {
-                if let Some(&[row, place]) = own.get(index + 6) {
-                    let (columns, values) = x.row(row as usize);
-                    simd::prefetch_lines::<4, _>(&columns[place as usize..]);
-                    simd::prefetch_lines::<8, _>(&values[place as usize..]);
-                }
-                let (columns, values) = x.row(row as usize);
-                let (columns, values) = (&columns[place as usize..], &values[place as usize..]);
-                let scale = weights[row as usize] * values[0].wide();
-                for (&column, &value) in columns.iter().zip(values) {
-                    // SAFETY: a `Csr` has only columns below `size`, the length of `target`.
-                    unsafe { *target.get_unchecked_mut(column as usize) += scale * value.wide() };
-                }
-            }
-        }
-        Ok(())
-    })
-}
-
-/// The (row, place in the row) of every entry in `features`, sorted by feature.
-fn tails_by_feature<T: Real>(
-    x: Csr<T>,
-    weights: &[f64],
-    features: Range<usize>,
-    counts: &[usize],
-) -> Result<Vec<[u32; 2]>> {
-    let mut total = 0;
-    let starts = counts[features.clone()].iter().map(|count| {
-        total += count;
-        total - count
-    });
-    let mut next: Vec<usize> = starts.collect();
-    let mut tails = zeros("a batch of rows", total)?;
-    for row in 0..weights.len() {
-        let columns = x.row(row).0;
-        let place_of = |feature| columns.partition_point(|&column| (column as usize) < feature);
-        for place in place_of(features.start)..place_of(features.end) {
-            let slot = &mut next[columns[place] as usize - features.start];
-            tails[*slot] = [row as u32, place as u32];
-            *slot += 1;
-        }
-    }
-    Ok(tails)
 }
 
 /// Pᵀ = Xᵀ diag(w) Y, with one row a feature.

@@ -67,6 +67,11 @@ impl<'a, T: Copy> Csr<'a, T> {
         self.offsets[self.n_rows()] - self.offsets[0]
     }
 
+    /// Where each row starts, and the column indices and values that those places refer to.
+    pub fn parts(&self) -> (&'a [usize], &'a [u32], &'a [T]) {
+        (self.offsets, self.indices, self.values)
+    }
+
     /// The column indices and the values of one row.
     #[inline(always)]
     pub fn row(&self, row: usize) -> (&'a [u32], &'a [T]) {

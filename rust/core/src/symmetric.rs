@@ -18,7 +18,7 @@ const SMALLEST_PIVOT_F64: f64 = 1e-9;
 const CANCELLED: f64 = 1e-13;
 const MOST_REFINEMENTS: usize = 8;
 /// Mixtures of the outputs on which the error of a solution is measured.
-const PROBES: usize = 8;
+const PROBES: usize = 4;
 /// Rounding to f32 alone leaves about this relative error.
 const SINGLE_PRECISION: f64 = 1e-7;
 
@@ -144,7 +144,7 @@ impl<'a> System<'a> {
         context: &Context,
     ) -> Result<Option<Array2<f64>>> {
         let mut x = factor.solve(b, context)?;
-        let worth_probing = tol > SINGLE_PRECISION && b.ncols() > 4 * PROBES;
+        let worth_probing = tol > SINGLE_PRECISION && b.ncols() > 8 * PROBES;
         if worth_probing && self.probed_error(factor, b, &x, context)? <= 0.8 * tol {
             return Ok(Some(x));
         }

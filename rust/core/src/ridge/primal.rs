@@ -3,12 +3,15 @@
 //! G is features × features, so this takes features³/3 + 2 features² tags operations, whatever
 //! the number of rows.
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2, s};
 
 use super::Linear;
+use crate::context::ranges;
 use crate::error::check_size;
+use crate::linalg::Kernels;
+use crate::matrix::zero_matrix;
 use crate::product::Product;
-use crate::symmetric::{System, combine_rows, multiply};
+use crate::symmetric::{System, combine_rows, mirrored};
 use crate::{Context, Matrix, Real, Result, simd};
 
 /// The sums of [`crate::moments`].
@@ -93,10 +96,18 @@ impl<'a> Moments<'a> {
     ) -> Result<Array2<f64>> {
         check_size("the weights", weights.nrows(), self.cross.nrows())?;
         check_size("the intercept", intercept.len(), weights.ncols())?;
-        let mut explained = multiply(self.cross.t(), weights, context)?;
+        check_size("the intercept", intercept.len(), self.cross.ncols())?;
+        // M is symmetric, so half of it is enough. Pieces let Ctrl-C in.
+        let mut explained = zero_matrix("the explained sums", intercept.len(), intercept.len())?;
+        for piece in ranges(weights.nrows(), (1 << 34) / explained.len().max(1)) {
+            context.check()?;
+            let (cross, weights) =
+                (self.cross.slice(s![piece.clone(), ..]), weights.slice(s![piece, ..]));
+            f64::add_upper(explained.view_mut(), cross, weights, context);
+        }
         for (mut row, &sum) in explained.rows_mut().into_iter().zip(self.tag_sums) {
             row.scaled_add(sum, &ArrayView1::from(intercept));
         }
-        Ok(explained)
+        Ok(mirrored(explained.view()))
     }
 }
