@@ -60,7 +60,7 @@ RACES: dict[str, tuple[Any, int, dict[str, Entry]]] = {
     "TIB-SID": (lambda: tagging.load("TIB-SID").tfidf(min_df=3), 1, TAGGER | TREES),
 }
 # Short times are noisy, so these get three times the rounds, and this many fits in each.
-_QUICK = {"RMCV": 7, "MCF": 7, "SciPy closed form": 5, "PECOS": 1}
+_QUICK = {"RMCV": 7, "MCF": 7, "SciPy closed form": 5, "PECOS": 1, "Tagger": 1}
 
 
 @dataclass(frozen=True)

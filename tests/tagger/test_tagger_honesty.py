@@ -9,7 +9,7 @@ from generated import topical_texts
 from scantly import Tagger, io, load
 from scantly._labels.tags import read_tags
 from scantly._support.runtime import Job
-from scantly._tagger import search, training
+from scantly._tagger import missing, search, training
 from scantly._tagger.judging import Guesses, figures
 from scantly._tagger.recipe import Recipe
 from scantly._tagger.tuning import Tuner
@@ -210,3 +210,11 @@ def test_a_mistyped_number_is_named():
     price[7] = 1e9
     with pytest.warns(UserWarning, match="price"):
         Tagger().fit({"title": texts, "price": price}, tags)
+
+
+def test_a_finder_that_learns_from_a_thinned_part_of_the_rows_still_finds(monkeypatch, thinned):
+    monkeypatch.setattr(missing, "_MOST_PAIRS", 30_000)
+    monkeypatch.setattr(missing, "_FEWEST_TO_THIN", 0)
+    _, texts, given, tags = thinned
+    found = Tagger().fit(texts, given).missing_tags(texts, given, 60)
+    assert sum(tag in tags[row] for row, tag, _ in found) >= 45

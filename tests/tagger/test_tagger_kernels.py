@@ -18,9 +18,8 @@ from scantly._core import rank, rmcv, tagger, tree
 from scantly._features.block import Rows
 from scantly._features.words import Words
 from scantly._heads import calibration, held_out
-from scantly._heads.enrichment import enrichment
 from scantly._heads.flat import FlatLearner
-from scantly._heads.head import Calibration, Holding, Noise, Problem
+from scantly._heads.head import Calibration, HeldOut, Holding, Noise, Problem
 from scantly._heads.splits import make_splits
 from scantly._heads.tree import Task, TreeLearner
 from scantly._support.ridge import Linear, Targets
@@ -78,7 +77,8 @@ def test_heads_combine_as_a_numpy_twin_does():
 
 def test_the_sample_of_each_tags_scores_stands_for_all_of_them():
     scores = np.random.default_rng(0).random((3000, 40), np.float32)
-    rows, tags, shares = held_out._sample_each_tag(scores, 0, JOB)
+    held = HeldOut(np.arange(3000), None, None, np.array_split(scores, 3))
+    rows, tags, shares = held_out._sample_each_tag(held, 0, JOB)
     assert_allclose(np.bincount(tags, shares), 3000, rtol=0.02)
     assert_allclose(np.bincount(tags, shares * scores[rows, tags]), scores.sum(axis=0), rtol=0.1)
 
@@ -103,11 +103,14 @@ def test_the_calibrator_reaches_the_optimum_that_scipy_finds(ceiling):
         "penalties": [2, 5, 1],
         "ceilings": [ceiling],
     }
-    found, _ = tagger.fit_logistic(terms, tags, labels, weights.astype("f4"), 4, JOB, **prior)
+    arguments = (terms.T.copy(), tags, labels, weights.astype("f4"), 4, JOB)
+    found, _ = tagger.fit_logistic(*arguments, **prior)
     assert_allclose(found, best[:3] + best[3:].reshape(4, 3), atol=0.03)
-    arguments, near = (terms, tags, labels, weights.astype("f4"), 4, JOB), random.random((4, 3))
+    near = random.random((4, 3))
     assert_allclose(tagger.fit_logistic(*arguments, near=near, **prior)[0], found, atol=0.03)
-    assert_allclose(tagger.logits(terms, tags, found), (terms * found[tags]).sum(1), atol=1e-5)
+    assert_allclose(
+        tagger.logits(terms.T.copy(), tags, found), (terms * found[tags]).sum(1), atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("grams", [False, True])
@@ -148,13 +151,13 @@ def test_the_scores_of_a_fit_are_those_of_ridge(n_tags):
 
 
 @pytest.mark.parametrize("n_rows", [1, 31, 600])
-def test_mixing_ranking_columns_and_looking_up_equal_numpy(n_rows):
+def test_enriching_ranking_columns_and_looking_up_equal_numpy(n_rows):
     random = np.random.default_rng(0)
     scores = random.integers(9, size=(n_rows, 37)).astype(np.float32)
     B = sp.csr_matrix(random.random((37, 37), np.float32) * (random.random((37, 37)) < 0.2))
-    assert_allclose(tagger.mix(scores, B, JOB), scores @ B.toarray().T, rtol=1e-5)
+    assert_allclose(tagger.enrich(scores, B, JOB), scores @ B.toarray().T, rtol=1e-5)
     order = np.argsort(-scores.T, axis=1, kind="stable")[:, :7]
-    assert_array_equal(tagger.top_k_of_columns(scores, 7, JOB)[0], order)
+    assert_array_equal(tagger.top_k_of_columns(np.array_split(scores, 3), 7, JOB)[0], order)
     columns = random.integers(37, size=(n_rows, 5), dtype=np.uint32)
     found = rank.look_up(sp.csr_matrix(scores, dtype=float), columns)
     assert_array_equal(found, np.take_along_axis(scores, columns, axis=1))
@@ -227,7 +230,7 @@ def test_the_enrichment_is_the_papers_for_an_endless_gamma():
     Y[:, 1], weights = Y[:, 0], np.random.default_rng(1).random(200)
     S = Y.T @ (weights[:, None] * Y)
     expected = 0.8 * S @ np.linalg.inv(0.64 * S + 0.16 * np.diag(S.diagonal()))
-    found = enrichment(sp.csr_matrix(Y), weights, 0.2, JOB).toarray()
+    found = tagger.fit_enrichment(sp.csr_matrix(Y), weights, 0.2, JOB).toarray()
     assert_allclose(found, np.where(abs(expected) < 0.003, 0, expected), atol=1e-5)
 
 

@@ -9,7 +9,6 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import rmcv, tagger
-from scantly._heads.enrichment import enrichment
 from scantly._heads.head import REJECTED, Calibration, HeldOut, Holding, Learner, Noise, Problem
 from scantly._heads.splits import Fold
 from scantly._modelfile.schema import Array, Record
@@ -176,7 +175,7 @@ class FlatLearner:
     def _enrichment(self, dropout: float, fold: Fold | None, job: Job) -> Matrix:
         Y, weights = self.problem.Y, self.problem.weights_in(fold)
         return self._cached(
-            ("enrichment", dropout), fold, lambda: enrichment(Y, weights, dropout, job)
+            ("enrichment", dropout), fold, lambda: tagger.fit_enrichment(Y, weights, dropout, job)
         )
 
     def leaves_one_out(self, noise: Noise) -> bool:
@@ -229,7 +228,7 @@ class FlatLearner:
             else:
                 scores = exact[starts[index] : starts[index + 1]]
             if noise.enrichment:
-                scores = tagger.mix(scores, self._enrichment(noise.enrichment, fold, job), job)
+                scores = tagger.enrich(scores, self._enrichment(noise.enrichment, fold, job), job)
             return *tagger.top_k(scores, width, job), scores
 
         tags, best, every = zip(*side_by_side(score, range(len(folds)), self._job), strict=True)
@@ -240,7 +239,7 @@ class FlatLearner:
         model = self._ridge(noise)
         if noise.enrichment:
             B = self._enrichment(noise.enrichment, None, self._job)
-            model = Flat(tagger.mix(model.weights, B, self._job), B @ model.intercept)
+            model = Flat(tagger.enrich(model.weights, B, self._job), B @ model.intercept)
         if self.problem.rejected is None:
             return model
         # The solvers take targets of 0 and 1, and a ridge model is linear in its targets.

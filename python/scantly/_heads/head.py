@@ -108,6 +108,15 @@ class HeldOut:
         np.put_along_axis(scores, self.tags, self.scores, axis=1)
         return scores
 
+    def at(self, rows: NDArray, tags: NDArray) -> NDArray:
+        """Some of `every_score`, which it would take longer to join than to search."""
+        found, start = np.zeros(len(rows), np.float32), 0
+        for piece in self.every_score:
+            own = np.flatnonzero((start <= rows) & (rows < start + len(piece)))
+            found[own] = piece.ravel()[(rows[own] - start) * piece.shape[1] + tags[own]]
+            start += len(piece)
+        return found
+
 
 @dataclass(frozen=True)
 class Calibration(Record, stored_as="calibration"):

@@ -22,17 +22,17 @@ FURTHER_TERMS = [0, 1, 2, 5, 6]
 """Which of `score_terms` each head after the first adds: those that depend on its scores."""
 
 
-def _sample_each_tag(scores: NDArray, seed: int, job: Job) -> tuple[NDArray, NDArray, NDArray]:
+def _sample_each_tag(held: HeldOut, seed: int, job: Job) -> tuple[NDArray, NDArray, NDArray]:
     """(rows, tags, how many pairs each stands for).
 
     Every tag gets as many. One that drew few false pairs by chance would seem to be certain.
     """
-    n_rows, n_tags = scores.shape
-    highest, tops = tagger.top_k_of_columns(scores, _TAIL_HIGHEST, job)
+    n_rows, n_tags = len(held.rows), held.every_score[0].shape[1]
+    highest, tops = tagger.top_k_of_columns(held.every_score, _TAIL_HIGHEST, job)
     size = min(n_rows, max(_TAIL_PER_ROW * n_rows // n_tags, _TAIL_FEWEST))
     starts, tags = np.random.default_rng(seed).integers(n_rows, size=(n_tags, 1)), np.arange(n_tags)
     drawn = (starts + np.arange(size) * n_rows) // size
-    lower = scores[drawn, tags[:, None]]
+    lower = held.at(drawn.ravel(), tags.repeat(size)).reshape(drawn.shape)
     rest = (lower < tops[:, -1:]) | ((lower == tops[:, -1:]) & (drawn > highest[:, -1:]))
     shares = np.hstack([np.ones(highest.shape), rest * (n_rows / size)])
     return np.hstack([highest, drawn]).ravel(), np.repeat(tags, shares.shape[1]), shares.ravel()
@@ -126,7 +126,10 @@ class HeldOutScores:
         counts = np.where(self.pooled[tags], support, self.counts[tags])
         frequency = centred_log(self.counts, counts)
         for at, (head, scale) in enumerate(zip(self.heads, self.scales, strict=True)):
-            scores = head.scores if tags is head.tags else self._matrices[at][rows, tags]
+            if len(self.heads) > 1:
+                scores = self._matrices[at][rows, tags]
+            else:
+                scores = head.scores if tags is head.tags else head.at(rows, tags)
             own = score_terms(scores / scale, head.scores[rows, 0] / scale, frequency)
             terms += [own[term] for term in FURTHER_TERMS] if at else own
         usable = (support > 0) | self._learns_from_unseen
@@ -151,13 +154,12 @@ class HeldOutScores:
         ranked, true = self.ranked, self.truth.tocoo()
         if not ranked.every_score or len(self.counts) == ranked.tags.shape[1]:
             return None
-        every = self._matrices[0] if len(self.heads) == 1 else ranked.every_score[0]
-        rows, tags, shares = _sample_each_tag(every, seed, job)
+        rows, tags, shares = _sample_each_tag(ranked, seed, job)
         false = (shares > 0) & (np.asarray(self.truth[rows, tags]).ravel() == 0)
         rows, tags = np.append(true.row, rows[false]), np.append(true.col, tags[false])
         weights = np.append(np.ones(true.nnz), shares[false])
         last_tag, last_score = ranked.tags[rows, -1], ranked.scores[rows, -1]
-        scores = every[rows, tags]
+        scores = ranked.at(rows, tags)
         below = (scores < last_score) | ((scores == last_score) & (tags > last_tag))
         rows, tags = rows[below], tags[below].astype(np.uint32)
         return rows, self._pairs(rows, tags, weights[below])

@@ -54,7 +54,7 @@ def score_terms(scores: NDArray, largest: NDArray, frequency: NDArray) -> list[N
 
 @dataclass(frozen=True)
 class Pairs:
-    """(row, tag) pairs to learn from. The arrays have one shape, and `terms` one more axis."""
+    """(row, tag) pairs to learn from. The arrays have one shape, and `terms` an axis before it."""
 
     terms: NDArray
     tags: NDArray
@@ -63,21 +63,16 @@ class Pairs:
 
     @classmethod
     def of(cls, terms: list[NDArray], tags: NDArray, labels: NDArray, weights: NDArray) -> "Pairs":
-        return cls(np.stack(terms, axis=-1), tags, labels, weights.astype(np.float32))
+        return cls(np.stack(terms), tags, labels, weights.astype(np.float32))
 
     @classmethod
     def joined(cls, parts: Sequence["Pairs"]) -> "Pairs":
         """In one flat run."""
         flat = [
-            (
-                p.terms.reshape(p.tags.size, p.terms.shape[-1]),
-                p.tags.ravel(),
-                p.labels.ravel(),
-                p.weights.ravel(),
-            )
+            (p.terms.reshape(len(p.terms), -1), p.tags.ravel(), p.labels.ravel(), p.weights.ravel())
             for p in parts
         ]
-        return cls(*flat[0] if len(flat) == 1 else map(np.concatenate, zip(*flat, strict=True)))
+        return cls(*flat[0] if len(flat) == 1 else map(np.hstack, zip(*flat, strict=True)))
 
     def logits(self, coefficients: NDArray) -> NDArray:
         flat = Pairs.joined([self])

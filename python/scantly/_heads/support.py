@@ -41,7 +41,7 @@ class Support:
     def at(self, rows: NDArray, tags: NDArray) -> tuple[NDArray, NDArray]:
         """Whether each pair is true, and the rows of its tag that its score could learn from."""
         if tags.ndim == 2:
-            own = look_up(self.own, tags)
+            own = look_up(self.own[: len(tags)], tags)
         else:
             own = np.asarray(self.own[rows, tags]).ravel() if len(tags) else np.zeros(0)
         return own > 0, self.counts[self.folds[rows], tags] - (own - 1).clip(min=0).astype("f4")

@@ -83,7 +83,7 @@ def as_matrix(X: Any, name: str = "X", dtype: Any = None, gaps: bool = False) ->
     return sp.csr_matrix((X.data.astype(dtype), X.indices, X.indptr), shape=X.shape)
 
 
-def _check_range(values: NDArray, name: str, gaps: bool) -> None:
+def _check_range(values: NDArray, name: str, gaps: bool = False) -> None:
     ends = (np.fmax, np.fmin) if gaps else (np.maximum, np.minimum)
     largest = max(abs(float(end.reduce(values, axis=None, initial=0))) for end in ends)
     if math.isnan(largest):

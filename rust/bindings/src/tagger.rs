@@ -7,9 +7,9 @@ use scantly_core::product::Product;
 use scantly_core::rank;
 use scantly_core::tagger::cooccurrence::{Candidates, Cooccurrence};
 use scantly_core::tagger::logistic::{self, Pairs, Prior};
-use scantly_core::tagger::{held_out, mixing};
+use scantly_core::tagger::{enrichment, held_out};
 
-use crate::arrays::{Doubles, Grid, MatrixArg, SparseArg, Vector, row_major};
+use crate::arrays::{Doubles, Grid, MatrixArg, SparseArg, Vector, into_scipy, row_major};
 use crate::ridge::LinearArg;
 use crate::run::{Job, to_python};
 use crate::scoring::{CalibrationArg, Ranked, calibration_of, into_ranked, work};
@@ -25,7 +25,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         score_top_k,
         top_k,
         top_k_of_columns,
-        mix,
+        fit_enrichment,
+        enrich,
         combine,
         leave_one_out,
         row_hashes,
@@ -113,17 +114,34 @@ fn top_k<'py>(scores: Table<'py>, k: usize, job: Job) -> PyResult<Ranked<'py, f3
 }
 
 #[pyfunction]
-fn top_k_of_columns<'py>(scores: Table<'py>, k: usize, job: Job) -> PyResult<Ranked<'py, f32>> {
-    let (py, scores) = (scores.py(), row_major(&scores)?);
-    let found = job.run_sized(py, scores.len(), |run| rank::top_k_of_columns(scores, k, run))?;
-    Ok(into_ranked(py, found))
+fn top_k_of_columns<'py>(
+    py: Python<'py>,
+    pieces: Vec<Table<'py>>,
+    k: usize,
+    job: Job,
+) -> PyResult<Ranked<'py, f32>> {
+    let pieces = pieces.iter().map(row_major).collect::<PyResult<Vec<_>>>()?;
+    let size = pieces.iter().map(|piece| piece.len()).sum();
+    Ok(into_ranked(py, job.run_sized(py, size, |run| rank::top_k_of_columns(&pieces, k, run))?))
 }
 
 #[pyfunction]
-fn mix<'py>(rows: Table<'py>, b: Sparse<'py>, job: Job) -> PyResult<Grid<'py, f32>> {
+fn fit_enrichment<'py>(
+    y: SparseArg<'py, f64>,
+    weights: Doubles<'py>,
+    dropout: f32,
+    job: Job,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, y, weights) = (weights.py(), y.view()?, weights.as_slice()?);
+    let size = y.n_cols().saturating_pow(3) / 4 + 8 * y.nnz();
+    into_scipy(py, job.run_sized(py, size, |run| enrichment::fit(y, weights, dropout, run))?)
+}
+
+#[pyfunction]
+fn enrich<'py>(rows: Table<'py>, b: Sparse<'py>, job: Job) -> PyResult<Grid<'py, f32>> {
     let (py, rows, b) = (rows.py(), row_major(&rows)?, b.view()?);
     let size = rows.nrows().saturating_mul(b.nnz());
-    Ok(job.run_sized(py, size, |context| mixing::mix(rows, b, context))?.into_pyarray(py))
+    Ok(job.run_sized(py, size, |context| enrichment::apply(rows, b, context))?.into_pyarray(py))
 }
 
 #[pyfunction]

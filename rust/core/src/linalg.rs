@@ -43,6 +43,9 @@ pub trait Kernels: Sized {
     /// Overwrites `b` with (UᵀU)⁻¹ b.
     fn cholesky_solve(factor: ArrayView2<Self>, b: ArrayViewMut2<Self>, context: &Context);
 
+    /// Writes (UᵀU)⁻¹ into the upper triangle of `out`.
+    fn cholesky_inverse(out: ArrayViewMut2<Self>, factor: ArrayView2<Self>, context: &Context);
+
     /// Writes U⁻¹ into the upper triangle of `out`.
     fn invert_factor(out: ArrayViewMut2<Self>, factor: ArrayView2<Self>, context: &Context);
 }
@@ -109,6 +112,17 @@ macro_rules! kernels {
                 let lower = upper.transpose();
                 triangular_solve::solve_lower_triangular_in_place(lower, b.as_mut(), par);
                 triangular_solve::solve_upper_triangular_in_place(upper, b, par);
+            }
+
+            fn cholesky_inverse(
+                out: ArrayViewMut2<Self>,
+                factor: ArrayView2<Self>,
+                context: &Context,
+            ) {
+                let (out, par) = (view_mut(out).transpose_mut(), parallelism(context));
+                let need = llt::inverse::inverse_scratch::<Self>(factor.nrows(), par);
+                let (lower, mut buffer) = (view(factor).transpose(), MemBuffer::new(need));
+                llt::inverse::inverse(out, lower, par, MemStack::new(&mut buffer));
             }
 
             fn invert_factor(

@@ -120,18 +120,24 @@ pub fn top_k<W: Real>(scores: ArrayView2<W>, k: usize, context: &Context) -> Res
     Ok(to_ranking(&batches, scores.nrows(), k))
 }
 
-/// Ranks the columns of a matrix of scores that has no NaN, without transposing it.
+/// Ranks the columns of scores without NaN, whose rows come in `pieces`.
 pub fn top_k_of_columns(
-    scores: ArrayView2<f32>,
+    pieces: &[ArrayView2<f32>],
     k: usize,
     context: &Context,
 ) -> Result<Ranking<f32>> {
-    let (k, width) = (k.min(scores.nrows()), scores.ncols().div_ceil(context.threads()));
-    let batches = context.map(ranges(scores.ncols(), width), |columns| {
+    let n_cols = pieces.first().map_or(0, |piece| piece.ncols());
+    pieces.iter().try_for_each(|piece| check_size("a row of scores", piece.ncols(), n_cols))?;
+    let rows: Vec<&[f32]> = pieces
+        .iter()
+        .flat_map(|&piece| (0..piece.nrows()).map(move |at| row_of(piece, at)))
+        .collect();
+    let (k, width) = (k.min(rows.len()), n_cols.div_ceil(context.threads()));
+    let batches = context.map(ranges(n_cols, width), |columns| {
         let mut floors = vec![f32::NEG_INFINITY; columns.len()];
         let mut best = vec![Vec::new(); columns.len()];
-        for row in 0..scores.nrows() {
-            let blocks = row_of(scores, row)[columns.clone()].chunks(16).zip(floors.chunks_mut(16));
+        for (row, scores) in rows.iter().enumerate() {
+            let blocks = scores[columns.clone()].chunks(16).zip(floors.chunks_mut(16));
             for ((values, floors), best) in blocks.zip(best.chunks_mut(16)) {
                 let passes = |value: &f32, floor: &f32| (value > floor) | (row < k);
                 if !values.iter().zip(&*floors).fold(false, |any, (v, f)| any | passes(v, f)) {
@@ -151,7 +157,7 @@ pub fn top_k_of_columns(
         best.iter_mut().for_each(|best| keep_best(best, k));
         Ok(best.concat())
     })?;
-    Ok(to_ranking(&batches, scores.ncols(), k))
+    Ok(to_ranking(&batches, n_cols, k))
 }
 
 /// `matrix[i, columns[i, j]]`, or 0 where it has no entry.

@@ -46,6 +46,7 @@ pub struct Fitted {
 }
 
 impl Pairs {
+    /// `terms` has a row for each term and a column for each pair.
     pub fn new(
         terms: ArrayView2<f32>,
         tags: &[u32],
@@ -55,9 +56,9 @@ impl Pairs {
         context: &Context,
     ) -> Result<Self> {
         for found in [tags.len(), labels.len(), weights.len()] {
-            check_size("the pairs", found, terms.nrows())?;
+            check_size("the pairs", found, terms.ncols())?;
         }
-        let (n_terms, mut counts) = (terms.ncols(), vec![0_usize; n_tags]);
+        let (n_terms, mut counts) = (terms.nrows(), vec![0_usize; n_tags]);
         for (&tag, &weight) in tags.iter().zip(weights) {
             *counts.get_mut(tag as usize).ok_or_else(|| unknown(tag))? +=
                 usize::from(weight != 0.0);
@@ -67,6 +68,7 @@ impl Pairs {
             starts.push(starts[tag] + count.div_ceil(LANES) * (n_terms + 2));
         }
         let mut vectors: Vec<Lane> = zeros("the calibration pairs", starts[n_tags])?;
+        let terms: Vec<&[f32]> = (0..n_terms).map(|term| row_of(terms, term)).collect();
         let mut rest = vectors.as_mut_slice();
         let tasks = balanced_ranges(&counts, context.threads()).into_iter().map(|own| {
             let size = starts[own.end] - starts[own.start];
@@ -81,8 +83,8 @@ impl Pairs {
                 let (place, start) = (filled[tag], starts[tag] - starts[own.start]);
                 filled[tag] += 1;
                 let run = &mut vectors[start + place / LANES * (n_terms + 2)..][..n_terms + 2];
-                for (vector, &value) in run.iter_mut().zip(row_of(terms, pair)) {
-                    vector[place % LANES] = value;
+                for (vector, term) in run.iter_mut().zip(&terms) {
+                    vector[place % LANES] = term[pair];
                 }
                 run[n_terms][place % LANES] = labels[pair].into();
                 run[n_terms + 1][place % LANES] = weights[pair];
@@ -233,16 +235,19 @@ impl Pairs {
 
 /// Each pair's terms times its tag's row of `weights`.
 pub fn logits(terms: ArrayView2<f32>, tags: &[u32], weights: ArrayView2<f64>) -> Result<Vec<f32>> {
-    check_size("the pairs", tags.len(), terms.nrows())?;
-    check_size("a tag's weights", weights.ncols(), terms.ncols())?;
-    let (weights, width) = (weights.mapv(|weight| weight as f32), terms.ncols().max(1));
-    let [terms, weights] =
-        [terms.reborrow(), weights.view()].map(|m| m.to_slice().expect("row-major"));
-    let of_pair = |(terms, &tag): (&[f32], &u32)| {
-        let own = weights.get(tag as usize * width..).ok_or_else(|| unknown(tag))?;
-        Ok(terms.iter().zip(own).map(|(term, weight)| term * weight).sum::<f32>())
-    };
-    terms.chunks_exact(width).zip(tags).map(of_pair).collect()
+    check_size("the pairs", tags.len(), terms.ncols())?;
+    check_size("a tag's weights", weights.ncols(), terms.nrows())?;
+    if let Some(&tag) = tags.iter().max().filter(|&&tag| tag as usize >= weights.nrows()) {
+        return Err(unknown(tag));
+    }
+    let mut logits = vec![0.0; tags.len()];
+    for (term, weights) in weights.columns().into_iter().enumerate() {
+        let weights: Vec<f32> = weights.iter().map(|&weight| weight as f32).collect();
+        for ((logit, value), &tag) in logits.iter_mut().zip(row_of(terms, term)).zip(tags) {
+            *logit += value * weights[tag as usize];
+        }
+    }
+    Ok(logits)
 }
 
 fn unknown(tag: u32) -> Error {

@@ -2,6 +2,6 @@
 
 mod arrow;
 pub mod cooccurrence;
+pub mod enrichment;
 pub mod held_out;
 pub mod logistic;
-pub mod mixing;
