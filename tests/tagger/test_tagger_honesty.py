@@ -7,6 +7,7 @@ from sklearn.model_selection import KFold
 
 from generated import topical_texts
 from scantly import Tagger, io, load
+from scantly._heads import pairs
 from scantly._labels.tags import read_tags
 from scantly._support.runtime import Job
 from scantly._tagger import missing, search, training
@@ -214,7 +215,7 @@ def test_a_mistyped_number_is_named():
 
 def test_a_finder_that_learns_from_a_thinned_part_of_the_rows_still_finds(monkeypatch, thinned):
     monkeypatch.setattr(missing, "_MOST_PAIRS", 30_000)
-    monkeypatch.setattr(missing, "_FEWEST_TO_THIN", 0)
+    monkeypatch.setattr(pairs, "_FEWEST_TO_THIN", 0)
     _, texts, given, tags = thinned
     found = Tagger().fit(texts, given).missing_tags(texts, given, 60)
     assert sum(tag in tags[row] for row, tag, _ in found) >= 45

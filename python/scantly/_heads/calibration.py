@@ -137,7 +137,8 @@ def uninformed(beliefs: Sequence[Belief], counts: NDArray, by_name: bool) -> Cal
 
 def calibrate(scored: HeldOutScores, halves: NDArray, seed: int, job: Job) -> Calibrated:
     best = scored.best
-    parts, sides = [best], [np.repeat(halves, best.tags.shape[1])]
+    plain = np.arange(best.tags.shape[1]) >= best.tags.shape[1] // 2
+    parts, sides = [best.thinned(plain)], [np.repeat(halves, best.tags.shape[1])]
     if tail := scored.tail(seed, job):
         parts, sides = [*parts, tail[1]], [*sides, halves[tail[0]]]
     pairs = Pairs.joined(parts)

@@ -1,7 +1,7 @@
 """Logistic regression on (row, tag) pairs, with shared weights and a deviation for each tag."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from scantly._core import tagger
 from scantly._support.runtime import Job
 
 CEILINGS = (1.0, 0.85, 0.7, 0.58, 0.48, 0.38, 0.3, 0.22, 0.15)
+_FEWEST_TO_THIN, _THINNING = 200_000, 4
 
 
 class Penalties(NamedTuple):
@@ -73,6 +74,14 @@ class Pairs:
             for p in parts
         ]
         return cls(*flat[0] if len(flat) == 1 else map(np.hstack, zip(*flat, strict=True)))
+
+    def thinned(self, plain: NDArray) -> "Pairs":
+        """Of many rows' false pairs that `plain` marks, a few stand for the rest."""
+        if self.tags.size < _FEWEST_TO_THIN:
+            return self
+        row_turns, turns = ((np.arange(n) % _THINNING).astype(np.uint8) for n in self.tags.shape)
+        shares = np.float32(_THINNING) * (row_turns[:, None] == turns)
+        return replace(self, weights=np.where(plain & ~self.labels, shares, 1) * self.weights)
 
     def logits(self, coefficients: NDArray) -> NDArray:
         flat = Pairs.joined([self])

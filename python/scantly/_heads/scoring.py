@@ -81,7 +81,9 @@ class Scorer:
 
     def _empty_rows(self) -> NDArray:
         X, *others = self.features
-        return np.flatnonzero(np.diff(X.indptr) == 0 if sp.issparse(X) and not others else [])
+        return np.flatnonzero(
+            X.indptr[1:] == X.indptr[:-1] if sp.issparse(X) and not others else []
+        )
 
     def matrix(self) -> NDArray:
         scores = self._every_score()

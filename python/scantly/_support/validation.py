@@ -84,8 +84,9 @@ def as_matrix(X: Any, name: str = "X", dtype: Any = None, gaps: bool = False) ->
 
 
 def _check_range(values: NDArray, name: str, gaps: bool = False) -> None:
-    ends = (np.fmax, np.fmin) if gaps else (np.maximum, np.minimum)
-    largest = max(abs(float(end.reduce(values, axis=None, initial=0))) for end in ends)
+    largest = max(float(values.max(initial=0)), -float(values.min(initial=0)))
+    if gaps and math.isnan(largest):
+        largest = max(abs(float(end.reduce(values, None, initial=0))) for end in (np.fmax, np.fmin))
     if math.isnan(largest):
         raise ValueError(f"{name} contains NaN. Fill in or drop the missing values first.")
     if math.isinf(largest):

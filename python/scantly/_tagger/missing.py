@@ -47,7 +47,6 @@ _PRIOR = SCORE_TERMS + [Term(0.0)] * (len(_UNINFORMED) - len(SCORE_TERMS))
 _LARGEST_CONDITIONAL = len(SCORE_TERMS) + 2
 # A false pair is plain if its chance is under these, by its features and by any other tag.
 _PLAIN_CHANCE, _PLAIN_CONDITIONAL = 0.02, 0.1
-_FEWEST_TO_THIN, _THINNING = 200_000, 4
 _BATCH_PAIRS = 2**20
 
 _Table = Annotated[Matrix, Array(np.float32, "tags", "tags", sparse=True)]
@@ -71,16 +70,6 @@ def _without_the_boost(
     rival = np.where(own, usual, scores).max(axis=1, keepdims=True, initial=usual)
     order, scores = tagger.top_k(np.minimum(scores, rival, dtype=np.float32), tags.shape[1], job)
     return np.take_along_axis(tags, order, axis=1), scores
-
-
-def _thinned(labels: NDArray, chances: NDArray, conditional: NDArray) -> NDArray:
-    """How many pairs each stands for. Of many plainly false ones, a few say as much as all."""
-    if labels.size < _FEWEST_TO_THIN:
-        return np.ones(labels.shape, np.float32)
-    plain = ~labels & (conditional < _PLAIN_CONDITIONAL**0.5)
-    plain[:, : chances.shape[1]] &= chances < _PLAIN_CHANCE
-    turns = np.add.outer(*(np.arange(size, dtype=np.int32) for size in labels.shape)) % _THINNING
-    return np.where(plain, np.float32(_THINNING) * (turns == 0), np.float32(1))
 
 
 @dataclass(frozen=True)
@@ -142,8 +131,10 @@ class Finder(Record, stored_as="finder"):
                 centred_log(counts, np.where(pooled[tags], others, counts[tags])),
             )
             terms[: len(SCORE_TERMS)] = score_terms(terms[0], terms[0][:, :1], frequency)
-        shares = _thinned(labels, chances[rows], terms[_LARGEST_CONDITIONAL]) * (real & usable)
-        pairs = Pairs.of(terms, tags, labels, scored.row_weights[rows, None] * shares)
+        plain = terms[_LARGEST_CONDITIONAL] < _PLAIN_CONDITIONAL**0.5
+        plain[:, : chances.shape[1]] &= chances[rows] < _PLAIN_CHANCE
+        pairs = Pairs.of(terms, tags, labels, scored.row_weights[rows, None] * (real & usable))
+        pairs = pairs.thinned(plain)
         ceilings = [min(1.0, _HEADROOM * calibrated.ceiling)]
         firm, _ = fit_logistic(pairs, _PRIOR, pooled, ceilings, job, _FIRM)
         loose, _ = fit_logistic(pairs, _PRIOR, pooled, ceilings, job, _LOOSE, firm)

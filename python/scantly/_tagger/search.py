@@ -79,7 +79,6 @@ class Search:
         problem, rows = self.learner.problem, np.concatenate([fold.held for fold in folds])
         self._support, self._voting = Support.of(problem, folds), ~reserved[rows]
         self._voters = problem.splits.copies[rows[problem.Y.getnnz(axis=1)[rows] > 0]]
-        self._fitted: NDArray | None = None
         self._ceilings: Sequence[float] = CEILINGS
         self._judged: dict[tuple[Recipe, bool], _Scores] = {}
 
@@ -89,17 +88,11 @@ class Search:
             scored = HeldOutScores.of([held], [Belief()], learner.problem, self._support)
             scored = replace(scored, row_weights=scored.row_weights * self._voting)
             best = scored.best
-            self._fitted, ceiling = fit_logistic(
-                best,
-                scored.prior,
-                scored.pooled,
-                self._ceilings,
-                self._job,
-                _PENALTIES,
-                self._fitted,
+            fitted, ceiling = fit_logistic(
+                best, scored.prior, scored.pooled, self._ceilings, self._job, _PENALTIES
             )
             self._ceilings = [ceiling]
-            self._judged[recipe, by_folds] = scored.row_ndcg(best.logits(self._fitted))
+            self._judged[recipe, by_folds] = scored.row_ndcg(best.logits(fitted))
         return self._judged[recipe, by_folds]
 
     def attempt(self, setting: str, value: Any) -> bool:

@@ -18,9 +18,8 @@ const LANES: usize = 16;
 type Lane = [f32; LANES];
 
 const MOST_STEPS: usize = 60;
-/// The last step lowers the loss by less than this share of it. Comparing ceilings needs less care.
-const SMALL_GAIN: f64 = 1e-4;
-const ROUGH_GAIN: f64 = 1e-3;
+/// Stop when a step would lower the loss by less than this share of it.
+const SMALLEST_GAIN: f64 = 2e-5;
 /// The fall in loss that a lower ceiling must bring.
 const GAIN_TO_LOWER: f64 = 1.0;
 
@@ -173,15 +172,14 @@ impl Pairs {
             check_size("the penalties", penalties.len(), self.n_terms)?;
         }
         let mut point = self.first_point(prior, near)?;
-        let (mut ceiling, mut loss) = (ceilings.first().copied().unwrap_or(1.0), f64::INFINITY);
-        for &next in if ceilings.len() > 1 { ceilings } else { &[] } {
-            let found = self.descend(point.clone(), next, ROUGH_GAIN, prior, context)?;
-            if found.1 >= loss - GAIN_TO_LOWER {
+        let (mut ceiling, mut loss) = (1.0, f64::INFINITY);
+        for &next in ceilings {
+            let (next_point, next_loss) = self.descend(point.clone(), next, prior, context)?;
+            if next_loss >= loss - GAIN_TO_LOWER {
                 break;
             }
-            ((point, loss), ceiling) = (found, next);
+            (point, ceiling, loss) = (next_point, next, next_loss);
         }
-        let (point, _) = self.descend(point, ceiling, SMALL_GAIN, prior, context)?;
         let (deviations, shared) = point.view().split_at(Axis(0), self.n_tags());
         Ok(Fitted { weights: &deviations + &shared, ceiling })
     }
@@ -201,12 +199,10 @@ impl Pairs {
         Ok(point)
     }
 
-    /// The weights and their loss, after a step that gains less than the share `small` of it.
     fn descend(
         &self,
         mut point: Array2<f64>,
         ceiling: f64,
-        small: f64,
         prior: &Prior,
         context: &Context,
     ) -> Result<(Array2<f64>, f64)> {
@@ -215,9 +211,8 @@ impl Pairs {
             let shared = point.row(self.n_tags()).into_iter().zip(prior.shared_start);
             let pull: Vec<f64> = shared.map(|(s, start)| s - start).collect();
             let (step, gain) = newton_step(&arrows, &pull, prior.shared_penalties);
-            if gain <= small * loss + 1e-9 {
-                // So short a step needs no check.
-                return Ok((point + step, loss - gain));
+            if gain <= SMALLEST_GAIN * loss + 1e-9 {
+                break;
             }
             for halvings in 0..20 {
                 let trial = &point + &(&step * 0.5_f64.powi(halvings));
