@@ -24,7 +24,7 @@ from report.tables import print_table
 from scantly import metrics, plot
 
 STAGES = {
-    "choice of features": ("scaling", "character_share"),
+    "choice of features": ("scaling", "opening_weight", "character_share"),
     "tag names": ("tag_names",),
     "noise search": ("gaussian", "blankout"),
     "noise for each feature": ("per_feature_noise",),

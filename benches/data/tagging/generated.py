@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from data.split import Split
+from scantly._labels.tags import ones_at
 
 _FEATURES, _PER_ROW, _TAGS = 2000, 50, 200
 _WORDS = 200_000
@@ -55,6 +56,5 @@ def many_tags(n_tags: int, n_test: int = 5000) -> Split:
 
 
 def _flags(columns: np.ndarray, width: int) -> Any:
-    rows = np.repeat(np.arange(len(columns)), columns.shape[1])
-    flags = sp.csr_matrix((np.ones(rows.size), (rows, columns.ravel())), (len(columns), width))
-    return flags.astype(bool).astype(np.float32)
+    offsets = np.arange(len(columns) + 1) * columns.shape[1]
+    return ones_at(offsets, columns.ravel(), width).astype(np.float32)

@@ -75,7 +75,7 @@ def review(
         with closing(Desk(opened, rows, data.name, export)) as desk, suppress(KeyboardInterrupt):
             # A full collection would walk every library's objects, and stall the page meanwhile.
             gc.freeze()
-            # A request needs the interpreter a dozen times, and waits this long for a refit each time.
+            # During a refit, a request waits this long each time that it needs the interpreter.
             sys.setswitchinterval(0.0005)
             say(f"Each answer is saved in {journal}. Open this address, and stop with Ctrl-C:")
             print(server.url, flush=True)

@@ -132,7 +132,9 @@ class Desk:
             try:
                 yield
             except OSError as error:
-                raise OSError(f"That was not saved. {describe(error)}") from error
+                raise OSError(
+                    f"That was not saved. {describe(error)} Mend that, then try again."
+                ) from error
             self._revision += 1
 
     def _numbered(self, record: Record) -> Record:
