@@ -103,14 +103,12 @@ def test_the_calibrator_reaches_the_optimum_that_scipy_finds(ceiling):
         "penalties": [2, 5, 1],
         "ceilings": [ceiling],
     }
-    arguments = (terms.T.copy(), tags, labels, weights.astype("f4"), 4, JOB)
+    arguments = ([*terms.T.copy()], tags, labels, weights.astype("f4"), 4, JOB)
     found, _ = tagger.fit_logistic(*arguments, **prior)
     assert_allclose(found, best[:3] + best[3:].reshape(4, 3), atol=0.03)
     near = random.random((4, 3))
     assert_allclose(tagger.fit_logistic(*arguments, near=near, **prior)[0], found, atol=0.03)
-    assert_allclose(
-        tagger.logits(terms.T.copy(), tags, found), (terms * found[tags]).sum(1), atol=1e-5
-    )
+    assert_allclose(tagger.logits(*arguments[:2], found), (terms * found[tags]).sum(1), atol=1e-5)
 
 
 @pytest.mark.parametrize("grams", [False, True])
@@ -155,7 +153,8 @@ def test_enriching_ranking_columns_and_looking_up_equal_numpy(n_rows):
     random = np.random.default_rng(0)
     scores = random.integers(9, size=(n_rows, 37)).astype(np.float32)
     B = sp.csr_matrix(random.random((37, 37), np.float32) * (random.random((37, 37)) < 0.2))
-    assert_allclose(tagger.enrich(scores, B, JOB), scores @ B.toarray().T, rtol=1e-5)
+    tagger.enrich(enriched := scores.copy(), B, JOB)
+    assert_allclose(enriched, scores @ B.toarray().T, rtol=1e-5)
     order = np.argsort(-scores.T, axis=1, kind="stable")[:, :7]
     assert_array_equal(tagger.top_k_of_columns(np.array_split(scores, 3), 7, JOB)[0], order)
     columns = random.integers(37, size=(n_rows, 5), dtype=np.uint32)

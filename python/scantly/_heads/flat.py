@@ -60,6 +60,14 @@ class _FoldFit(NamedTuple):
     """Of each feature's weights."""
 
 
+def _key_of(fold: Fold | None) -> object:
+    return None if fold is None else (id(fold.trains), len(fold.held))
+
+
+def _ridge_of(noise: Noise) -> Noise:
+    return Noise(noise.gaussian, noise.blankout, noise.per_feature_noise)
+
+
 class FlatLearner:
     def __init__(self, problem: Problem, job: Job) -> None:
         self.problem, self._job = problem, job
@@ -77,10 +85,13 @@ class FlatLearner:
         )
 
     def _cached(self, what: object, fold: Fold | None, compute: Callable[[], Any]) -> Any:
-        key = (what, None if fold is None else (id(fold.trains), len(fold.held)))
+        key = (what, _key_of(fold))
         if key not in self._cache:
             self._cache[key] = compute()
         return self._cache[key]
+
+    def _forget(self, spent: Callable[[object, object], bool]) -> None:
+        self._cache = {key: value for key, value in self._cache.items() if not spent(*key)}
 
     def _variance(self, noise: Noise, fold: Fold | None, job: Job) -> tuple[NDArray, NDArray]:
         """v, and the weighted sums of squares behind it."""
@@ -146,8 +157,7 @@ class FlatLearner:
         return _single(model)
 
     def _fold_fit(self, noise: Noise, fold: Fold, job: Job) -> _FoldFit:
-        key = (noise.gaussian, noise.blankout, noise.per_feature_noise)
-        return self._cached(key, fold, lambda: self._fit_fold(noise, fold, job))
+        return self._cached(_ridge_of(noise), fold, lambda: self._fit_fold(noise, fold, job))
 
     def _fit_fold(self, noise: Noise, fold: Fold, job: Job) -> _FoldFit:
         problem, (variance, squares) = self.problem, self._variance(noise, fold, job)
@@ -210,10 +220,14 @@ class FlatLearner:
         """Holding out a row lowers the base rates of its own tags. A calibrator would learn to read
         that from any mismatch with the counts that it is given."""
         rows = np.concatenate([fold.held for fold in folds])
-        ridge = (noise.gaussian, noise.blankout, noise.per_feature_noise)
-        exact = None
+        ridge, exact = _ridge_of(noise), None
+        # A small fit's trials are kept, since its juries come back to them.
+        last = holding.leader is None and not self._small
+        if not self._small:
+            wanted = {ridge, _ridge_of(holding.leader or noise)}
+            self._forget(lambda what, _: isinstance(what, Noise) and what not in wanted)
         if self.leaves_one_out(noise) and not holding.by_folds:
-            key = ("leave one out", *ridge, len(rows), holding)
+            key = ("leave one out", ridge, len(rows), holding.full_rates)
             exact = self._cached(
                 key, None, lambda: self._leave_one_out(noise, rows, holding.full_rates)
             )
@@ -223,23 +237,29 @@ class FlatLearner:
             fold = folds[index]
             if exact is None:
                 scores = self._fold_fit(noise, fold, job).scores
+                if last:
+                    del self._cache[ridge, _key_of(fold)]
                 if not holding.full_rates:
                     scores = scores + (self._base_rates(fold) - self._base_rates(None))
             else:
                 scores = exact[starts[index] : starts[index + 1]]
             if noise.enrichment:
-                scores = tagger.enrich(scores, self._enrichment(noise.enrichment, fold, job), job)
+                scores = scores if last else scores.copy()
+                tagger.enrich(scores, self._enrichment(noise.enrichment, fold, job), job)
             return *tagger.top_k(scores, width, job), scores
 
-        tags, best, every = zip(*side_by_side(score, range(len(folds)), self._job), strict=True)
+        # The search has fitted the first folds already, so they had best be the ones left over.
+        found = side_by_side(score, range(len(folds))[::-1], self._job)
+        tags, best, every = zip(*found[::-1], strict=True)
         return HeldOut(rows, np.concatenate(tags), np.concatenate(best), every)
 
     def final(self, noise: Noise) -> Flat:
-        self._cache = {key: value for key, value in self._cache.items() if key[1] is None}
+        self._forget(lambda _, fold: fold is not None)
         model = self._ridge(noise)
         if noise.enrichment:
             B = self._enrichment(noise.enrichment, None, self._job)
-            model = Flat(tagger.enrich(model.weights, B, self._job), B @ model.intercept)
+            tagger.enrich(model.weights, B, self._job)
+            model = Flat(model.weights, B @ model.intercept)
         if self.problem.rejected is None:
             return model
         # The solvers take targets of 0 and 1, and a ridge model is linear in its targets.

@@ -88,6 +88,8 @@ class Holding(NamedTuple):
     """Rules out leave-one-out."""
     full_rates: bool = True
     """Whether a linear head keeps the base rates of all the rows, as the tags' counts then do."""
+    leader: Noise | None = None
+    """During a search, the best noise so far. Later trials build on its fits."""
 
 
 @dataclass(frozen=True)

@@ -123,8 +123,9 @@ class HeldOutScores:
 
     def _pairs(self, rows: NDArray, tags: NDArray, weights: NDArray) -> Pairs:
         terms, (labels, support) = [], self.support.at(rows, tags)
-        counts = np.where(self.pooled[tags], support, self.counts[tags])
-        frequency = centred_log(self.counts, counts)
+        frequency = centred_log(self.counts).take(tags)
+        if self.counts_others:
+            frequency = np.where(self.pooled[tags], centred_log(self.counts, support), frequency)
         for at, (head, scale) in enumerate(zip(self.heads, self.scales, strict=True)):
             if len(self.heads) > 1:
                 scores = self._matrices[at][rows, tags]

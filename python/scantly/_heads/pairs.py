@@ -55,25 +55,25 @@ def score_terms(scores: NDArray, largest: NDArray, frequency: NDArray) -> list[N
 
 @dataclass(frozen=True)
 class Pairs:
-    """(row, tag) pairs to learn from. The arrays have one shape, and `terms` an axis before it."""
+    """(row, tag) pairs to learn from. The arrays have one shape."""
 
-    terms: NDArray
+    terms: list[NDArray]
     tags: NDArray
     labels: NDArray
     weights: NDArray
 
     @classmethod
     def of(cls, terms: list[NDArray], tags: NDArray, labels: NDArray, weights: NDArray) -> "Pairs":
-        return cls(np.stack(terms), tags, labels, weights.astype(np.float32))
+        return cls([*map(np.ascontiguousarray, terms)], tags, labels, weights.astype(np.float32))
 
     @classmethod
     def joined(cls, parts: Sequence["Pairs"]) -> "Pairs":
         """In one flat run."""
-        flat = [
-            (p.terms.reshape(len(p.terms), -1), p.tags.ravel(), p.labels.ravel(), p.weights.ravel())
-            for p in parts
-        ]
-        return cls(*flat[0] if len(flat) == 1 else map(np.hstack, zip(*flat, strict=True)))
+        arrays = zip(*([*p.terms, p.tags, p.labels, p.weights] for p in parts), strict=True)
+        *terms, tags, labels, weights = (
+            np.concatenate(own, axis=None) if len(own) > 1 else own[0].ravel() for own in arrays
+        )
+        return cls(terms, tags, labels, weights)
 
     def thinned(self, plain: NDArray) -> "Pairs":
         """Of many rows' false pairs that `plain` marks, a few stand for the rest."""

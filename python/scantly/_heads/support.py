@@ -44,7 +44,9 @@ class Support:
             own = look_up(self.own[: len(tags)], tags)
         else:
             own = np.asarray(self.own[rows, tags]).ravel() if len(tags) else np.zeros(0)
-        return own > 0, self.counts[self.folds[rows], tags] - (own - 1).clip(min=0).astype("f4")
+        alike = len(self.counts) == 1
+        counts = self.counts[0].take(tags) if alike else self.counts[self.folds[rows], tags]
+        return own > 0, counts - (own.astype(np.float32) - 1).clip(min=0)
 
     @cached_property
     def of_true_pairs(self) -> tuple[NDArray, NDArray]:

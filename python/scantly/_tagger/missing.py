@@ -58,8 +58,25 @@ class MissingTag(NamedTuple):
     score: float
 
 
+class _Candidates(NamedTuple):
+    tags: NDArray
+    real: NDArray
+    """False in the spare places that no tag filled."""
+    scores: NDArray
+    evidence: NDArray
+    """The terms that come from the rows' other tags."""
+
+    def terms(self, frequency: NDArray) -> list[NDArray]:
+        # A high score means less where the row's other tags score high too.
+        share = self.scores.clip(min=0)
+        share /= share[:, :_RIVALS].sum(axis=1, keepdims=True) + np.float32(0.3)
+        of_score = score_terms(self.scores, self.scores[:, :1], frequency)
+        return [*of_score, *self.evidence, share, share * self.evidence[0]]
+
+
 def _table(left: Matrix, right: Matrix) -> Matrix:
-    return sp.csr_matrix(left.T @ right, dtype=np.float32).sorted_indices()
+    # Turning the product from columns to rows leaves its indices sorted.
+    return sp.csc_matrix(left.T @ right, dtype=np.float32).tocsr()
 
 
 def _without_the_boost(
@@ -109,14 +126,14 @@ class Finder(Record, stored_as="finder"):
             (chances.ravel() * (chances.ravel() > 0.005), *places), truth.shape, copy=True
         )
         predicted.eliminate_zeros()
-        observed, expected = _table(truth, truth), _table(truth, predicted)
+        observed = self.together if truth.nnz == Y.nnz else _table(truth, truth)
+        expected = _table(truth, predicted)
         self = replace(self, observed=observed, expected=expected, scale=scored.scales[0])
         work = np.cumsum(truth.getnnz(axis=1) + 1) * (held.tags.shape[1] + _IMPLIED)
         rows = slice(max(1, int(np.searchsorted(work, _MOST_PAIRS))))
         known = truth[rows]
-        tags, real, terms = self._terms(
-            known, held.tags[rows], held.scores[rows], chances[rows], job
-        )
+        found = self._describe(known, held.tags[rows], held.scores[rows], chances[rows], job)
+        tags, real, frequency = found.tags, found.real, centred_log(counts).take(found.tags)
         labels = (look_up(known, tags) > 0) & real
         # A tag of one row cannot be found again once it is hidden, so it teaches nothing.
         usable, pooled = (
@@ -126,11 +143,9 @@ class Finder(Record, stored_as="finder"):
         if scored.support.is_natural(counts):
             # A tag that is really missing is missing from its count too.
             others = scored.support.at(np.arange(len(tags))[:, None], tags)[1]
-            usable, frequency = (
-                others > 0,
-                centred_log(counts, np.where(pooled[tags], others, counts[tags])),
-            )
-            terms[: len(SCORE_TERMS)] = score_terms(terms[0], terms[0][:, :1], frequency)
+            usable = others > 0
+            frequency = np.where(pooled.take(tags), centred_log(counts, others), frequency)
+        terms = found.terms(frequency)
         plain = terms[_LARGEST_CONDITIONAL] < _PLAIN_CONDITIONAL**0.5
         plain[:, : chances.shape[1]] &= chances[rows] < _PLAIN_CHANCE
         pairs = Pairs.of(terms, tags, labels, scored.row_weights[rows, None] * (real & usable))
@@ -141,19 +156,12 @@ class Finder(Record, stored_as="finder"):
         weights = ((firm + loose) / 2).astype(np.float32)
         return replace(self, weights=weights, given=min(calibrated.ceiling, _MOST_GIVEN))
 
-    def _terms(
+    def _describe(
         self, known: Matrix, tags: NDArray, scores: NDArray, own: NDArray | None, job: Job
-    ) -> tuple[NDArray, NDArray, list[NDArray]]:
-        """The candidates, which of them are real, and their terms."""
+    ) -> _Candidates:
         tags, terms = tagger.describe_candidates(self, known, tags, scores, own, _IMPLIED, job)
         real = tags != _NO_TAG
-        scaled, *extra = np.moveaxis(terms, -1, 0)
-        scaled, tags = scaled / np.float32(self.scale), tags * real
-        # A high score means less where the row's other tags score high too.
-        positive = scaled.clip(min=0)
-        share = positive / (positive[:, :_RIVALS].sum(axis=1, keepdims=True) + np.float32(0.3))
-        of_score = score_terms(scaled, scaled[:, :1], centred_log(self.counts)[tags])
-        return tags, real, [*of_score, *extra, share, share * extra[0]]
+        return _Candidates(tags * real, real, terms[0] / np.float32(self.scale), terms[1:])
 
     def _chances(self, portion: Portion, known: Matrix, width: int) -> tuple[NDArray, NDArray]:
         """Each row's candidates, and the chance that it lacks them; 0 for those to pass over."""
@@ -161,7 +169,9 @@ class Finder(Record, stored_as="finder"):
         tags, scores = scorer.top_k(width)
         if portion.in_sample:
             tags, scores = _without_the_boost(known, tags, scores, self.scale, scorer.job)
-        found, real, terms = self._terms(known, tags, scores, None, scorer.job)
+        candidates = self._describe(known, tags, scores, None, scorer.job)
+        found, real = candidates.tags, candidates.real
+        terms = candidates.terms(centred_log(self.counts)[found])
         logits = np.einsum("rck,rck->rc", np.stack(terms, axis=-1), self.weights[found])
         wanted = real & (look_up(known, found) == 0)
         if scorer.banned is not None:

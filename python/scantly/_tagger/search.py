@@ -84,7 +84,8 @@ class Search:
 
     def _judge(self, recipe: Recipe, learner: Learner, by_folds: bool) -> _Scores:
         if (recipe, by_folds) not in self._judged:
-            held = learner.held_out(recipe, self._folds, _CANDIDATES, Holding(by_folds))
+            holding = Holding(by_folds, leader=self.recipe)
+            held = learner.held_out(recipe, self._folds, _CANDIDATES, holding)
             scored = HeldOutScores.of([held], [Belief()], learner.problem, self._support)
             scored = replace(scored, row_weights=scored.row_weights * self._voting)
             best = scored.best

@@ -1,6 +1,6 @@
 //! `scantly._core.tagger`: single-precision scoring, held-out scores and the calibrators.
 
-use numpy::{IntoPyArray, PyArray3, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray3, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 use scantly_core::calibration::{self, Calibration, KNOTS};
 use scantly_core::product::Product;
@@ -138,10 +138,11 @@ fn fit_enrichment<'py>(
 }
 
 #[pyfunction]
-fn enrich<'py>(rows: Table<'py>, b: Sparse<'py>, job: Job) -> PyResult<Grid<'py, f32>> {
-    let (py, rows, b) = (rows.py(), row_major(&rows)?, b.view()?);
+fn enrich<'py>(mut rows: PyReadwriteArray2<'py, f32>, b: Sparse<'py>, job: Job) -> PyResult<()> {
+    row_major(&rows)?;
+    let (py, rows, b) = (rows.py(), rows.as_array_mut(), b.view()?);
     let size = rows.nrows().saturating_mul(b.nnz());
-    Ok(job.run_sized(py, size, |context| enrichment::apply(rows, b, context))?.into_pyarray(py))
+    job.run_sized(py, size, |context| enrichment::apply(rows, b, context))
 }
 
 #[pyfunction]
@@ -179,7 +180,7 @@ fn row_hashes<'py>(
 ))]
 #[allow(clippy::too_many_arguments)]
 fn fit_logistic<'py>(
-    terms: PyReadonlyArray2<'py, f32>,
+    terms: Vec<PyReadonlyArray1<'py, f32>>,
     tags: PyReadonlyArray1<'py, u32>,
     labels: PyReadonlyArray1<'py, bool>,
     weights: PyReadonlyArray1<'py, f32>,
@@ -191,13 +192,13 @@ fn fit_logistic<'py>(
     ceilings: Vec<f64>,
     near: Option<PyReadonlyArray2<'py, f64>>,
 ) -> PyResult<(Grid<'py, f64>, f64)> {
-    let (py, terms) = (terms.py(), row_major(&terms)?);
+    let (py, terms) = (tags.py(), slices(&terms)?);
     let (tags, labels, weights) = (tags.as_slice()?, labels.as_slice()?, weights.as_slice()?);
     let prior =
         Prior { shared_start: &start, shared_penalties: &start_penalties, penalties: &penalties };
     let near = near.as_ref().map(PyReadonlyArray2::as_array);
-    let fitted = job.run_sized(py, 40 * terms.len(), |context| {
-        let pairs = Pairs::new(terms, tags, labels, weights, n_tags, context)?;
+    let fitted = job.run_sized(py, 40 * terms.len() * tags.len(), |context| {
+        let pairs = Pairs::new(&terms, tags, labels, weights, n_tags, context)?;
         pairs.fit(&prior, &ceilings, near, context)
     })?;
     Ok((fitted.weights.into_pyarray(py), fitted.ceiling))
@@ -205,14 +206,18 @@ fn fit_logistic<'py>(
 
 #[pyfunction]
 fn logits<'py>(
-    terms: Table<'py>,
+    terms: Vec<PyReadonlyArray1<'py, f32>>,
     tags: PyReadonlyArray1<'py, u32>,
     coefficients: PyReadonlyArray2<'py, f64>,
 ) -> PyResult<Vector<'py, f32>> {
-    let (py, terms, tags) = (terms.py(), row_major(&terms)?, tags.as_slice()?);
+    let (py, terms, tags) = (tags.py(), slices(&terms)?, tags.as_slice()?);
     let coefficients = row_major(&coefficients)?;
-    let found = py.detach(|| logistic::logits(terms, tags, coefficients));
+    let found = py.detach(|| logistic::logits(&terms, tags, coefficients));
     Ok(found.map_err(to_python)?.into_pyarray(py))
+}
+
+fn slices<'a>(terms: &'a [PyReadonlyArray1<f32>]) -> PyResult<Vec<&'a [f32]>> {
+    terms.iter().map(|term| Ok(term.as_slice()?)).collect()
 }
 
 #[derive(FromPyObject)]

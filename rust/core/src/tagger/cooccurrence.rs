@@ -84,10 +84,10 @@ impl Cooccurrence<'_> {
         self.check(known, candidates)?;
         let (n_rows, width) = (known.n_rows(), candidates.tags.ncols() + n_extra);
         let mut tags = Array2::from_elem((n_rows, width), NO_TAG);
-        let mut terms = Array3::zeros((n_rows, width, TERMS));
+        let mut terms = Array3::zeros((TERMS, n_rows, width));
         let blocks = tags.axis_chunks_iter_mut(Axis(0), BATCH_ROWS);
-        let blocks = blocks.zip(terms.axis_chunks_iter_mut(Axis(0), BATCH_ROWS));
-        context.for_each(ranges(n_rows, BATCH_ROWS).zip(blocks), |(rows, (mut tags, terms))| {
+        let blocks = blocks.zip(terms.axis_chunks_iter_mut(Axis(1), BATCH_ROWS));
+        context.for_each(ranges(n_rows, BATCH_ROWS).zip(blocks), |(rows, (mut tags, mut terms))| {
             let (mut support, mut implied) = (vec![0.0; self.counts.len()], Vec::new());
             let mut evidence = Array2::from_elem(tags.dim(), Evidence::NONE);
             for (place, row) in rows.clone().enumerate() {
@@ -107,11 +107,11 @@ impl Cooccurrence<'_> {
             }
             let counted = candidates.own_chances.is_some();
             self.weigh(known.slice_rows(rows.clone()), tags.view(), counted, &mut evidence);
-            let terms = terms.into_slice().expect("rows are contiguous").as_chunks_mut().0;
-            for (((place, rank), found), out) in evidence.indexed_iter().zip(terms) {
+            for ((place, rank), found) in evidence.indexed_iter() {
                 if tags[[place, rank]] != NO_TAG {
                     let score = candidates.scores.get((rows.start + place, rank));
-                    *out = found.terms(score.copied().unwrap_or(0.0));
+                    let values = found.terms(score.copied().unwrap_or(0.0));
+                    (0..TERMS).for_each(|term| terms[[term, place, rank]] = values[term]);
                 }
             }
             Ok(())

@@ -1,8 +1,7 @@
 //! RMCV's enrichment B of the tags, for a γ so large that their co-occurrence alone decides it.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{ArrayViewMut2, Axis};
 
-use crate::context::ranges;
 use crate::error::check_size;
 use crate::linalg::Kernels;
 use crate::matrix::{Lanes, row_of, values_mut, zero_matrix};
@@ -56,23 +55,21 @@ pub fn fit(y: Csr<f64>, weights: &[f64], dropout: f32, context: &Context) -> Res
     Ok(b)
 }
 
-/// `rows` times Bᵀ.
-pub fn apply(rows: ArrayView2<f32>, b: Csr<f32>, context: &Context) -> Result<Array2<f32>> {
-    let (n_rows, n_tags) = rows.dim();
+/// Multiplies `rows` by Bᵀ, in place.
+pub fn apply(mut rows: ArrayViewMut2<f32>, b: Csr<f32>, context: &Context) -> Result<()> {
+    let n_tags = rows.ncols();
     for found in [b.n_rows(), b.n_cols()] {
         check_size("the enrichment", found, n_tags)?;
     }
-    let mut mixed = zero_matrix("the enriched rows", n_rows, n_tags)?;
-    let tasks = ranges(n_rows, BATCH_ROWS).zip(mixed.axis_chunks_iter_mut(Axis(0), BATCH_ROWS));
-    context.for_each(tasks, |(batch, out)| {
+    context.for_each(rows.axis_chunks_iter_mut(Axis(0), BATCH_ROWS), |batch| {
         let mut tile = Lanes::<f32, TILE>::zeros("a tile of rows", n_tags)?;
-        let (tile, out) = (tile.rows_mut(), out.into_slice().expect("rows are contiguous"));
+        let (tile, batch) = (tile.rows_mut(), batch.into_slice().expect("rows are contiguous"));
         simd::dispatch(
             #[inline(always)]
             || {
-                for (first, out) in batch.step_by(TILE).zip(out.chunks_mut(TILE * n_tags.max(1))) {
-                    for lane in 0..TILE.min(n_rows - first) {
-                        let values = tile.iter_mut().zip(row_of(rows, first + lane));
+                for rows in batch.chunks_mut(TILE * n_tags.max(1)) {
+                    for (lane, row) in rows.chunks(n_tags).enumerate() {
+                        let values = tile.iter_mut().zip(row);
                         values.for_each(|(lanes, &value)| lanes[lane] = value);
                     }
                     for tag in 0..n_tags {
@@ -80,13 +77,12 @@ pub fn apply(rows: ArrayView2<f32>, b: Csr<f32>, context: &Context) -> Result<Ar
                         for (other, share) in b.entries(tag) {
                             sums = simd::plus_scaled(sums, share, &tile[other]);
                         }
-                        let column = out[tag..].iter_mut().step_by(n_tags);
+                        let column = rows[tag..].iter_mut().step_by(n_tags);
                         column.zip(sums).for_each(|(target, sum)| *target = sum);
                     }
                 }
             },
         );
         Ok(())
-    })?;
-    Ok(mixed)
+    })
 }

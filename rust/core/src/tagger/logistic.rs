@@ -45,19 +45,19 @@ pub struct Fitted {
 }
 
 impl Pairs {
-    /// `terms` has a row for each term and a column for each pair.
+    /// Each of the `terms` has a value for each pair.
     pub fn new(
-        terms: ArrayView2<f32>,
+        terms: &[&[f32]],
         tags: &[u32],
         labels: &[bool],
         weights: &[f32],
         n_tags: usize,
         context: &Context,
     ) -> Result<Self> {
-        for found in [tags.len(), labels.len(), weights.len()] {
-            check_size("the pairs", found, terms.ncols())?;
+        for found in terms.iter().map(|term| term.len()).chain([labels.len(), weights.len()]) {
+            check_size("the pairs", found, tags.len())?;
         }
-        let (n_terms, mut counts) = (terms.nrows(), vec![0_usize; n_tags]);
+        let (n_terms, mut counts) = (terms.len(), vec![0_usize; n_tags]);
         for (&tag, &weight) in tags.iter().zip(weights) {
             *counts.get_mut(tag as usize).ok_or_else(|| unknown(tag))? +=
                 usize::from(weight != 0.0);
@@ -67,7 +67,6 @@ impl Pairs {
             starts.push(starts[tag] + count.div_ceil(LANES) * (n_terms + 2));
         }
         let mut vectors: Vec<Lane> = zeros("the calibration pairs", starts[n_tags])?;
-        let terms: Vec<&[f32]> = (0..n_terms).map(|term| row_of(terms, term)).collect();
         let mut rest = vectors.as_mut_slice();
         let tasks = balanced_ranges(&counts, context.threads()).into_iter().map(|own| {
             let size = starts[own.end] - starts[own.start];
@@ -82,7 +81,7 @@ impl Pairs {
                 let (place, start) = (filled[tag], starts[tag] - starts[own.start]);
                 filled[tag] += 1;
                 let run = &mut vectors[start + place / LANES * (n_terms + 2)..][..n_terms + 2];
-                for (vector, term) in run.iter_mut().zip(&terms) {
+                for (vector, term) in run.iter_mut().zip(terms) {
                     vector[place % LANES] = term[pair];
                 }
                 run[n_terms][place % LANES] = labels[pair].into();
@@ -229,16 +228,16 @@ impl Pairs {
 }
 
 /// Each pair's terms times its tag's row of `weights`.
-pub fn logits(terms: ArrayView2<f32>, tags: &[u32], weights: ArrayView2<f64>) -> Result<Vec<f32>> {
-    check_size("the pairs", tags.len(), terms.ncols())?;
-    check_size("a tag's weights", weights.ncols(), terms.nrows())?;
+pub fn logits(terms: &[&[f32]], tags: &[u32], weights: ArrayView2<f64>) -> Result<Vec<f32>> {
+    check_size("a tag's weights", weights.ncols(), terms.len())?;
     if let Some(&tag) = tags.iter().max().filter(|&&tag| tag as usize >= weights.nrows()) {
         return Err(unknown(tag));
     }
     let mut logits = vec![0.0; tags.len()];
-    for (term, weights) in weights.columns().into_iter().enumerate() {
+    for (&term, weights) in terms.iter().zip(weights.columns()) {
+        check_size("the pairs", term.len(), tags.len())?;
         let weights: Vec<f32> = weights.iter().map(|&weight| weight as f32).collect();
-        for ((logit, value), &tag) in logits.iter_mut().zip(row_of(terms, term)).zip(tags) {
+        for ((logit, value), &tag) in logits.iter_mut().zip(term).zip(tags) {
             *logit += value * weights[tag as usize];
         }
     }
