@@ -3,10 +3,23 @@
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
+import numpy as np
 from numpy.typing import NDArray
 
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
+
+_BATCH_ROWS = 20_000
+
+
+def _take(matrix: Matrix, rows: NDArray) -> Matrix:
+    """In batches, between which Ctrl-C is seen."""
+    if len(rows) <= _BATCH_ROWS or not isinstance(matrix, np.ndarray):
+        return matrix[rows]
+    taken = np.empty((len(rows), matrix.shape[1]), matrix.dtype)
+    for start in range(0, len(rows), _BATCH_ROWS):
+        taken[start : start + _BATCH_ROWS] = matrix[rows[start : start + _BATCH_ROWS]]
+    return taken
 
 
 @dataclass(frozen=True)
@@ -29,8 +42,8 @@ class Rows:
             [[column[row] for row in rows.tolist()] for column in columns]
             for columns in (self.texts, self.categories)
         )
-        sentences = None if self.sentences is None else self.sentences[rows]
-        return Rows(texts, categories, [matrix[rows] for matrix in self.numbers], sentences)
+        sentences = None if self.sentences is None else _take(self.sentences, rows)
+        return Rows(texts, categories, [_take(matrix, rows) for matrix in self.numbers], sentences)
 
     def joined(self, columns: list[int] | None = None) -> list[str]:
         """Each row's text, from these columns or from all."""

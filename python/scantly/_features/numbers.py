@@ -20,7 +20,7 @@ from scantly._support.validation import Matrix
 _SPARSE_BELOW = 1 / 3
 # Rescaled values are cut off here, far outside the training data, to keep float32 sums finite.
 _LARGEST = 1e6
-_BATCH_VALUES = 2**22
+_BATCH_VALUES = 2**17
 _LENGTH_POWERS = {"tf-idf": 1.0, "tf-idf, half normalised": 0.5, "unit rows": 1.0}
 
 

@@ -102,20 +102,28 @@ class HeldOut:
     every_score: Sequence[NDArray] = ()
     """Each fold's whole matrix of scores, if the model gives one."""
 
-    def matrix(self, n_tags: int) -> NDArray:
-        """Every score, or 0 where the head gave none."""
+    def filled(self, n_tags: int) -> "HeldOut":
+        """With every score, and 0 where the head gave none."""
         if self.every_score:
-            return np.concatenate(self.every_score)
+            return self
         scores = np.zeros((len(self.rows), n_tags), np.float32)
         np.put_along_axis(scores, self.tags, self.scores, axis=1)
-        return scores
+        return replace(self, every_score=[scores])
+
+    def add_to(self, total: NDArray, weight: float) -> None:
+        """Add `every_score`, a few rows at a time, so that no copy of it is made."""
+        start = 0
+        for piece in self.every_score:
+            for rows in np.array_split(piece, 1 + piece.size // 2**17):
+                total[start : start + len(rows)] += rows * np.float32(weight)
+                start += len(rows)
 
     def at(self, rows: NDArray, tags: NDArray) -> NDArray:
         """Some of `every_score`, which it would take longer to join than to search."""
-        found, start = np.zeros(len(rows), np.float32), 0
+        found, start = np.zeros(tags.shape, np.float32), 0
         for piece in self.every_score:
             own = np.flatnonzero((start <= rows) & (rows < start + len(piece)))
-            found[own] = piece.ravel()[(rows[own] - start) * piece.shape[1] + tags[own]]
+            found[own] = piece.take((rows[own] - start) * piece.shape[1] + tags[own])
             start += len(piece)
         return found
 

@@ -103,8 +103,9 @@ class HeldOutScores:
         return Penalties(deviation=3.0 if self.ranked.every_score else 12.0)
 
     @cached_property
-    def _matrices(self) -> list[NDArray]:
-        return [head.matrix(len(self.counts)) for head in self.heads]
+    def _filled(self) -> Sequence[HeldOut]:
+        alone = len(self.heads) == 1
+        return self.heads if alone else [head.filled(len(self.counts)) for head in self.heads]
 
     @cached_property
     def ranked(self) -> HeldOut:
@@ -112,9 +113,9 @@ class HeldOutScores:
         first = self.heads[0]
         if len(self.heads) == 1:
             return first
-        mixed = np.zeros_like(self._matrices[0])
-        for matrix, scale, belief in zip(self._matrices, self.scales, self.beliefs, strict=True):
-            mixed += matrix * np.float32((belief.linear + belief.root) / scale)
+        mixed = np.zeros((len(first.rows), len(self.counts)), np.float32)
+        for head, scale, belief in zip(self._filled, self.scales, self.beliefs, strict=True):
+            head.add_to(mixed, (belief.linear + belief.root) / scale)
         return HeldOut(first.rows, *tagger.top_k(mixed, first.tags.shape[1], Job(1)), [mixed])
 
     @property
@@ -126,11 +127,8 @@ class HeldOutScores:
         frequency = centred_log(self.counts).take(tags)
         if self.counts_others:
             frequency = np.where(self.pooled[tags], centred_log(self.counts, support), frequency)
-        for at, (head, scale) in enumerate(zip(self.heads, self.scales, strict=True)):
-            if len(self.heads) > 1:
-                scores = self._matrices[at][rows, tags]
-            else:
-                scores = head.scores if tags is head.tags else head.at(rows, tags)
+        for at, (head, scale) in enumerate(zip(self._filled, self.scales, strict=True)):
+            scores = head.scores if tags is head.tags else head.at(rows, tags)
             own = score_terms(scores / scale, head.scores[rows, 0] / scale, frequency)
             terms += [own[term] for term in FURTHER_TERMS] if at else own
         usable = (support > 0) | self._learns_from_unseen
