@@ -70,9 +70,10 @@ def running(n_jobs: int | None, verbose: bool | int, description: str) -> Iterat
 def side_by_side(
     work: Callable[[_Item, Job], _Result], items: Sequence[_Item], job: Job, at_once: int = 0
 ) -> list[_Result]:
-    """Run `at_once` items at a time, or one on each thread. Those left over get all the threads."""
+    """Run `at_once` items at a time, or else one on each thread and those left over on all."""
+    left_over = 0 if at_once else len(items) % job.threads
     at_once = min(at_once or job.threads, job.threads)
-    whole = len(items) // at_once * at_once if at_once > 1 else 0
+    whole = len(items) - left_over if at_once > 1 else 0
     shares, stopped = [0.0] * len(items), Event()
 
     def run(at: int) -> _Result:
