@@ -95,7 +95,7 @@ export class Card {
 
   #item({ label, description, score, has, doubted }, at) {
     const remark = has
-      ? `has it now${doubted ? ", but may be wrong" : ""}`
+      ? `current label${doubted ? ", may be wrong" : ""}`
       : doubted && "may be missing";
     const scored = score !== null;
     const bar = scored && element("span", { class: "bar" });
