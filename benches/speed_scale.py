@@ -151,9 +151,7 @@ def kernels() -> None:
             ),
         }
         with threadpool_limits(threads):
-            seconds = {
-                name: median_seconds({name: run}, 3)[name] for name, (run, _) in runs.items()
-            }
+            seconds = median_seconds({name: run for name, (run, _) in runs.items()}, 3)
         rates = {name: operations / seconds[name] / 1e9 for name, (_, operations) in runs.items()}
         best = rates["NumPy's float64 product"]
         table += [

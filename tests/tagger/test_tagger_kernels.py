@@ -260,3 +260,15 @@ def test_a_known_tag_does_not_nominate_itself():
     known, none = sp.csr_matrix([[1.0, 1.0, 0.0]]), np.zeros((1, 0), "f4")
     tags, _ = tagger.describe_candidates(tables, known, none.astype("u4"), none, none, 2, JOB)
     assert tags.tolist() == [[2, 2**32 - 1]]
+
+
+def test_earlier_trials_leave_no_trace_in_held_out_scores():
+    X, Y = counts_and_tags(1300, 1300, 6)
+    problem, noise = problem_of(sp.csr_matrix(X), Y), Noise(enrichment=0.5)
+    learner, folds = FlatLearner(problem, JOB), problem.splits.folds
+    for trial in (Noise(), Noise(gaussian=8.0), Noise(enrichment=0.2), noise):
+        learner.held_out(trial, folds[:1], 3, Holding(leader=Noise()))
+    fresh = FlatLearner(problem, JOB).held_out(noise, folds, 3, Holding())
+    for _ in range(2):
+        found = learner.held_out(noise, folds, 3, Holding())
+        assert_array_equal(np.vstack(found.every_score), np.vstack(fresh.every_score))
