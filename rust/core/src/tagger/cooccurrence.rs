@@ -87,35 +87,38 @@ impl Cooccurrence<'_> {
         let mut terms = Array3::zeros((TERMS, n_rows, width));
         let blocks = tags.axis_chunks_iter_mut(Axis(0), BATCH_ROWS);
         let blocks = blocks.zip(terms.axis_chunks_iter_mut(Axis(1), BATCH_ROWS));
-        context.for_each(ranges(n_rows, BATCH_ROWS).zip(blocks), |(rows, (mut tags, mut terms))| {
-            let (mut support, mut implied) = (vec![0.0; self.counts.len()], Vec::new());
-            let mut evidence = Array2::from_elem(tags.dim(), Evidence::NONE);
-            for (place, row) in rows.clone().enumerate() {
-                let (has, listed) = (known.row(row).0, row_of(candidates.tags, row));
-                let own = candidates.own_chances.map(|chances| row_of(chances, row));
-                self.implied(has, listed, own.is_some(), &mut support, &mut implied);
-                keep_best(&mut implied, n_extra);
-                let all = listed.iter().copied().chain(implied.iter().map(|pair| pair.0));
-                for (rank, tag) in all.enumerate() {
-                    tags[[place, rank]] = tag;
-                    if let Some(own) = own {
-                        let found = &mut evidence[[place, rank]];
-                        found.own_label = has.contains(&tag).into();
-                        found.own_chance = own.get(rank).copied().unwrap_or(0.0);
+        context.for_each(
+            ranges(n_rows, BATCH_ROWS).zip(blocks),
+            |(rows, (mut tags, mut terms))| {
+                let (mut support, mut implied) = (vec![0.0; self.counts.len()], Vec::new());
+                let mut evidence = Array2::from_elem(tags.dim(), Evidence::NONE);
+                for (place, row) in rows.clone().enumerate() {
+                    let (has, listed) = (known.row(row).0, row_of(candidates.tags, row));
+                    let own = candidates.own_chances.map(|chances| row_of(chances, row));
+                    self.implied(has, listed, own.is_some(), &mut support, &mut implied);
+                    keep_best(&mut implied, n_extra);
+                    let all = listed.iter().copied().chain(implied.iter().map(|pair| pair.0));
+                    for (rank, tag) in all.enumerate() {
+                        tags[[place, rank]] = tag;
+                        if let Some(own) = own {
+                            let found = &mut evidence[[place, rank]];
+                            found.own_label = has.contains(&tag).into();
+                            found.own_chance = own.get(rank).copied().unwrap_or(0.0);
+                        }
                     }
                 }
-            }
-            let counted = candidates.own_chances.is_some();
-            self.weigh(known.slice_rows(rows.clone()), tags.view(), counted, &mut evidence);
-            for ((place, rank), found) in evidence.indexed_iter() {
-                if tags[[place, rank]] != NO_TAG {
-                    let score = candidates.scores.get((rows.start + place, rank));
-                    let values = found.terms(score.copied().unwrap_or(0.0));
-                    (0..TERMS).for_each(|term| terms[[term, place, rank]] = values[term]);
+                let counted = candidates.own_chances.is_some();
+                self.weigh(known.slice_rows(rows.clone()), tags.view(), counted, &mut evidence);
+                for ((place, rank), found) in evidence.indexed_iter() {
+                    if tags[[place, rank]] != NO_TAG {
+                        let score = candidates.scores.get((rows.start + place, rank));
+                        let values = found.terms(score.copied().unwrap_or(0.0));
+                        (0..TERMS).for_each(|term| terms[[term, place, rank]] = values[term]);
+                    }
                 }
-            }
-            Ok(())
-        })?;
+                Ok(())
+            },
+        )?;
         Ok((tags, terms))
     }
 
