@@ -82,14 +82,37 @@ def _lifts(by_head: NDArray, counts: NDArray) -> NDArray:
     return plain + by_count * centred_log(counts)[:, None]
 
 
-def _fit_rising(pairs: Pairs, scored: HeldOutScores, job: Job) -> tuple[NDArray, float, list[Term]]:
+@dataclass(frozen=True)
+class Lessons:
+    """What a calibrator learns from: each held-out row's best tags, then a sample of the rest."""
+
+    scored: HeldOutScores
+    pairs: Pairs
+    sides: NDArray
+    """The half of the rows that each pair is in."""
+    penalties: Penalties
+
+    @classmethod
+    def of(cls, scored: HeldOutScores, halves: NDArray, seed: int, job: Job) -> "Lessons":
+        width = scored.ranked.tags.shape[1]
+        parts = [scored.best().thinned(np.arange(width) >= width // 2)]
+        sides = [np.repeat(halves, width)]
+        if tail := scored.tail(seed, job):
+            parts, sides = [*parts, tail[1]], [*sides, halves[tail[0]]]
+        # A tree gives only its best scores, of few rows, so its tags are held more alike.
+        penalties = Penalties(deviation=3.0 if scored.ranked.every_score else 12.0)
+        return cls(scored.best_only(), Pairs.joined(parts), np.concatenate(sides), penalties)
+
+
+def _fit_rising(lessons: Lessons, job: Job) -> tuple[NDArray, float, list[Term]]:
     """The weights, the ceiling, and a prior under which no head counts against its own scores."""
+    scored, pairs, penalties = lessons.scored, lessons.pairs, lessons.penalties
     prior, counts = scored.prior, scored.counts
     n_heads, dropped = len(scored.heads), set[int]()
     owners = np.repeat(np.arange(n_heads), len(FURTHER_TERMS)).tolist()
     owners[3:3] = [-1, -1]
     while True:
-        fitted, ceiling = fit_logistic(pairs, prior, scored.pooled, CEILINGS, job, scored.penalties)
+        fitted, ceiling = fit_logistic(pairs, prior, scored.pooled, CEILINGS, job, penalties)
         lifts = np.average(_lifts(_by_head(fitted), counts), axis=0, weights=counts + 1e-9)
         falling = [head for head in np.argsort(lifts).tolist() if lifts[head] < 0]
         if not falling or len(dropped) == n_heads - 1 or falling[0] in dropped:
@@ -100,7 +123,7 @@ def _fit_rising(pairs: Pairs, scored: HeldOutScores, job: Job) -> tuple[NDArray,
         # The rows show nothing, so the beliefs rank the tags. The link keeps the chances sober.
         owned = zip(scored.prior, owners, strict=True)
         prior = [term if head < 0 else term.fixed(_DOUBT * term.start) for term, head in owned]
-        fitted, ceiling = fit_logistic(pairs, prior, scored.pooled, CEILINGS, job, scored.penalties)
+        fitted, ceiling = fit_logistic(pairs, prior, scored.pooled, CEILINGS, job, penalties)
     return fitted, ceiling, prior
 
 
@@ -135,26 +158,22 @@ def uninformed(beliefs: Sequence[Belief], counts: NDArray, by_name: bool) -> Cal
     )
 
 
-def calibrate(scored: HeldOutScores, halves: NDArray, seed: int, job: Job) -> Calibrated:
-    best = scored.best
-    plain = np.arange(best.tags.shape[1]) >= best.tags.shape[1] // 2
-    parts, sides = [best.thinned(plain)], [np.repeat(halves, best.tags.shape[1])]
-    if tail := scored.tail(seed, job):
-        parts, sides = [*parts, tail[1]], [*sides, halves[tail[0]]]
-    pairs = Pairs.joined(parts)
-    fitted, ceiling, prior = _fit_rising(pairs, scored, job)
+def calibrate(lessons: Lessons, job: Job) -> Calibrated:
+    scored, pairs, penalties = lessons.scored, lessons.pairs, lessons.penalties
+    fitted, ceiling, prior = _fit_rising(lessons, job)
     # The tags' own deviations would carry over what the other side showed.
     near = np.broadcast_to(fitted.mean(axis=0), fitted.shape)
 
     def refit(known: Pairs, job: Job) -> NDArray:
-        return fit_logistic(known, prior, scored.pooled, [ceiling], job, scored.penalties, near)[0]
+        return fit_logistic(known, prior, scored.pooled, [ceiling], job, penalties, near)[0]
 
-    logits = _cross_fitted(pairs, np.concatenate(sides), refit, job)
+    logits = _cross_fitted(pairs, lessons.sides, refit, job)
     link = _fit_link(logits, pairs.labels, pairs.weights, ceiling)
-    linked = np.interp(logits[: best.tags.size], _KNOTS, _link_terms(_KNOTS) @ link)
+    best = scored.ranked.tags
+    linked = np.interp(logits[: best.size], _KNOTS, _link_terms(_KNOTS) @ link)
     ranges = list(zip(scored.scales, (head.scores[:, 0] for head in scored.heads), strict=True))
     tables = _tables(fitted, link, ranges, scored.counts, scored.by_name)
-    return Calibrated(*tables, ceiling, expit(linked.astype(np.float32)).reshape(best.tags.shape))
+    return Calibrated(*tables, ceiling, expit(linked.astype(np.float32)).reshape(best.shape))
 
 
 def _tables(

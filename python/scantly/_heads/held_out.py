@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from scantly._core import tagger
 from scantly._heads.head import Belief, HeldOut, Problem
-from scantly._heads.pairs import SCORE_TERMS, Pairs, Penalties, Term, centred_log, score_terms
+from scantly._heads.pairs import SCORE_TERMS, Pairs, Term, centred_log, score_terms
 from scantly._heads.support import Support
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -61,6 +61,8 @@ class HeldOutScores:
     """Whether tags that no row has are to be predicted, by heads that read their names."""
     counts_others: bool = False
     """Whether a pair's count and scores leave out its own row, as those of a new row would."""
+    settled: HeldOut | None = None
+    """The first ranking, once the scores behind it have been let go."""
 
     @classmethod
     def of(
@@ -97,11 +99,6 @@ class HeldOutScores:
         """A rare tag's own deviation would learn what its count without each row gives away."""
         return self.counts < _FEWEST_TO_DEVIATE * self.counts_others
 
-    @property
-    def penalties(self) -> Penalties:
-        """A tree gives only its best scores, of few rows, so its tags are held more alike."""
-        return Penalties(deviation=3.0 if self.ranked.every_score else 12.0)
-
     @cached_property
     def _filled(self) -> Sequence[HeldOut]:
         alone = len(self.heads) == 1
@@ -111,8 +108,8 @@ class HeldOutScores:
     def ranked(self) -> HeldOut:
         """The first ranking, by the beliefs alone. It decides what pairs are learnt from."""
         first = self.heads[0]
-        if len(self.heads) == 1:
-            return first
+        if self.settled or len(self.heads) == 1:
+            return self.settled or first
         mixed = np.zeros((len(first.rows), len(self.counts)), np.float32)
         for head, scale, belief in zip(self._filled, self.scales, self.beliefs, strict=True):
             head.add_to(mixed, (belief.linear + belief.root) / scale)
@@ -136,7 +133,6 @@ class HeldOutScores:
             usable &= ((self.counts > 1) & ~self.support.untestable)[tags]
         return Pairs.of(terms, tags, labels, weights * self.row_weights[rows] * usable)
 
-    @cached_property
     def best(self) -> Pairs:
         """Each row's best tags."""
         tags = self.ranked.tags
@@ -163,16 +159,21 @@ class HeldOutScores:
         rows, tags = rows[below], tags[below].astype(np.uint32)
         return rows, self._pairs(rows, tags, weights[below])
 
+    def best_only(self) -> "HeldOutScores":
+        """Without the matrices of every score, which are most of a fit's memory."""
+        *heads, ranked = (replace(held, every_score=()) for held in [*self.heads, self.ranked])
+        return replace(self, heads=heads, settled=ranked)
+
     def reranked(self, chances: NDArray) -> "HeldOutScores":
         """As if one head had given `chances` for each row's best tags."""
         order, chances = tagger.top_k(chances, chances.shape[1], Job(1))
         held = HeldOut(self.ranked.rows, np.take_along_axis(self.ranked.tags, order, 1), chances)
-        return replace(self, heads=[held], beliefs=[Belief()])
+        return replace(self, heads=[held], beliefs=[Belief()], settled=None)
 
-    def row_ndcg(self, keys: NDArray) -> tuple[NDArray, NDArray]:
-        """nDCG@5 of each tagged row, with its best tags ranked by `keys`, and its weight."""
+    def row_ndcg(self, labels: NDArray, keys: NDArray) -> tuple[NDArray, NDArray]:
+        """nDCG@5 of each tagged row, with its `best` pairs ranked by `keys`, and its weight."""
         order = tagger.top_k(np.ascontiguousarray(keys, dtype=np.float32), 5, Job(1))[0]
-        hits = np.take_along_axis(self.best.labels, order, axis=1)
+        hits = np.take_along_axis(labels, order, axis=1)
         discounts, sizes = 1 / np.log2(np.arange(5) + 2), self.truth.getnnz(axis=1)
         gains = (hits * discounts[: hits.shape[1]]).sum(axis=1)[sizes > 0]
         ideal = np.cumsum(discounts)[np.minimum(sizes[sizes > 0], 5) - 1]

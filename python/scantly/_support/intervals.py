@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scantly._support.wording import counted
 
@@ -25,6 +26,13 @@ def mean_interval(values: Any, weights: Any = None, worth: float = 1.0) -> list[
     centre = (mean + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * variance + pull**2 / 4) / (1 + pull)
     return [float(max(centre - reach, 0)), float(min(centre + reach, 1))]
+
+
+def gains_clearly(changes: NDArray, weights: NDArray, margin: float) -> bool:
+    """Whether the weighted mean of `changes` is above 0 by more than `margin` standard errors."""
+    shares = weights / (weights.sum() or 1.0)
+    gain = (shares * changes).sum()
+    return bool(gain > margin * np.sqrt(np.square(shares * (changes - gain)).sum()) + 1e-9)
 
 
 def caution(n_rows: int, interval: list[float]) -> str | None:

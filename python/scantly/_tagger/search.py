@@ -12,6 +12,7 @@ from scantly._heads.held_out import HeldOutScores
 from scantly._heads.pairs import CEILINGS, Penalties, fit_logistic
 from scantly._heads.splits import Fold
 from scantly._heads.support import Support
+from scantly._support.intervals import gains_clearly
 from scantly._support.runtime import Job
 from scantly._tagger.recipe import Recipe
 
@@ -35,14 +36,9 @@ class Trial:
     voters: NDArray
     """The rows, as `Splits.copies` numbers them."""
 
-    def _shares(self) -> NDArray:
-        return self.votes / (self.votes.sum() or 1.0)
-
     @property
     def helps(self) -> bool:
-        shares, changes = self._shares(), self.marks[1] - self.marks[0]
-        gain = (shares * changes).sum()
-        return bool(gain > _MARGIN * np.sqrt(np.square(shares * (changes - gain)).sum()) + 1e-9)
+        return gains_clearly(self.marks[1] - self.marks[0], self.votes, _MARGIN)
 
     @property
     def winner(self) -> Recipe:
@@ -54,7 +50,8 @@ class Trial:
 
     def summary(self) -> dict[str, Any]:
         first, second = (getattr(recipe, self.setting) for recipe in self.recipes)
-        before, after = (float((self._shares() * marks).sum()) for marks in self.marks)
+        shares = self.votes / (self.votes.sum() or 1.0)
+        before, after = (float((shares * marks).sum()) for marks in self.marks)
         change = {"setting": self.setting, "from": first, "to": second}
         return change | {"before": before, "after": after, "kept": self.helps}
 
@@ -88,12 +85,12 @@ class Search:
             held = learner.held_out(recipe, self._folds, _CANDIDATES, holding)
             scored = HeldOutScores.of([held], [Belief()], learner.problem, self._support)
             scored = replace(scored, row_weights=scored.row_weights * self._voting)
-            best = scored.best
+            best = scored.best()
             fitted, ceiling = fit_logistic(
                 best, scored.prior, scored.pooled, self._ceilings, self._job, _PENALTIES
             )
             self._ceilings = [ceiling]
-            self._judged[recipe, by_folds] = scored.row_ndcg(best.logits(fitted))
+            self._judged[recipe, by_folds] = scored.row_ndcg(best.labels, best.logits(fitted))
         return self._judged[recipe, by_folds]
 
     def attempt(self, setting: str, value: Any) -> bool:

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._features.sentences import reads_sentences
-from scantly._heads.calibration import Calibrated, calibrate, uninformed
+from scantly._heads.calibration import Calibrated, Lessons, calibrate, uninformed
 from scantly._heads.head import Holding
 from scantly._heads.held_out import HeldOutScores
 from scantly._heads.support import Support
 from scantly._heads.tree import TreeLearner
+from scantly._support.intervals import gains_clearly
 from scantly._support.runtime import Job
 from scantly._tagger.examples import Examples
 from scantly._tagger.judging import Guesses
@@ -46,7 +47,7 @@ class Lineup:
     """The team of all the heads and, if the encoder may be left out, the team without it."""
 
     whole: Team
-    plain: Team | None
+    plain: Team | None = None
 
     @classmethod
     def of(
@@ -57,15 +58,8 @@ class Lineup:
         options: Options,
         job: Job,
     ) -> "Lineup":
-        scored = _held_out_scores(parts, examples, reserved)
-        whole = _combine(parts, scored, examples, options.seed, job)
-        kept = [at for at, part in enumerate(parts) if not reads_sentences(part)]
-        if scored is None or len(kept) == len(parts) or not options.encoder_is_optional:
-            return cls(whole, None)
-        parts = [parts[at] for at in kept]
-        heads, beliefs = [scored.heads[at] for at in kept], [part.belief for part in parts]
-        scored = replace(scored, heads=heads, beliefs=beliefs, by_name=_by_name(parts, examples))
-        return cls(whole, _combine(parts, scored, examples, options.seed, job))
+        teams = _lessons_for_teams(parts, examples, reserved, options, job)
+        return cls(*(_combine(own, lessons, examples, job) for own, lessons in teams))
 
     def best(self, silent: NDArray) -> Team:
         """The rows that `silent` marks have no say."""
@@ -73,12 +67,25 @@ class Lineup:
             return self.whole
         both = [team.guesses for team in (self.whole, self.plain) if team.guesses]
         (after, weights), (before, _) = (guesses.marks(1.0)["ndcg_at_5"] for guesses in both)
-        shares = weights * ~silent[both[0].rows]
-        shares /= shares.sum() or 1.0
-        loss = (shares * (before - after)).sum()
-        error = np.sqrt(np.square(shares * (before - after - loss)).sum())
         # Few rows often show a small loss by chance, and they are where an encoder helps most.
-        return self.plain if loss > error + 1e-9 else self.whole
+        harms = gains_clearly(before - after, weights * ~silent[both[0].rows], margin=1.0)
+        return self.plain if harms else self.whole
+
+
+def _lessons_for_teams(
+    parts: Sequence[Part], examples: Examples, reserved: NDArray, options: Options, job: Job
+) -> list[tuple[Sequence[Part], Lessons | None]]:
+    """The matrices of every score live only as long as this call."""
+    if (scored := _held_out_scores(parts, examples, reserved)) is None:
+        return [(parts, None)]
+    halves, teams = examples.draw(0.5, options.seed)[scored.heads[0].rows], [(parts, scored)]
+    kept = [at for at, part in enumerate(parts) if not reads_sentences(part)]
+    if len(kept) < len(parts) and options.encoder_is_optional:
+        plain = [parts[at] for at in kept]
+        heads, beliefs = [scored.heads[at] for at in kept], [part.belief for part in plain]
+        by_name = _by_name(plain, examples)
+        teams.append((plain, replace(scored, heads=heads, beliefs=beliefs, by_name=by_name)))
+    return [(own, Lessons.of(scores, halves, options.seed, job)) for own, scores in teams]
 
 
 def _held_out_scores(
@@ -109,11 +116,8 @@ def _by_name(parts: Sequence[Part], examples: Examples) -> bool:
     return examples.names.given and reads_names(parts)
 
 
-def _combine(
-    parts: Sequence[Part], scored: HeldOutScores | None, examples: Examples, seed: int, job: Job
-) -> Team:
-    if scored is None:
+def _combine(parts: Sequence[Part], lessons: Lessons | None, examples: Examples, job: Job) -> Team:
+    if lessons is None:
         beliefs, counts = [part.belief for part in parts], parts[0].learner.problem.counts
         return Team(parts, None, uninformed(beliefs, counts, _by_name(parts, examples)))
-    halves = examples.draw(0.5, seed)[scored.heads[0].rows]
-    return Team(parts, scored, calibrate(scored, halves, seed, job))
+    return Team(parts, lessons.scored, calibrate(lessons, job))

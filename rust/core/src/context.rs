@@ -74,17 +74,28 @@ impl<'a> Context<'a> {
         tasks: impl IntoIterator<Item = I>,
         work: impl Fn(I) -> Result<O> + Sync,
     ) -> Result<Vec<O>> {
-        let checked = |task| self.check().and_then(|()| work(task));
+        self.map_reusing(tasks, |task, (): &mut ()| work(task))
+    }
+
+    /// [`Self::map`], with a scratch value that each thread hands from one task to its next.
+    pub fn map_reusing<I: Send, S: Default, O: Send>(
+        &self,
+        tasks: impl IntoIterator<Item = I>,
+        work: impl Fn(I, &mut S) -> Result<O> + Sync,
+    ) -> Result<Vec<O>> {
+        let checked = |task, scratch: &mut S| self.check().and_then(|()| work(task, scratch));
         let tasks: Vec<I> = tasks.into_iter().collect();
         if self.threads == 1 || tasks.len() < 2 {
-            return tasks.into_iter().map(checked).collect();
+            let scratch = &mut S::default();
+            return tasks.into_iter().map(|task| checked(task, scratch)).collect();
         }
         let slots: Vec<_> = tasks.iter().map(|_| Mutex::new(None)).collect();
         let queue = Mutex::new(tasks.into_iter().zip(&slots));
         let next = || queue.lock().expect("the queue is never held during work").next();
         (0..self.threads).into_par_iter().try_for_each(|_| {
+            let scratch = &mut S::default();
             while let Some((task, slot)) = next() {
-                let output = checked(task).inspect_err(|_| while next().is_some() {})?;
+                let output = checked(task, scratch).inspect_err(|_| while next().is_some() {})?;
                 *slot.lock().expect("each slot has one writer") = Some(output);
             }
             Ok(())

@@ -162,6 +162,25 @@ pub fn values_mut<T>(matrix: &mut Array2<T>) -> &mut [T] {
     matrix.as_slice_mut().expect("the matrix is row-major")
 }
 
+const LINE: usize = 64;
+
+/// Like [`Lanes`], but in `room`, which grows if it must and can then serve again.
+pub fn lanes_in<'a, T: Real, const N: usize>(
+    room: &'a mut Vec<T>,
+    what: &'static str,
+    n_rows: usize,
+) -> Result<&'a mut [[T; N]]> {
+    let length = n_rows.saturating_mul(N).saturating_add(LINE);
+    if room.len() < length {
+        *room = zeros(what, length)?;
+    }
+    let start = room.as_ptr().align_offset(LINE).min(LINE);
+    let values = &mut room[start..start + n_rows * N];
+    // New room is written too: a page that is read first faults twice, and stalls every thread.
+    values.fill(T::zero());
+    Ok(values.as_chunks_mut().0)
+}
+
 /// Rows of `N` zeros that start on cache lines, so that no vector load straddles two.
 pub struct Lanes<T, const N: usize> {
     buffer: Vec<T>,
@@ -170,7 +189,6 @@ pub struct Lanes<T, const N: usize> {
 
 impl<T: Real, const N: usize> Lanes<T, N> {
     pub fn zeros(what: &'static str, n_rows: usize) -> Result<Self> {
-        const LINE: usize = 64;
         let buffer: Vec<T> = zeros(what, n_rows.saturating_mul(N).saturating_add(LINE))?;
         let start = buffer.as_ptr().align_offset(LINE).min(LINE);
         Ok(Self { buffer, span: start..start + n_rows * N })

@@ -111,13 +111,13 @@ impl<T: Real, W: Real> Descent<'_, '_, T, W> {
         // The lanes of a block fill half of AVX2's registers, and one is for the intercept.
         let width = 256 / size_of::<W>() - 1;
         let tasks = ranges(n_tags, width).zip(out.axis_chunks_iter_mut(Axis(1), width));
-        context.map(tasks, |(tags, out)| {
+        context.map_reusing(tasks, |(tags, out), room| {
             let count = tags.len();
             let solved = match (size_of::<W>(), count) {
-                (_, ..16) => self.block::<O, 16>(tags, out, context),
-                (8, _) => self.block::<O, 32>(tags, out, context),
-                (_, ..48) => self.block::<O, 48>(tags, out, context),
-                _ => self.block::<O, 64>(tags, out, context),
+                (_, ..16) => self.block::<O, 16>(tags, out, room, context),
+                (8, _) => self.block::<O, 32>(tags, out, room, context),
+                (_, ..48) => self.block::<O, 48>(tags, out, room, context),
+                _ => self.block::<O, 64>(tags, out, room, context),
             };
             context.report((done.fetch_add(count, Relaxed) + count) as f64 / n_tags as f64);
             solved
@@ -128,10 +128,11 @@ impl<T: Real, W: Real> Descent<'_, '_, T, W> {
         &self,
         tags: Range<usize>,
         mut out: ArrayViewMut2<O>,
+        room: &mut Vec<W>,
         context: &Context,
     ) -> Result<Solved<O>> {
         let lane_of = |tag| tags.contains(&tag).then(|| tag - tags.start);
-        let mut block = Block::<W, N>::new(self.design, &self.problem, lane_of)?;
+        let mut block = Block::<W, N>::new(self.design, &self.problem, lane_of, room)?;
         let outcome = descend(&mut block, self.design.n_rows(), self.stopping, context)?;
         let (found, n_rows) = (block.intercept(), out.nrows());
         let mut squares = vec![O::zero(); self.scored.map_or(0, |_| self.problem.x.n_cols())];

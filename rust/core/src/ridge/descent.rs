@@ -4,7 +4,7 @@
 //! solves for u = √w: the free intercept is b = uᵀA / uᵀA_u, and the fit is A − A_u b.
 
 use super::Problem;
-use crate::matrix::{Lanes, zeros};
+use crate::matrix::{lanes_in, zeros};
 use crate::{Context, Matrix, Real, Result, simd};
 
 /// The chosen rows of X̃, arranged for descent.
@@ -116,19 +116,20 @@ pub struct Arranged<W> {
 pub struct Block<'a, W, const N: usize> {
     design: &'a Design<W>,
     targets: Vec<[u8; N]>,
-    duals: Lanes<W, N>,
-    weights: Lanes<W, N>,
+    duals: &'a mut [[W; N]],
+    weights: &'a mut [[W; N]],
     fit_intercept: bool,
     /// ‖Ỹ‖².
     pub target_size: f64,
 }
 
 impl<'a, W: Real, const N: usize> Block<'a, W, N> {
-    /// `lane_of` gives the lane of each tag in the block.
+    /// `lane_of` gives the lane of each tag in the block. The state is kept in `room`.
     pub fn new<T: Real>(
         design: &'a Design<W>,
         problem: &Problem<T>,
         lane_of: impl Fn(usize) -> Option<usize>,
+        room: &'a mut Vec<W>,
     ) -> Result<Self> {
         let mut targets: Vec<[u8; N]> = zeros("the tags", design.rows.len())?;
         let mut target_size = 0.0;
@@ -139,8 +140,8 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
             }
             target[N - 1] = u8::from(problem.fit_intercept);
         }
-        let duals = Lanes::zeros("the dual variables", design.rows.len())?;
-        let weights = Lanes::zeros("the weights", design.shared.len())?;
+        let state = lanes_in(room, "the weights", design.rows.len() + design.shared.len())?;
+        let (duals, weights) = state.split_at_mut(design.rows.len());
         Ok(Self {
             design,
             targets,
@@ -153,13 +154,13 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
 
     #[inline(always)]
     fn residual(&self, index: usize) -> [W; N] {
-        let (row, weights) = (&self.design.rows[index], self.weights.rows());
+        let (row, weights) = (&self.design.rows[index], &*self.weights);
         let mut sums = [W::zero(); N];
         for &(place, value) in &self.design.entries[row.span.clone()] {
             sums = simd::plus_scaled(sums, value, &weights[place as usize]);
         }
         let Row { root_weight, ridge, .. } = *row;
-        let (target, dual) = (&self.targets[index], &self.duals.rows()[index]);
+        let (target, dual) = (&self.targets[index], &self.duals[index]);
         for lane in 0..N {
             sums[lane] = root_weight * W::of(target[lane].into()) - ridge * dual[lane] - sums[lane];
         }
@@ -181,13 +182,13 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
                         }
                         let (index, row) = (index as usize, &design.rows[index as usize]);
                         let mut change = self.residual(index);
-                        let dual = &mut self.duals.rows_mut()[index];
+                        let dual = &mut self.duals[index];
                         for lane in 0..N {
                             squares[lane] += change[lane] * change[lane];
                             change[lane] *= row.step;
                             dual[lane] += change[lane];
                         }
-                        let weights = self.weights.rows_mut();
+                        let weights = &mut *self.weights;
                         for &(place, value) in &design.entries[row.span.clone()] {
                             let lanes = &mut weights[place as usize];
                             *lanes = simd::plus_scaled(*lanes, value, &change);
@@ -204,7 +205,7 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
     #[inline(always)]
     fn prefetch(&self, near: usize, far: usize) {
         simd::prefetch(&self.design.rows[far..=far]);
-        simd::prefetch(&self.duals.rows()[near]);
+        simd::prefetch(&self.duals[near]);
         simd::prefetch(&self.targets[near]);
         simd::prefetch_lines::<2, _>(&self.design.entries[self.design.rows[near].span.start..]);
     }
@@ -214,7 +215,7 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
             #[inline(always)]
             || {
                 let mut sums = [0.0; N];
-                for (row, dual) in self.design.rows.iter().zip(self.duals.rows()) {
+                for (row, dual) in self.design.rows.iter().zip(&*self.duals) {
                     for lane in 0..N {
                         sums[lane] += (row.root_weight * dual[lane]).wide();
                     }
@@ -253,7 +254,7 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
     /// The scores of one of the `rows`.
     #[inline(always)]
     pub fn score(&self, rows: &Arranged<W>, row: usize, intercept: &[W; N]) -> [W; N] {
-        let (weights, duals, mut sums) = (self.weights.rows(), self.duals.rows(), [W::zero(); N]);
+        let (weights, duals, mut sums) = (&*self.weights, &*self.duals, [W::zero(); N]);
         for &(place, value) in &rows.entries[rows.starts[row]..rows.starts[row + 1]] {
             let place = place as usize;
             let lanes = weights.get(place).unwrap_or_else(|| &duals[place - weights.len()]);
@@ -265,11 +266,10 @@ impl<'a, W: Real, const N: usize> Block<'a, W, N> {
     /// Calls `visit(feature, its weights)` for each feature that the rows use, in no fixed order.
     #[inline(always)]
     pub fn visit_weights(&self, intercept: &[W; N], mut visit: impl FnMut(usize, &[W; N])) {
-        let shared = self.design.shared.iter().zip(self.weights.rows());
+        let shared = self.design.shared.iter().zip(&*self.weights);
         let shared = shared.map(|(&(feature, scale), lanes)| (feature, scale, lanes));
         let lone = self.design.lone.iter();
-        let lone =
-            lone.map(|&(feature, row, scale)| (feature, scale, &self.duals.rows()[row as usize]));
+        let lone = lone.map(|&(feature, row, scale)| (feature, scale, &self.duals[row as usize]));
         for (feature, scale, lanes) in shared.chain(lone) {
             let mut weights = simd::plus_scaled(*lanes, -lanes[N - 1], intercept);
             for weight in &mut weights {

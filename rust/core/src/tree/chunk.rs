@@ -41,7 +41,8 @@ pub fn fit(
     }
     let design = Design::<f32>::new(&problem, rows, context)?;
     let lane_of = |tag| outputs.contains(&tag).then(|| tag - outputs.start);
-    let mut block = Block::<f32, LANES>::new(&design, &problem, lane_of)?;
+    let room = &mut Vec::new();
+    let mut block = Block::<f32, LANES>::new(&design, &problem, lane_of, room)?;
     descend(&mut block, rows.len(), stopping, context)?;
     let intercept = block.intercept();
     // Features come in no fixed order, so their kept weights are gathered first and sorted after.
