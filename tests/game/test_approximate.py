@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import NearestNeighbors
 
 from scantly import GAMEClassifier
+from scantly._core import game
 from scantly._game import approximate, graph, problem
 from scantly._support.runtime import Job
 
@@ -57,6 +58,31 @@ def test_the_stated_share_of_neighbours_is_found_at_any_scale(case):
     assert approximate.RECALL - 0.02 < recall(found, X) < 1
     X = X.astype(np.float64)
     assert_allclose(distances, ((X[found] - X[:, None]) ** 2).sum(axis=2))
+
+
+def three_cells():
+    random = np.random.default_rng(0)
+    centres, offsets = (random.normal(size=(n, 20)).astype(np.float32) for n in (3, 704))
+    starts = np.array([0, 700, 700, 704], np.uint32)
+    return approximate._Cells(centres, starts, np.repeat([0, 2], [700, 4]), offsets)
+
+
+def test_a_scan_finds_the_nearest_rows_of_just_the_cells_visited():
+    cells = three_cells()
+    rows, points = cells.points(np.arange(704)), cells.points(np.arange(600)) / 2
+    tours = np.array([[0, 1], [2, 0], [1, 2]], np.uint32)[np.arange(600) % 3]
+    distances = ((points[:, None].astype(float) - rows) ** 2).sum(axis=2)
+    distances[~(tours[:, :, None] == cells.cell_of).any(axis=1)] = np.inf
+    wanted = np.where(np.isinf(np.sort(distances)), game.NOBODY, distances.argsort())[:, :6]
+    assert_array_equal(game.search_cells(cells, points, tours, 6, Job(1)), wanted)
+
+
+def test_the_kernels_refuse_rows_and_cells_that_do_not_exist():
+    cells, far = three_cells(), np.full((704, 1), 704, np.uint32)
+    with pytest.raises(ValueError, match="out of range"):
+        game.search_cells(cells, cells.offsets, far, 1, Job(1))
+    with pytest.raises(ValueError, match="out of range"):
+        game.neighbor_distances(cells.offsets, far, Job(1))
 
 
 def test_threads_change_nothing():

@@ -9,7 +9,6 @@ from scipy.sparse.csgraph import connected_components, depth_first_order, minimu
 from scipy.spatial import KDTree
 
 from scantly._core import game
-from scantly._game.approximate import approximate_neighbors
 from scantly._support.memory import require_memory
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix, as_matrix
@@ -20,7 +19,6 @@ _TREE_ROWS = 20_000
 _ROWS_PER_QUERY = 20_000
 APPROXIMATE_ROWS = 50_000
 """From here on, comparing all pairs takes longer than the rest of a fit."""
-_VALUES_AT_ONCE = 2**17
 
 
 def nearest_neighbors(X: Matrix, n_neighbors: int, job: Job) -> tuple[NDArray, NDArray]:
@@ -39,13 +37,15 @@ def nearest_neighbors(X: Matrix, n_neighbors: int, job: Job) -> tuple[NDArray, N
     few_columns = n_columns <= _TREE_COLUMNS
     if sp.issparse(X) or n_rows < (_TREE_ROWS if few_columns else APPROXIMATE_ROWS):
         return game.nearest_neighbors(X, k, job)
-    neighbors = (_tree_neighbors if few_columns else approximate_neighbors)(X, k, job)
-    distances, step = np.empty((n_rows, k)), max(1, _VALUES_AT_ONCE // (k * n_columns))
-    for start in range(0, n_rows, step):
-        rows = slice(start, start + step)
-        differences = np.subtract(X[neighbors[rows]], X[rows, None], dtype=np.float64)
-        distances[rows] = np.einsum("ijk,ijk->ij", differences, differences)
-    return neighbors.astype(np.uint32), distances
+    if few_columns:
+        neighbors = _tree_neighbors(X, k, job)
+    else:
+        # Only large sets pay for loading Faiss.
+        from scantly._game.approximate import approximate_neighbors
+
+        neighbors = approximate_neighbors(X, k, job)
+    neighbors = np.ascontiguousarray(neighbors, np.uint32)
+    return neighbors, game.neighbor_distances(X, neighbors, job)
 
 
 def _tree_neighbors(X: NDArray, k: int, job: Job) -> NDArray:

@@ -11,6 +11,9 @@ use crate::matrix::{row_of, zero_matrix, zeros};
 use crate::simd::{dispatch, dot};
 use crate::{Context, CsrBuf, Matrix, Real, Result};
 
+/// A multiple of the 96 rows that the matrix product's widest kernel takes at a time.
+pub const TILE: usize = 288;
+
 /// The weighted mean of some rows, and their mean squared distance from it.
 pub struct Spread {
     pub center: Vec<f64>,

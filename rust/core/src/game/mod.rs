@@ -1,6 +1,8 @@
 //! GAME (Syed and Taskar, 2010): logistic regression against an adversary who picks the labels.
 
 mod adversary;
+mod best;
+mod cells;
 mod distances;
 mod joint;
 mod lanes;
@@ -16,7 +18,9 @@ mod weights;
 mod width;
 mod worst_case;
 
-pub use neighbors::nearest_neighbors;
+pub use best::NOBODY;
+pub use cells::Cells;
+pub use neighbors::{nearest_neighbors, neighbor_distances};
 pub use nystrom::{FeatureMap, kernel_scores, nystrom};
 pub use regularizer::Regularizer;
 pub use schedule::Stopping;

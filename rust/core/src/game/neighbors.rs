@@ -6,109 +6,18 @@
 
 use std::sync::Mutex;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 
-use super::distances::{Anchors, Points, Spread, between, exact};
+use super::best::Best;
+use super::distances::{Anchors, Points, Spread, TILE, between, exact};
 use crate::context::ranges;
-use crate::matrix::zeros;
+use crate::error::check_size;
+use crate::matrix::{row_of, values_mut, zero_matrix, zeros};
 use crate::simd::dispatch;
 use crate::{Context, Error, Matrix, Real, Result};
 
-/// A multiple of the 96 rows that the matrix product's widest kernel takes at a time.
-const TILE: usize = 288;
-/// Distances are tested against the current limit this many at a time.
-const RUN: usize = 16;
 /// f32 is trusted for squared distances above this share of the row's squared norm.
 const TRUSTED: f32 = 1e-3;
-const NOBODY: u32 = u32::MAX;
-
-/// The best `k` so far for a block of rows, each list in rising order.
-struct Best<W> {
-    k: usize,
-    /// Each row's k-th distance.
-    limits: Vec<W>,
-    lists: Vec<(W, u32)>,
-}
-
-impl<W: Real> Best<W> {
-    fn new(n_rows: usize, k: usize) -> Self {
-        let lists = vec![(W::infinity(), NOBODY); n_rows * k];
-        Self { k, limits: vec![W::infinity(); n_rows], lists }
-    }
-
-    #[inline(always)]
-    fn offer(&mut self, row: usize, distance: W, other: usize) {
-        let (list, entry) = (&mut self.lists[row * self.k..][..self.k], (distance, other as u32));
-        let mut place = self.k;
-        while place > 0 && entry < list[place - 1] {
-            if place < self.k {
-                list[place] = list[place - 1];
-            }
-            place -= 1;
-        }
-        if place < self.k {
-            list[place] = entry;
-            self.limits[row] = list[self.k - 1].0;
-        }
-    }
-
-    /// Offers one row the rows from `first` on, at these distances.
-    #[inline(always)]
-    fn offer_row(&mut self, row: usize, distances: &[W], first: usize) {
-        let (runs, rest) = distances.as_chunks::<RUN>();
-        for (run, start) in runs.iter().zip((first..).step_by(RUN)) {
-            for lane in Hits::of(run, &[self.limits[row]; RUN]) {
-                self.offer(row, run[lane], start + lane);
-            }
-        }
-        for (&distance, other) in rest.iter().zip(first + runs.len() * RUN..) {
-            self.offer(row, distance, other);
-        }
-    }
-
-    /// Offers every row the row `other`, at these distances.
-    #[inline(always)]
-    fn offer_column(&mut self, distances: &[W], other: usize) {
-        let (runs, rest) = distances.as_chunks::<RUN>();
-        for (at, run) in runs.iter().enumerate() {
-            for lane in Hits::of(run, &self.limits.as_chunks().0[at]) {
-                self.offer(at * RUN + lane, run[lane], other);
-            }
-        }
-        for (&distance, row) in rest.iter().zip(runs.len() * RUN..) {
-            self.offer(row, distance, other);
-        }
-    }
-
-    fn neighbors(&self) -> impl Iterator<Item = u32> {
-        self.lists.iter().map(|&(_, other)| other)
-    }
-}
-
-/// The lanes of a run that are within their limits.
-struct Hits(u32);
-
-impl Hits {
-    #[inline(always)]
-    fn of<W: Real>(run: &[W; RUN], limits: &[W; RUN]) -> Self {
-        let mut bits = 0;
-        for lane in 0..RUN {
-            bits |= u32::from(run[lane] <= limits[lane]) << lane;
-        }
-        Self(bits)
-    }
-}
-
-impl Iterator for Hits {
-    type Item = usize;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        let lane = (self.0 != 0).then_some(self.0.trailing_zeros() as usize);
-        self.0 &= self.0.wrapping_sub(1);
-        lane
-    }
-}
 
 /// The `k` nearest other rows of each row, and their squared distances. Both are rows × k.
 pub fn nearest_neighbors<X: Real>(
@@ -140,23 +49,38 @@ pub fn nearest_neighbors<X: Real>(
         let slots = doubtful.iter().flat_map(|row| row * k..(row + 1) * k);
         slots.zip(found.iter().flatten()).for_each(|(slot, &other)| neighbors[slot] = other);
     }
+    let neighbors = Array2::from_shape_vec((n_rows, k), neighbors).expect("the length is rows × k");
+    let distances = neighbor_distances(x, neighbors.view(), context)?;
+    Ok((neighbors, distances))
+}
 
-    let mut distances: Vec<f64> = zeros("the neighbours", neighbors.len())?;
-    let tasks = distances.chunks_mut(TILE * k).zip(neighbors.chunks(TILE * k)).enumerate();
-    context.for_each(tasks, |(block, (distances, neighbors))| {
+/// The exact squared distance from each row to each row in its list.
+pub fn neighbor_distances<X: Real>(
+    x: Matrix<X>,
+    neighbors: ArrayView2<u32>,
+    context: &Context,
+) -> Result<Array2<f64>> {
+    check_size("the neighbours", neighbors.nrows(), x.n_rows())?;
+    if neighbors.iter().any(|&other| other as usize >= x.n_rows()) {
+        return Err(Error::Structure("a neighbour is out of range".into()));
+    }
+    let mut distances = zero_matrix("the neighbours", x.n_rows(), neighbors.ncols())?;
+    let k = neighbors.ncols().max(1);
+    let tasks = ranges(x.n_rows(), TILE).zip(values_mut(&mut distances).chunks_mut(TILE * k));
+    context.for_each(tasks, |(rows, distances)| {
         dispatch(
             #[inline(always)]
             || {
-                for (slot, (distance, &other)) in distances.iter_mut().zip(neighbors).enumerate() {
-                    *distance = exact(x, block * TILE + slot / k, other as usize);
+                for (row, distances) in rows.zip(distances.chunks_mut(k)) {
+                    for (distance, &other) in distances.iter_mut().zip(row_of(neighbors, row)) {
+                        *distance = exact(x, row, other as usize);
+                    }
                 }
             },
         );
         Ok(())
     })?;
-    let shaped = "the length is rows × k";
-    let neighbors = Array2::from_shape_vec((n_rows, k), neighbors).expect(shaped);
-    Ok((neighbors, Array2::from_shape_vec((n_rows, k), distances).expect(shaped)))
+    Ok(distances)
 }
 
 fn search_tiles(points: &Points<f32>, k: usize, context: &Context) -> Result<Vec<Best<f32>>> {
