@@ -46,7 +46,7 @@ def kind_of(column: Any) -> str:
 
 def read_texts(column: Any, name: str, *, numbers_too: bool = True) -> list[str]:
     if type(column) is list and set(map(type, column)) == {str}:
-        return column
+        return column.copy()
     texts = _cells(column)
     for row, cell in enumerate(texts):
         if not (cell is None or isinstance(cell, str) or (numbers_too and isinstance(cell, Real))):

@@ -157,9 +157,9 @@ class FlatLearner:
         return _single(model)
 
     def _fold_fit(self, noise: Noise, fold: Fold, job: Job) -> _FoldFit:
-        return self._cached(_ridge_of(noise), fold, lambda: self._fit_fold(noise, fold, job))
+        return self._cached(_ridge_of(noise), fold, lambda: self._solve_fold(noise, fold, job))
 
-    def _fit_fold(self, noise: Noise, fold: Fold, job: Job) -> _FoldFit:
+    def _solve_fold(self, noise: Noise, fold: Fold, job: Job) -> _FoldFit:
         problem, (variance, squares) = self.problem, self._variance(noise, fold, job)
         if noise.per_feature_noise:
             plain = self._fold_fit(replace(noise, per_feature_noise=False), fold, job)
