@@ -157,5 +157,7 @@ class Desk:
         return next(iter(plan.values()), None)
 
     def _question(self, row: int, reason: str) -> Question:
-        review = self._learner.plan.review
-        return Question(row, reason, review._suggestions([row], _SUGGESTIONS[review.task])[row])
+        review, _, best = self._learner.plan
+        if row not in best:
+            best = review._suggestions([row], _SUGGESTIONS[review.task])
+        return Question(row, reason, best[row])

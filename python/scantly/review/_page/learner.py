@@ -5,10 +5,11 @@ from dataclasses import replace
 from threading import Event, RLock, Thread
 from typing import NamedTuple
 
+from scantly.review._answers import Label
 from scantly.review._models import Model
 from scantly.review._review import Question, Review
 
-_QUESTIONS_AHEAD = 30
+_QUESTIONS_AHEAD, _SPARE_ROWS = 30, 200
 _MOST_REST_SECONDS = 10
 
 
@@ -16,6 +17,8 @@ class Plan(NamedTuple):
     review: Review
     """The review as it stood, with its model fitted. Nothing changes it any more."""
     questions: list[Question]
+    spare: dict[int, dict[Label, float]]
+    """Suggestions for the coming random rows, which are asked once the questions run out."""
 
     def model_for(self, row: int) -> Model | None:
         """The model behind the row's suggestions, which has not seen a doubtful label."""
@@ -43,7 +46,9 @@ class Learner:
         self._wanted.set()
 
     def _plan(self, review: Review) -> Plan:
-        return Plan(review, review.ask(_QUESTIONS_AHEAD, self._n_suggestions))
+        questions = review.ask(_QUESTIONS_AHEAD, self._n_suggestions)
+        coming = review._sample.coming(review._answers, _SPARE_ROWS)
+        return Plan(review, questions, review._suggestions(coming, self._n_suggestions))
 
     def _run(self) -> None:
         while self._wanted.wait() and not self._stopped.is_set():

@@ -21,13 +21,17 @@ export async function call(name, body) {
   throw new Failure(result?.error ?? "That failed. The terminal may say why.", response.status);
 }
 
-// For slow extras. One request is out at a time, and one that a later one overtakes gives null, so
-// that they never pile up in front of an answer.
+const drawn = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+
+// For slow extras, which wait until the row is drawn. One request is out at a time, and one that a
+// later one overtakes gives null, so that they never pile up in front of an answer.
 export function whenIdle(name) {
   let [last, nAsked] = [Promise.resolve(), 0];
   return (body) => {
     const turn = ++nAsked;
-    last = last.then(() => (turn === nAsked ? call(name, body).catch(() => null) : null));
+    last = last
+      .then(drawn)
+      .then(() => (turn === nAsked ? call(name, body).catch(() => null) : null));
     return last;
   };
 }
