@@ -62,7 +62,7 @@ def quality_against_time(
         for label, point in points.items():
             if label in ours:
                 axes.plot(*point, "o", color="#1f6fb4", markersize=9)
-                axes.annotate(label, point, (7, -3), textcoords="offset points", weight="bold")
+                axes.annotate(label, point, (-4, 7), textcoords="offset points", weight="bold")
             else:
                 legend = None if label in styles else label
                 marker, colour = styles.setdefault(
