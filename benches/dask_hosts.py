@@ -113,6 +113,8 @@ def main() -> None:
     add_choice(parser, "--sets", CASES)
     names = parser.parse_args().sets
     header = ["data", "model", "rows", "workers lost", "quality", "client's peak MB", "model MB"]
+    # The namespaces cannot download the encoder, and Classifier would go on without it.
+    scantly.Encoder().transform([""])
     with hosts.network():
         print_table("On the cluster / in memory", header, map(_row, names))
 
