@@ -60,8 +60,9 @@ def type_label(page, text):
 def go_to(page, row):
     page.keyboard.press("g")
     page.keyboard.type(f"{row + 2}\n")
+    # The row before may have had the same reason, so wait for the number too.
+    expect(page.locator("#row")).to_have_text(re.compile(rf"^\D*{row + 2}\b"))
     expect(page.locator("#reason")).to_have_text("You opened this row")
-    assert shown_row(page) == row
 
 
 def export(page):
