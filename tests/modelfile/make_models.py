@@ -1,7 +1,8 @@
-"""Writes the models that every later release must load: python tests/modelfile/make_models.py
+"""Writes the models that every later release must load.
 
-It adds the files that are absent, and must run on the code of that format's release. The data is
-generated, and each model's inputs and scores are stored beside it.
+In tests/, run `python -c "from modelfile.make_models import record; record()"`. It adds the files
+that are absent, and must run on the code of that format's release. The data is generated, and each
+model's inputs and scores are stored beside it.
 """
 
 import csv
@@ -35,15 +36,25 @@ def generate(n_rows=60):
     return texts, (signal + random.random(signal.shape)).round(2), tags
 
 
-def trained_by_the_command(columns, labels, *options):
+class LetterCounts:
+    """An encoder of the user's own, which a pickle holds and a model file does not."""
+
+    def encode(self, texts):
+        return np.array([[text.count(letter) + 0.1 for letter in "aeiorltd"] for text in texts])
+
+
+def trained_by_the_command(columns, labels, *options, command="train"):
     with tempfile.TemporaryDirectory() as folder:
         data, model = Path(folder, "data.csv"), Path(folder, "model")
+        outputs = ["-o", str(model)]
+        if command == "fill":
+            outputs = ["-o", str(Path(folder, "copy.csv")), "--save-model", str(model)]
         with data.open("w", newline="", encoding="utf-8") as file:
             cells = ["|".join(sorted(row or ())) for row in labels]
             rows = zip(*columns.values(), cells, strict=True)
             csv.writer(file).writerows([(*columns, "label"), *rows])
         with suppress(SystemExit):
-            main(["train", str(data), "-o", str(model), *options])
+            main([command, str(data), *outputs, *options])
         return scantly.load(model)
 
 
@@ -80,11 +91,60 @@ def more_models(texts, numbers, tags, classes):
     }
 
 
+def front_doors(texts, numbers, tags, classes):
+    """Both estimators with and without an encoder, from Python, `train` and `fill`."""
+    words, table = {"words": texts}, {"words": texts, "size": numbers[:, 0].tolist()}
+    mixed = table | {"shop": [f"shop {len(row)}" for row in tags]}
+    one_each = [{row[0]} if place % 3 else None for place, row in enumerate(tags)]
+    some_tags = [row if place % 3 else [] for place, row in enumerate(tags)]
+    described = {name: f"about {own}" for name, own in WORDS.items()} | {"cake": None}
+    rejected = [[name for name in ["soup"] if name not in row] for row in tags]
+    models = {
+        "classifier-numbers": (scantly.Classifier().fit(numbers, classes), numbers.tolist()),
+        "classifier-sparse": (
+            scantly.Classifier().fit(sp.csr_matrix(numbers * (numbers > 0.7)), classes),
+            numbers.tolist(),
+        ),
+        "classifier-prior": (
+            scantly.Classifier(encoder=None, class_prior=[0.5, 0.3, 0.2]).fit(texts, one_each),
+            texts,
+        ),
+        "classifier-names": (scantly.Classifier(vocabulary=described).fit(texts), texts),
+        "tagger-names": (
+            scantly.Tagger(encoder="auto", vocabulary=described).fit(texts, None),
+            texts,
+        ),
+        "tagger-kernel": (scantly.Tagger(kernel=True).fit(texts, tags, rejected=rejected), texts),
+        "classifier-object": (
+            scantly.Classifier(encoder=LetterCounts()).fit(texts, one_each),
+            texts,
+        ),
+        "tagger-object": (scantly.Tagger(encoder=LetterCounts()).fit(texts, tags), texts),
+        "tagger-encoder": (scantly.Tagger(encoder=scantly.Encoder()).fit(texts, tags), texts),
+        "tagger-table-encoder": (scantly.Tagger(encoder="auto").fit(mixed, tags), mixed),
+        "command-tag-encoder": (trained_by_the_command(words, tags, "--encoder", "auto"), texts),
+        "command-classify-encoder": (
+            trained_by_the_command(words, one_each, "--task", "classify", "--encoder", "auto"),
+            texts,
+        ),
+    }
+    for name, encoder in [("words", None), ("encoder", scantly.Encoder())]:
+        for kind, X in [("text", texts), ("table", mixed)]:
+            model = scantly.Classifier(encoder=encoder).fit(X, classes)
+            models[f"classifier-{kind}-{name}"] = (model, X)
+        option = ("--encoder", "auto" if encoder else "none")
+        for task, labels in [("classify", one_each), ("tag", some_tags)]:
+            model = trained_by_the_command(words, labels, "--task", task, *option, command="fill")
+            models[f"fill-{task}-{name}"] = (model, texts)
+    filled = trained_by_the_command(table, one_each, "--encoder", "none", command="fill")
+    return models | {"fill-classify-table": (filled, table)}
+
+
 def first_rows(X):
     return {name: first_rows(X[name]) for name in X} if isinstance(X, dict) else X[:N_NEW]
 
 
-def fitted_models():
+def fitted_models(kinds=(more_models,)):
     """Each model by name, with rows to predict."""
     texts, numbers, tags = generate()
     classes = [set(row) if place % 3 else None for place, row in enumerate(tags)]
@@ -104,8 +164,9 @@ def fitted_models():
     many_tags = [[*row, f"t{place}", f"u{place % 20}"] for place, row in enumerate(tags)]
     new_table = first_rows(table)
     models = {name: (model, numbers[:N_NEW].tolist()) for name, model in on_numbers.items()}
-    more = more_models(texts, numbers, tags, classes)
-    models |= {name: (model, first_rows(X)) for name, (model, X) in more.items()}
+    for kind in kinds:
+        more = kind(texts, numbers, tags, classes)
+        models |= {name: (model, first_rows(X)) for name, (model, X) in more.items()}
     classifier = trained_by_the_command(table, classes, "--task", "classify")
     return models | {
         "tagger-text": (scantly.Tagger().fit(texts, tags), [*texts[:N_NEW], "CAFÉ, Rye!", ""]),
@@ -116,16 +177,21 @@ def fitted_models():
     }
 
 
-def outputs(model, X):
-    methods = ("predict", "decision_function", "predict_proba")
+def outputs(model, X, methods=("predict", "decision_function", "predict_proba", "novelty")):
     results = {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
     return {name: r.tolist() if hasattr(r, "tolist") else r for name, r in results.items()}
+
+
+def has_sets(model):
+    return hasattr(model, "predict_set") and bool(model.report_.get("held_out_rows"))
 
 
 def other_objects():
     """What else people pickle."""
     texts, numbers, tags = generate()
     tagger = scantly.Tagger().fit(texts, tags)
+    review = scantly.Review(texts, task="tag", encoder=None)
+    review.answer(0, tags[0])
     return {
         "unfitted": [scantly.Tagger(top_k=2), scantly.RMCV(), scantly.GAMEClassifierCV()],
         "moments": scantly.Moments().update(numbers, tags),
@@ -134,13 +200,19 @@ def other_objects():
         "explanation": tagger.explain(texts[0], "soup"),
         "dataset": scantly.io.read(BytesIO(b"text,tags\nRye loaf,bread\nGreen tea,drink\n")),
         "limits": scantly.io.Limits(),
+        "classifier": scantly.Classifier(encoder=None),
+        "encoder": scantly.Encoder(),
+        "wrong": tagger.wrong_labels(texts, tags[1:] + tags[:1], limit=2),
+        "questions": review.ask(2),
+        "steps": review.steps,
     }
 
 
-if __name__ == "__main__":
+def record():
     PICKLES.mkdir(parents=True, exist_ok=True)
-    for name, (model, X) in fitted_models().items():
-        results = json.dumps({"X": X, **outputs(model, X)}) + "\n"
+    for name, (model, X) in fitted_models([more_models, front_doors]).items():
+        sets = {"predict_set": model.predict_set(X)} if has_sets(model) else {}
+        results = json.dumps({"X": X, **outputs(model, X), **sets}) + "\n"
         if not (FOLDER / f"{name}.scantly").exists():
             model.save(FOLDER / f"{name}.scantly")
             (FOLDER / f"{name}.json").write_text(results)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 import scantly
-from modelfile.make_models import generate, outputs
+from modelfile.make_models import LetterCounts, generate, outputs
 
 MODELS = Path(__file__).parents[1] / "modelfile"
 FILES = sorted(MODELS.glob("version*/*.scantly"))
@@ -22,21 +22,34 @@ def each_of(paths):
     return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(MODELS)))
 
 
+def own_encoder(path):
+    return LetterCounts() if path.stem.endswith("-object") else None
+
+
 def opened(path):
-    return scantly.load(path) if path.suffix == ".scantly" else pickle.loads(path.read_bytes())
+    if path.suffix == ".scantly":
+        return scantly.load(path, own_encoder(path))
+    return pickle.loads(path.read_bytes())
 
 
 @each_of(FILES + PICKLES)
 def test_the_scores_stay_the_same_also_when_stored_again(path, tmp_path):
     expected = json.loads(path.with_suffix(".json").read_text())
     model, X, predicted = opened(path), expected.pop("X"), expected.pop("predict")
+    sets = expected.pop("predict_set", None)
     model.save(tmp_path / "again")
-    for each in (model, scantly.load(tmp_path / "again"), pickle.loads(pickle.dumps(model))):
-        found = outputs(each, X)
+    again = scantly.load(tmp_path / "again", own_encoder(path))
+    # An encoder's last digits depend on the processor.
+    slack = 1e-3 if getattr(model, "report_", {}).get("encoder") else 1e-5
+    for each in (model, again, pickle.loads(pickle.dumps(model))):
+        found = outputs(each, X, ["predict", *expected])
         assert found["predict"] == predicted
+        assert sets is None or each.predict_set(X) == sets
         for method, scores in expected.items():
-            assert_allclose(found[method], scores, rtol=1e-5, atol=1e-6)
-    assert clone(model).get_params() == model.get_params()
+            assert_allclose(found[method], scores, rtol=slack, atol=slack / 10)
+    ours, cloned = model.get_params(), clone(model).get_params()
+    assert type(cloned.pop("encoder", None)) is type(ours.pop("encoder", None))
+    assert cloned == ours
 
 
 @each_of([path for path in FILES + PICKLES if "tagger-" in path.stem or "-tag" in path.stem])
@@ -49,10 +62,19 @@ def test_a_stored_tagger_suggests_and_explains(path):
     assert model.explain(third, best[2, 0]).raised
 
 
+@each_of([path for path in FILES + PICKLES if path.stem.startswith(("classifier", "fill-class"))])
+def test_a_stored_classifier_doubts_and_explains(path):
+    model, X = opened(path), json.loads(path.with_suffix(".json").read_text())["X"]
+    best = model.predict(X)
+    third = {name: X[name][2] for name in X} if isinstance(X, dict) else X[2]
+    assert model.explain(third, best[2]).raised
+    assert model.report_["heads"]
+
+
 @pytest.mark.parametrize("paths", [FILES, PICKLES], ids=["files", "pickles"])
 def test_every_estimator_is_among_them(paths):
     models = list(map(opened, paths))
-    names = {"FastTag", "GAMEClassifier", "GAMEClassifierCV", "MCF", "RMCV", "Tagger"}
+    names = {"Classifier", "FastTag", "GAMEClassifier", "GAMEClassifierCV", "MCF", "RMCV", "Tagger"}
     assert {type(model).__name__ for model in models} >= names
     chosen = [model.report_["chosen"] for model in models if isinstance(model, scantly.Tagger)]
     assert any(each["character_share"] for each in chosen)
@@ -79,3 +101,12 @@ def test_other_pickled_objects_still_work(path):
     assert stored["dataset"].tags == [["bread"], ["drink"]]
     assert stored["dataset"].Y.toarray().tolist() == [[1, 0], [0, 1]]
     assert stored["limits"] == scantly.io.Limits()
+
+
+def test_the_pickled_objects_of_the_second_release_still_work():
+    stored = opened(MODELS / "version2" / "others.pickle")
+    assert len(stored["classifier"].fit(TEXTS, [row[0] for row in TAGS]).classes_) == 3
+    assert stored["encoder"].transform(TEXTS[:2]).shape == (2, 384)
+    assert stored["wrong"][0]._fields == ("row", "given", "suggested", "score")
+    assert stored["questions"][0]._fields == ("row", "reason", "suggestions")
+    assert stored["steps"][0].accept == tuple(TAGS[0])
