@@ -1,8 +1,5 @@
-from io import BytesIO
-
 import pytest
 
-from scantly import io
 from scantly._workflow.tasks import read_for
 
 
@@ -20,7 +17,8 @@ from scantly._workflow.tasks import read_for
     ],
 )
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_the_labels_show_the_task(cells, task, first):
+def test_the_labels_show_the_task(tmp_path, cells, task, first):
     lines = ["text,label", *(f'row number {n},"{cell}"' for n, cell in enumerate(cells * 4))]
-    data, found = read_for(None, lambda more: io.read(BytesIO("\n".join(lines).encode()), **more))
+    (path := tmp_path / "a.csv").write_text("\n".join(lines))
+    data, found = read_for(None, path, {}, by_content=True)
     assert (found, data.tags[0]) == (task, first)

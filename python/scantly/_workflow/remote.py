@@ -45,7 +45,7 @@ class _Files(NamedTuple):
 
 def _read(order: Parcel) -> _Files:
     path, task, reading, unlabeled, seed = order.contents
-    heard = Heard.in_turn(tasks.read_for, task, lambda more: io.read(path, **more | reading))
+    heard = Heard.in_turn(tasks.read_for, task, path, reading, False)
     data = heard.result[0]
     facts = data.notes, data.layout, data._feature_names, type(data.X), bool(data.Y.nnz)
     file = File(path, summarise(data, tasks.NOUNS[task]), *facts)

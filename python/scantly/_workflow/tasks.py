@@ -2,23 +2,36 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Collection
 from itertools import chain
 from typing import Any
 
 from scantly.io import Dataset
+from scantly.io._read import read_sheet
 
 NOUNS = {"tag": "tag", "classify": "class"}
 # Among classes, a|b marks a doubt. More such cells than this are lists of tags.
 _MOST_DOUBTS = 0.2
 
 
-def read_for(task: str | None, read: Callable[[dict[str, Any]], Dataset]) -> tuple[Dataset, str]:
-    """The data as the task needs it, and the task. `read` takes options of `io.read`."""
+def read_for(
+    task: str | None,
+    source: Any,
+    reading: dict[str, Any],
+    by_content: bool,
+    unlabeled: Collection[str] = (),
+    vocabulary: Collection[str] = (),
+) -> tuple[Dataset, str]:
+    """The data as the task needs it, with its `cells`, and the task.
+
+    `source` and `reading` are arguments of `io.read`. With `by_content`, what the columns hold
+    outranks their names; `unlabeled` then counts as empty, and `vocabulary` shows the labels.
+    """
     if task is None:
         with warnings.catch_warnings(action="ignore"):
-            task = "tag" if _holds_tags(read({})) else "classify"
-    return read({"tag_separator": "|"} if task == "classify" else {}), str(task)
+            task = "tag" if _holds_tags(read_sheet(source, **reading)) else "classify"
+    bars = {"tag_separator": "|"} if task == "classify" else {}
+    return read_sheet(source, **bars | reading), str(task)
 
 
 def _holds_tags(data: Dataset) -> bool:

@@ -70,7 +70,7 @@ def read_for_task(
     to_tidy: bool = False,
 ) -> tuple[io.Dataset, str]:
     """The data, and "tag" or "classify": `task`, or else what the labels look like."""
-    data, found = tasks.read_for(task, lambda more: io.read(source_of(path), **more | reading))
+    data, found = tasks.read_for(task, source_of(path), reading, by_content=to_tidy)
     if to_tidy:
         # Tidying joins most labels that look alike, and tells of the rest.
         untrue = notes_on_twins(data.tag_names)

@@ -20,6 +20,7 @@ from scantly.io._names import (
     require_columns,
 )
 from scantly.io._numbers import holds_numbers, vector_length
+from scantly.io._ours import our_columns
 from scantly.io._source import Source
 
 _TAG_PREFIX = re.compile(r"(tag|label|class|topic|category|genre|subject)[ :.].+")
@@ -94,7 +95,7 @@ def choose_columns(source: Source, columns: list[Column], export: Export) -> Non
     """Complete the layout of a table, given its first rows."""
     names, by_name = _names(columns), {column.name: column for column in columns}
     ids, features = _id_column(source, columns, export), _named_features(source, names)
-    ours = _written_by_fill(names)
+    ours = our_columns(names)
     taken = {*ids, *(features[0] + features[1] if features else ())}
     free = [column for column in columns if column.name not in taken]
     in_training = _tags_of_training(source, free)
@@ -153,17 +154,6 @@ def choose_columns(source: Source, columns: list[Column], export: Export) -> Non
         date_columns=dates,
         vector_columns=vectors,
     )
-
-
-def _written_by_fill(names: list[str]) -> set[str]:
-    """A model must not learn from the suggestions that an earlier one added to the file."""
-    ours: set[str] = set()
-    for place, name in enumerate(names):
-        if found := re.fullmatch(r"suggested(_\d+)?", name):
-            added = [word + (found[1] or "") for word in ("confidence", "flag", "reviewed")]
-            if names[place + 1 : place + 2] == added[:1]:
-                ours |= {name, *set(added).intersection(names[place : place + 4])}
-    return ours
 
 
 def _is_unusual_category(column: Column) -> bool:

@@ -49,6 +49,8 @@ class Dataset:
     # For pickles from before these were kept.
     lines: list[int] | None = None
     origin: dict[str, Any] = {}  # noqa: RUF012
+    # A table's raw cells by column, which only `read_sheet` keeps.
+    cells: dict[str, Sequence[Any]] = {}  # noqa: RUF012
 
     def __init__(
         self,
@@ -168,6 +170,12 @@ def join(parts: Sequence[Dataset], rows: slice | list[int] | None = None) -> Dat
         origin=last.origin,
         rejected=gather("rejected") if any("rejected" in vars(part) for part in parts) else None,
     )
+
+
+def joined_cells(parts: Sequence[tuple[dict[str, Sequence[Any]], int]]) -> dict[str, Sequence[Any]]:
+    """Pieces of a table and their lengths as one table. Records need not all have the same keys."""
+    names = dict.fromkeys(name for table, _ in parts for name in table)
+    return {name: [c for table, n in parts for c in table.get(name, [None] * n)] for name in names}
 
 
 def in_batches(parts: Iterable[Dataset], size: int) -> Iterator[Dataset]:

@@ -14,7 +14,7 @@ from scantly._support.wording import excerpt, listing
 from scantly.io._cells import as_text, presence, tidy
 from scantly.io._names import plain
 from scantly.io._numbers import ELIDED
-from scantly.io._source import Source
+from scantly.io._source import Reading
 
 _IN_ANGLES = re.compile(r"(?:<[^<>]+>[\s,;|]*)+")
 _HASHTAGS = re.compile(r"#[^\s,;|]+(?:\s+#[^\s,;|]+)+")
@@ -33,7 +33,7 @@ _FLAGS = re.compile(r"[01](\.0*(e\+00)?)?|true|false|[tf]|", re.IGNORECASE)
 _SCORE = re.compile(r"-?\d(\.\d*)?(e[-+]\d+)?|true|false|[tf]|", re.IGNORECASE)
 
 
-def unpack(source: Source, column: Sequence[Any]) -> list[str | list[str]]:
+def unpack(source: Reading, column: Sequence[Any]) -> list[str | list[str]]:
     """The tags of each cell that is a list, and the text of the others."""
     texts = {cell for cell in column if isinstance(cell, str)}
     parsed = {text: _parse(source, text.strip()) for text in texts}
@@ -54,7 +54,7 @@ def unpack(source: Source, column: Sequence[Any]) -> list[str | list[str]]:
         raise source.error(f"the nesting of its tags is {source.above('max_depth')}") from None
 
 
-def _parse(source: Source, text: str) -> Any:
+def _parse(source: Reading, text: str) -> Any:
     if _IN_ANGLES.fullmatch(text) and text != "<NA>":
         return re.findall(r"<([^<>]+)>", text)
     if text.startswith("__label__"):
@@ -93,7 +93,7 @@ def _is_on(flag: Any) -> bool:
     return as_text(flag).lower()[:1] in ("1", "t")
 
 
-def _mark_positions(source: Source, cells: list[Any]) -> bool:
+def _mark_positions(source: Reading, cells: list[Any]) -> bool:
     """Whether the lists are all of 0 and 1. Lists of tags' numbers would never repeat an item."""
     lists = [cell for cell in cells if isinstance(cell, list | tuple) and any(map(as_text, cell))]
     if not lists or not all(_SCORE.fullmatch(as_text(item)) for item in chain(*lists)):
@@ -117,7 +117,7 @@ def _mark_positions(source: Source, cells: list[Any]) -> bool:
     return True
 
 
-def _names(source: Source, item: Any) -> list[str]:
+def _names(source: Reading, item: Any) -> list[str]:
     if isinstance(item, list | tuple):
         # doccano gives a span as its start, its end and its label.
         item = [i[2] if type(i) is list and [*map(type, i)] == [int, int, str] else i for i in item]

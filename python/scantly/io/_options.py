@@ -33,6 +33,7 @@ class Options:
     n_features: int | None = None
     like: Mapping[str, Any] = field(default_factory=dict)
     limits: Limits = field(default_factory=Limits)
+    keep_cells: bool = False
 
     def __post_init__(self) -> None:
         for name in _COLUMN_LISTS:

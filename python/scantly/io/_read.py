@@ -10,9 +10,10 @@ from typing import IO, Any
 
 from scantly._labels.suspicion import suspicion
 from scantly._support.memory import require_memory
-from scantly.io._dataset import Dataset, in_batches, join
+from scantly.io._dataset import Dataset, in_batches, join, joined_cells
 from scantly.io._formats import FORMATS, OTHER_NAMES, detect_format
 from scantly.io._limits import Limits
+from scantly.io._notation import notation_of
 from scantly.io._options import Options
 from scantly.io._source import open_source
 from scantly.io._tags import notes_on_twins
@@ -117,7 +118,15 @@ def read(
     >>> data.X, data.tags
     (['Rye bread', 'Iced tea'], [['baking', 'rye'], ['drinks']])
     """
-    options = _options({name: value for name, value in locals().items() if name != "path"})
+    return _whole(path, _options({name: v for name, v in locals().items() if name != "path"}))
+
+
+def read_sheet(path: Any, **options: Any) -> Dataset:
+    """As `read`, but the result has the table's `cells`, and its layout says how to write more."""
+    return _whole(path, _options(options | {"keep_cells": True}))
+
+
+def _whole(path: Any, options: Options) -> Dataset:
     parts: list[Dataset] = []
     with closing(_parts(path, options)) as stream:
         for part in stream:
@@ -125,6 +134,9 @@ def read(
                 require_memory(_HEADROOM, "Reading on", "Read the file with io.read_batches.")
             parts.append(part)
     data = join(parts)
+    data.cells = joined_cells([(part.cells, len(part)) for part in parts])
+    if len(columns := data.layout.get("tag_columns", ())) == 1 and columns[0] in data.cells:
+        data.layout |= notation_of(data.cells[columns[0]], data.tags)
     if data._lists is not None:
         data.notes += notes_on_twins(data.tag_names)
     return data

@@ -28,28 +28,16 @@ _COMPRESSION = re.compile(
 _DAMAGE = (EOFError, OSError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
-class Source:
-    """A file that can be read more than once, whether plain, compressed or a pipe."""
+class Reading:
+    """What was asked of the reader, and what it has found and said so far."""
 
-    def __init__(self, path: Path, name: str, options: Options) -> None:
-        self.path, self.name, self.size = path, name, path.stat().st_size
-        self.options, self.limits, self.like = options, options.limits, options.like
-        self.encoding = options.encoding
+    def __init__(self, name: str, options: Options) -> None:
+        self.name, self.options = name, options
+        self.limits, self.like = options.limits, options.like
         self.notes: list[str] = []
         # What had to be said about this file may hold for later ones.
         said = {name: getattr(options, name) for name in ("encoding", "quotes", "sheet")}
         self.layout: dict[str, Any] = {key: said[key] for key in said if said[key] is not None}
-        self.origin: dict[str, Any] = {}
-        self._measured = False
-        with path.open("rb") as file:
-            self.magic = file.read(10)
-        self.compression = (found := _COMPRESSION.match(self.magic)) and found.lastgroup
-        self.bare_name = Path(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", name))
-
-    def dataset(self, X: Any, feature_names: Names, **labels: Any) -> Dataset:
-        self.origin["encoding"] = self.encoding or "UTF-8"
-        shared: dict[str, Any] = {"notes": self.notes, "layout": self.layout, "origin": self.origin}
-        return Dataset(X, feature_names=feature_names, **shared, **labels)
 
     def note(self, sentence: str, telling: int | None = None) -> bool:
         """Whether it is new, as judged by its first `telling` characters."""
@@ -77,6 +65,25 @@ class Source:
     def check(self, limit: str, value: int, what: str, line: int | None = None) -> None:
         if value > getattr(self.limits, limit):
             raise self.error(f"{what} {self.above(limit)}", line)
+
+
+class Source(Reading):
+    """A file that can be read more than once, whether plain, compressed or a pipe."""
+
+    def __init__(self, path: Path, name: str, options: Options) -> None:
+        super().__init__(name, options)
+        self.path, self.size, self.encoding = path, path.stat().st_size, options.encoding
+        self.origin: dict[str, Any] = {}
+        self._measured = False
+        with path.open("rb") as file:
+            self.magic = file.read(10)
+        self.compression = (found := _COMPRESSION.match(self.magic)) and found.lastgroup
+        self.bare_name = Path(re.sub(r"(?i)\.(gz|bz2|xz|zip)$", "", name))
+
+    def dataset(self, X: Any, feature_names: Names, **labels: Any) -> Dataset:
+        self.origin["encoding"] = self.encoding or "UTF-8"
+        shared: dict[str, Any] = {"notes": self.notes, "layout": self.layout, "origin": self.origin}
+        return Dataset(X, feature_names=feature_names, **shared, **labels)
 
     def check_size(self, content: int) -> None:
         """Refuse content, real or claimed, that is too large in itself or for the file's size."""

@@ -17,6 +17,7 @@ from scantly.io._dataset import Dataset, features_of
 from scantly.io._exports import ANSWERS, Export, recognise_export
 from scantly.io._names import TEXT_NAMES, plain
 from scantly.io._numbers import ELIDED, decimal_mark, is_elided, to_numbers, vector_length
+from scantly.io._ours import our_columns
 from scantly.io._source import Source
 from scantly.io._tags import TagSplitter
 
@@ -59,7 +60,7 @@ class TableReader:
             if not known:
                 self._export = recognise_export(cells.columns)
                 self._splitter = TagSplitter(source, self._export.tag_separator)
-            cells = Cells(self._export.convert(cells.columns), cells.lines)
+            raw, cells = cells.columns, Cells(self._export.convert(cells.columns), cells.lines)
             new = [Column(*pair) for pair in cells.columns.items() if pair[0] not in known]
             layout["columns"] += [column.name for column in new]
             if known:
@@ -72,7 +73,20 @@ class TableReader:
                 choose_columns(source, new, self._export)
             ids = layout["id_column"] and list(map(as_text, cells.column(layout["id_column"])))
             X, names = self._features(cells)
-            yield source.dataset(X, names, ids=ids, lines=list(cells.lines), **self._tags(cells))
+            part = source.dataset(X, names, ids=ids, lines=list(cells.lines), **self._tags(cells))
+            if source.options.keep_cells:
+                part.cells = raw
+                layout.setdefault("written_decimal", self._decimal_to_write(new))
+            yield part
+
+    def _decimal_to_write(self, columns: list[Column]) -> str:
+        """Semicolons between the columns hint at a country with decimal commas."""
+        layout = self._layout
+        apart = our_columns(layout["columns"]).union(layout["tag_columns"])
+        shown, _ = decimal_mark(
+            [c for each in columns if each.name not in apart for c in each.sample]
+        )
+        return layout["decimal"] or shown or ("," if layout.get("separator") == ";" else ".")
 
     def _features(self, cells: Cells) -> tuple[Any, list[str]]:
         layout = self._layout

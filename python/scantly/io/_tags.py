@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
 from scantly._support.wording import excerpt, listing
 from scantly.io._cells import tidy
 from scantly.io._lists import unpack
-from scantly.io._source import Source
+from scantly.io._source import Reading
 
 # A mark early in this list outranks later ones, which may then be part of a tag's name.
 _SEPARATORS = "|;\n\t,，、#"
@@ -24,6 +24,14 @@ _QUALIFIERS = {"not", "non", "no", "very", "somewhat", "slightly", "mostly", "st
 
 def _pattern(marks: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(_PATTERNS.get(mark, re.escape(mark)) for mark in marks) or "(?!)")
+
+
+def cutter(layout: Mapping[str, Any]) -> re.Pattern[str]:
+    """Where the cells of a file with this layout are split."""
+    marks = layout.get("tag_separators", [])
+    if marks == [","] and layout.get("tag_separator") is None:
+        return re.compile(_OUTSIDE_BRACKETS)
+    return _pattern(marks)
 
 
 def near_twins(names: Iterable[str]) -> list[tuple[str, str]]:
@@ -41,7 +49,7 @@ def notes_on_twins(names: Iterable[str]) -> list[str]:
 
 
 class TagSplitter:
-    def __init__(self, source: Source, of_tool: str | None = None) -> None:
+    def __init__(self, source: Reading, of_tool: str | None = None) -> None:
         """`of_tool` is the separator that the tool which wrote the file is known to use."""
         self._source, like, named = source, source.like, source.options.tag_separator
         if named is None and of_tool is None:
@@ -68,9 +76,7 @@ class TagSplitter:
 
     def _use(self, marks: list[str]) -> None:
         self._marks = self._source.layout["tag_separators"] = marks
-        self._pattern = _pattern(marks)
-        if marks == [","] and not self._fixed:
-            self._pattern = re.compile(_OUTSIDE_BRACKETS)
+        self._pattern = cutter(self._source.layout)
 
     def _decide(self, cells: Counter[str]) -> None:
         like, together = self._source.like, "\0".join(cells)

@@ -1,0 +1,75 @@
+"""How a file writes its labels, so that more can be read and written in the same way."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import Any
+
+from scantly.io._cells import Shown, as_seen
+from scantly.io._dataset import Dataset
+from scantly.io._options import Options
+from scantly.io._source import Reading
+from scantly.io._tags import TagSplitter, cutter
+
+
+def notation_of(cells: Sequence[Any], rows: Sequence[list[str]]) -> dict[str, Any]:
+    """The entries of a layout that `joined_labels` and `stored_label` go by."""
+    forms: Counter[tuple[str, ...]] = Counter()
+    for cell, row in zip(cells, rows, strict=True):
+        if isinstance(cell, str) and len(row) > 1:
+            names = "|".join(map(re.escape, sorted(row, key=len, reverse=True)))
+            if len(around := re.split(names, as_seen(cell))) == len(row) + 1:
+                forms[around[0], around[1], around[-1]] += 1
+    plain = (c for c in cells if isinstance(c, int | float) and not isinstance(c, Shown))
+    return {
+        "tag_form": list(max(forms, key=forms.__getitem__, default=())),
+        "tag_order": _order([row for row in rows if len(row) > 1]),
+        "label_values": {as_seen(cell): cell for cell in plain if as_seen(cell)},
+    }
+
+
+def _order(rows: list[list[str]]) -> list[str] | str:
+    if rows and all(row == sorted(row, key=str.casefold) for row in rows):
+        return "alphabetical"
+    pairs = Counter(pair for row in rows for pair in pairwise(row))
+    earlier = defaultdict(list)
+    for (first, second), count in pairs.items():
+        if count > pairs[second, first]:
+            earlier[second].append(first)
+    try:
+        return list(TopologicalSorter(earlier).static_order())
+    except CycleError:
+        return []
+
+
+def joined_labels(layout: Mapping[str, Any], labels: Sequence[str]) -> str:
+    """One cell in the file's own order, separator and spacing, which reads back as `labels`."""
+    if (order := layout.get("tag_order", [])) == "alphabetical":
+        labels = sorted(labels, key=str.casefold)
+    elif len(labels) > 1 and order:
+        labels = sorted(labels, key=lambda name: order.index(name) if name in order else len(order))
+    mark = [*layout.get("tag_separators", ()), "|"][0]
+    is_spaced = mark in (",", ";") and mark != layout.get("separator")
+    opening, joint, closing = layout.get("tag_form") or ("", mark + " " * is_spaced, "")
+    cell = opening + joint.join(labels) + closing if labels else ""
+    if closing:
+        is_sound = not re.search(f"[{re.escape(joint[0] + closing)}\\\\]", "".join(labels))
+    else:
+        is_sound = len(labels) == 1 or joint.strip(" ") != "|" or "|" not in "".join(labels)
+        is_sound &= all(len(cutter(layout).split(name)) == 1 for name in labels)
+    return cell if is_sound else json.dumps(list(labels), ensure_ascii=False)
+
+
+def stored_label(layout: Mapping[str, Any], name: str) -> Any:
+    """A label in the type that the file has for it: a number, a truth value or text."""
+    return layout.get("label_values", {}).get(name, name)
+
+
+def split_labels(data: Dataset, cells: Sequence[Any]) -> list[list[str]]:
+    """The labels in any cells, read as those of the label column were."""
+    reading = Reading("The labels", Options(like=data.layout))
+    reading.layout["tag_columns"] = data.layout.get("tag_columns") or ["labels"]
+    return TagSplitter(reading).split([cells])
