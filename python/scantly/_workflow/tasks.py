@@ -6,6 +6,7 @@ from collections.abc import Collection
 from itertools import chain
 from typing import Any
 
+from scantly._workflow.notation import notation_of
 from scantly.io import Dataset
 from scantly.io._read import read_sheet
 
@@ -31,7 +32,9 @@ def read_for(
         with warnings.catch_warnings(action="ignore"):
             task = "tag" if _holds_tags(read_sheet(source, **reading)) else "classify"
     bars = {"tag_separator": "|"} if task == "classify" else {}
-    return read_sheet(source, **bars | reading), str(task)
+    data = read_sheet(source, **bars | reading)
+    data.layout |= notation_of(data)
+    return data, str(task)
 
 
 def _holds_tags(data: Dataset) -> bool:

@@ -13,7 +13,6 @@ from scantly._support.memory import require_memory
 from scantly.io._dataset import Dataset, in_batches, join, joined_cells
 from scantly.io._formats import FORMATS, OTHER_NAMES, detect_format
 from scantly.io._limits import Limits
-from scantly.io._notation import notation_of
 from scantly.io._options import Options
 from scantly.io._source import open_source
 from scantly.io._tags import notes_on_twins
@@ -135,8 +134,6 @@ def _whole(path: Any, options: Options) -> Dataset:
             parts.append(part)
     data = join(parts)
     data.cells = joined_cells([(part.cells, len(part)) for part in parts])
-    if len(columns := data.layout.get("tag_columns", ())) == 1 and columns[0] in data.cells:
-        data.layout |= notation_of(data.cells[columns[0]], data.tags)
     if data._lists is not None:
         data.notes += notes_on_twins(data.tag_names)
     return data

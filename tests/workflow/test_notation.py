@@ -5,10 +5,19 @@ import json
 import pandas as pd
 import pytest
 
+from scantly._workflow.notation import joined_labels, split_labels, stored_label
 from scantly._workflow.tasks import read_for
-from scantly.io._notation import joined_labels, split_labels, stored_label
 
 LISTS = [["tea", "iced"], ["tea"], ["rye", "iced"], ["iced"], ["tea", "rye"], []] * 2
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="data.csv"):
+        (tmp_path / name).write_text(content)
+        return tmp_path / name
+
+    return write
 
 
 def sheet(write, cells, **options):

@@ -14,19 +14,25 @@ from scantly.io._options import Options
 from scantly.io._source import Reading
 from scantly.io._tags import TagSplitter, cutter
 
+_SAMPLE = 100
 
-def notation_of(cells: Sequence[Any], rows: Sequence[list[str]]) -> dict[str, Any]:
+
+def notation_of(data: Dataset) -> dict[str, Any]:
     """The entries of a layout that `joined_labels` and `stored_label` go by."""
+    columns = data.layout.get("tag_columns", ())
+    if len(columns) != 1 or not (cells := data.cells.get(columns[0])):
+        return {}
+    lists = [(cell, row) for cell, row in zip(cells, data.tags, strict=True) if len(row) > 1]
     forms: Counter[tuple[str, ...]] = Counter()
-    for cell, row in zip(cells, rows, strict=True):
-        if isinstance(cell, str) and len(row) > 1:
+    for cell, row in lists[:: 1 + len(lists) // _SAMPLE]:
+        if isinstance(cell, str):
             names = "|".join(map(re.escape, sorted(row, key=len, reverse=True)))
             if len(around := re.split(names, as_seen(cell))) == len(row) + 1:
                 forms[around[0], around[1], around[-1]] += 1
     plain = (c for c in cells if isinstance(c, int | float) and not isinstance(c, Shown))
     return {
         "tag_form": list(max(forms, key=forms.__getitem__, default=())),
-        "tag_order": _order([row for row in rows if len(row) > 1]),
+        "tag_order": _order([row for _, row in lists]),
         "label_values": {as_seen(cell): cell for cell in plain if as_seen(cell)},
     }
 
