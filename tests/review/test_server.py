@@ -45,7 +45,10 @@ def test_nothing_is_served_without_the_token(server, path):
     ("headers", "status"),
     [
         ({"Host": "other.test"}, 400),
-        ({"Host": "127.0.0.1"}, 400),
+        ({"Host": "localhost.other.test:9000"}, 400),
+        ({"Host": "127.0.0.1:9000.other.test"}, 400),
+        ({"Host": "other.test:9000", "Origin": "http://other.test:9000"}, 400),
+        ({"Host": "localhost:9000", "Origin": "http://localhost:9001"}, 403),
         ({"Origin": "http://other.test"}, 403),
         ({"Origin": "http://127.0.0.1"}, 403),
         ({"Origin": "null"}, 403),
@@ -59,6 +62,14 @@ def test_a_request_that_the_page_would_not_make_changes_nothing(server, headers,
     body = f"{len(body):x}\r\n{body}\r\n0\r\n\r\n" if "Transfer-Encoding" in headers else body
     assert server.request(f"{server.address.path}api/skip", body, headers)[0] == status
     assert server.call("state")["revision"] == revision
+
+
+@pytest.mark.parametrize("host", ["localhost:9000", "127.0.0.1:9000", "[::1]:9000", "localhost"])
+def test_the_page_works_through_a_tunnel_from_any_local_port(server, host):
+    headers, path = {"Host": host, "Origin": f"http://{host}"}, server.address.path
+    assert server.request(path, None, headers)[0] == 200
+    assert server.request(f"{path}api/similar", json.dumps({"row": 0}), headers)[0] == 200
+    assert server.request("/api/state", None, headers)[0] == 403
 
 
 def test_the_page_may_load_only_its_own_files(server):

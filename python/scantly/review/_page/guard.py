@@ -1,5 +1,6 @@
 """Lets through only requests from the page itself, so that no other site can read or answer."""
 
+import re
 import secrets
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -7,6 +8,10 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MOST_BYTES = 100_000
+# Any port, since a tunnel may start from another. It is the name that a foreign site cannot have.
+_LOCAL_HOST = re.compile(
+    r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.ASCII | re.IGNORECASE
+)
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -22,9 +27,8 @@ _HEADERS = {
 class Guard:
     """The token is the first part of every path. A cookie would go to other local ports too."""
 
-    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+    def __init__(self, app: ASGIApp, token: str) -> None:
         self.app, self.token = app, token.encode()
-        self.hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -36,8 +40,9 @@ class Guard:
 
     def _refusal(self, scope: Scope) -> PlainTextResponse | None:
         headers = Headers(scope=scope)
-        host, token = headers.get("host"), scope["path"].removeprefix("/").partition("/")[0]
-        if host not in self.hosts:
+        host = headers.get("host", "")
+        token = scope["path"].removeprefix("/").partition("/")[0]
+        if not _LOCAL_HOST.fullmatch(host):
             return PlainTextResponse("This page is served only as 127.0.0.1 or localhost.", 400)
         if headers.get("origin", f"http://{host}") != f"http://{host}":
             return PlainTextResponse("Requests from other sites are refused.", 403)

@@ -55,14 +55,14 @@ def _call(action: Callable[..., Any]) -> _Endpoint:
     return respond
 
 
-def make_app(desk: Desk, token: str, port: int) -> ASGIApp:
+def make_app(desk: Desk, token: str) -> ASGIApp:
     folder = Path(__file__).with_name("static")
     files = [path for path in folder.iterdir() if path.suffix in _TYPES]
     routes = [Route(f"/{path.name.removesuffix('index.html')}", _file(path)) for path in files]
     routes += [Route(f"/api/{get.__name__}", _call(get)) for get in (desk.state, desk.labels)]
     actions = (desk.answer, desk.skip, desk.undo, desk.open, desk.why, desk.similar, desk.export)
     routes += [Route(f"/api/{act.__name__}", _call(act), methods=["POST"]) for act in actions]
-    return Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)]), token, port)
+    return Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)]), token)
 
 
 class Server:
@@ -75,12 +75,12 @@ class Server:
             raise ValueError(f"Cannot listen: {error.strerror}. Try another `port=`.") from None
         # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._port, self._token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
-        self.url = f"http://127.0.0.1:{self._port}/{self._token}/"
+        self._token = secrets.token_urlsafe(24)
+        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/{self._token}/"
 
     def run(self, desk: Desk) -> None:
         """Serve until interrupted."""
-        app = make_app(desk, self._token, self._port)
+        app = make_app(desk, self._token)
         config = uvicorn.Config(
             app, log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=1
         )
