@@ -144,6 +144,28 @@ def test_a_tag_tree_ranks_as_one_trained_in_memory(client, tmp_path, lose_a_work
     assert_array_equal(found[1], expected[1])
 
 
+def test_a_tag_tree_survives_the_loss_of_every_copy_of_its_rows(client, tmp_path):
+    """On a busy cluster, Dask drops the spare copies, so that one worker may hold the last."""
+
+    class Stopper(WorkerPlugin):
+        def setup(self, worker):
+            self.marker = tmp_path / f"stopped {worker.name}"
+
+        def transition(self, key, start, finish, **_):
+            if finish == "executing" and "fit_some" in str(key) and not self.marker.exists():
+                self.marker.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    client.wait_for_workers(2, timeout=120)
+    client.register_plugin(Stopper(), name="stopper")
+    texts, tags = topical_texts(200, 12)
+    model = distributed.fit(Tagger(tree=True, cv=2), texts, tags, client=client)
+    client.unregister_worker_plugin("stopper")
+    assert list(tmp_path.glob("stopped *"))
+    expected = Tagger(tree=True, cv=2).fit(texts, tags)
+    assert_array_equal(model.predict_proba(texts), expected.predict_proba(texts))
+
+
 def lazily(rows, size=400):
     return [dask.delayed(rows[at : at + size], traverse=False) for at in range(0, len(rows), size)]
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
 from functools import cached_property, partial
 from typing import Any
 
@@ -19,6 +20,7 @@ from scantly.distributed._partitions import batched
 
 _GROUPS_PER_TASK = 4
 _TEXTS_PER_TASK = 500
+_MOST_LOSSES = 5
 
 
 def fit_sharing(client: Any, model: Any, X: Any, y: Any, **arguments: Any) -> Any:
@@ -43,11 +45,24 @@ def _fit_some(shared: Parcel, tasks: Parcel, settings: dict[str, Any]) -> list[A
 def _fit_chunks_on(
     client: Any, X: Matrix, targets: Targets, tasks: Sequence[Any], job: Job, **settings: Any
 ) -> list[Any]:
-    """`tree.fit_chunks` as tasks. Every worker gets a copy of X, so any but one may be lost."""
-    [shared] = client.scatter([Parcel((X, targets))], broadcast=True, hash=False)
-    batches = [Parcel(batch) for batch in batched(tasks, _GROUPS_PER_TASK)]
-    futures = [client.submit(_fit_some, shared, batch, settings, pure=False) for batch in batches]
-    return [chunk for part in client.gather(futures) for chunk in part]
+    """`tree.fit_chunks` as tasks.
+
+    The scheduler keeps no copy of scattered rows, and drops the workers' spare ones while tasks
+    wait. So one lost worker may take the last copy with it, and then the rows are sent again.
+    """
+    chunks: list[Any] = []
+    n_losses = 0
+    while left := batched(tasks[len(chunks) :], _GROUPS_PER_TASK):
+        try:
+            [shared] = client.scatter([Parcel((X, targets))], broadcast=True, hash=False)
+            submit = partial(client.submit, _fit_some, shared, pure=False)
+            for future in [submit(Parcel(batch), settings) for batch in left]:
+                chunks += future.result()
+        except (CancelledError, OSError):
+            n_losses += 1
+            if n_losses > _MOST_LOSSES:
+                raise
+    return chunks
 
 
 class _Copy:
