@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust/core rust/bindings -name '*.rs' -o -name Cargo.toml)
+SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust/core rust/encoder rust/bindings -name '*.rs' -o -name Cargo.toml)
 
 .PHONY: demo test test-lowest lint lint-python lint-rust lint-page bench-tools
 

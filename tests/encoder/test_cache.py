@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from encoder.toy_encoder import expected
 from scantly import Encoder
 from scantly._encoder import cache as cache_module
-from scantly._encoder.with_onnx import OnnxModel
+from scantly._encoder.tokens import Tokenizer
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -33,6 +33,20 @@ def test_no_cache_or_another_folder(toy, cache, tmp_path):
     check(Encoder(toy, cache=tmp_path / "new" / "place"))
     assert (tmp_path / "new" / "place" / cache.name).exists()
     assert not cache.parent.exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no modes")
+def test_the_cache_is_private_even_if_it_was_made_otherwise(toy, cache):
+    def modes():
+        return [path.stat().st_mode & 0o777 for path in (cache.parent, cache)]
+
+    for shared_folder, wanted in [(False, 0o700), (False, 0o700), (True, 0o755)]:
+        if shared_folder:
+            (cache.parent / "notes.txt").touch()
+        Encoder(toy).transform(["tea"])
+        assert modes() == [wanted, 0o600]
+        cache.parent.chmod(0o755)
+        cache.chmod(0o644)
 
 
 def test_the_oldest_vectors_make_room(toy, cache, encoded, monkeypatch):
@@ -87,7 +101,7 @@ def test_an_unusable_cache_costs_one_warning(toy, cache, obstacle, monkeypatch, 
 
 
 def test_ctrl_c_keeps_the_work_done(toy, encoded, monkeypatch):
-    encoder, batches = Encoder(toy, n_jobs=1), OnnxModel._batches
+    encoder, batches = Encoder(toy, n_jobs=1), Tokenizer.groups
     encoder.transform([])
 
     def interrupted(self, texts):
@@ -95,7 +109,7 @@ def test_ctrl_c_keeps_the_work_done(toy, encoded, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(OnnxModel, "_batches", interrupted)
+        patch.setattr(Tokenizer, "groups", interrupted)
         with pytest.raises(KeyboardInterrupt):
             encoder.transform(TEXTS)
     encoded.clear()

@@ -1,8 +1,10 @@
 """What a model's own files decide, against a NumPy twin."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 from numpy.testing import assert_allclose
 from safetensors.numpy import save_file
@@ -18,7 +20,9 @@ from encoder.toy_encoder import (
     write_steps,
 )
 from scantly import Encoder
-from scantly._encoder import EncoderUnavailable
+from scantly._encoder import EncoderUnavailable, Identity, reopen
+from scantly._encoder.cache import Cache
+from scantly._encoder.files import Files
 
 TEXTS = ["red apple", "green pear tea", "", "Red plum", "tea " * 9 + "pear " * 30]
 
@@ -93,6 +97,31 @@ def test_only_the_files_that_decide_the_vectors_make_the_identity(toy, tmp_path)
     assert Encoder(copy).identity.sha256 == identity.sha256
     write_json(copy / "1_Pooling" / "config.json", {"pooling_mode": "max"})
     assert Encoder(copy).identity.sha256 != identity.sha256
+
+
+def test_further_files_of_weights_count_but_not_for_an_earlier_stored_model(toy):
+    write_graph(toy / "onnx" / "model.onnx", embeddings(), weights_in="table.bin")
+    before = Encoder(toy).identity
+    assert "onnx/table.bin" in before.files
+    hashed = [name for name in before.files if name != "onnx/table.bin"]
+    earlier = Identity(str(toy), None, Files.of(toy, hashed, Cache(False)).sha256, WIDTH)
+    assert reopen(earlier).identity == earlier
+    (toy / "onnx" / "table.bin").write_bytes(embeddings(seed=1).tobytes())
+    assert Encoder(toy).identity.sha256 != before.sha256
+    assert_allclose(Encoder(toy).transform(TEXTS), expected(TEXTS, seed=1), atol=1e-6)
+
+
+def test_a_graphs_own_vector_serves_if_no_steps_are_listed(toy):
+    model, make = onnx.load(toy / "onnx" / "model.onnx"), onnx.helper
+    own = make.make_node("ReduceMax", ["rows"], ["sentence_embedding"], axes=[1], keepdims=0)
+    model.graph.node.append(own)
+    model.graph.output.append(make.make_tensor_value_info("sentence_embedding", 1, ["n", WIDTH]))
+    onnx.save(model, toy / "onnx" / "model.onnx")
+    check(toy, lambda text: states(text).mean(0))
+    (toy / "modules.json").unlink()
+    check(toy, lambda text: (states(text) - states(text).mean(0) / 2).max(0))
+    earlier = replace(Encoder(toy).identity, files=())
+    assert_allclose(reopen(earlier).transform(TEXTS), expected(TEXTS), atol=1e-6)
 
 
 def test_new_weights_in_the_same_folder_are_noticed(toy):

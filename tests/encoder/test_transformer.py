@@ -34,6 +34,10 @@ def test_any_column_of_texts(toy, form, encoded):
     assert encoded == ["red apple", "green tea", "pear"]
 
 
+def test_the_argument_has_its_documented_name(toy):
+    assert_allclose(Encoder(toy).transform(texts=TEXTS), expected(TEXTS), atol=1e-6)
+
+
 def test_missing_values_are_empty_texts(toy):
     cells = [None, np.nan, pd.NA, np.float32("nan"), " \n"]
     assert_allclose(Encoder(toy).transform(cells), expected([""] * 5), atol=1e-6)

@@ -1,9 +1,9 @@
 """A sentence model of a few kilobytes, in the layout that sentence-transformers saves."""
 
-import json
-
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, external_data_helper, helper, numpy_helper
+
+from encoder.toy_bert import write_json
 
 WORDS = ["[UNK]", "[CLS]", "[SEP]", "a", "red", "Red", "green", "apple", "pear", "query", "tea"]
 WIDTH = 6
@@ -28,11 +28,6 @@ def expected(texts, seed=0):
     return np.array([unit(states(text, seed).mean(axis=0)) for text in texts])
 
 
-def write_json(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(content))
-
-
 def write_steps(folder, *kinds):
     modules = [
         {"path": f"{at}_{kind}" if at else "", "type": f"sentence_transformers.models.{kind}"}
@@ -41,8 +36,14 @@ def write_steps(folder, *kinds):
     write_json(folder / "modules.json", modules)
 
 
-def write_graph(path, table, source="input_ids", output="last_hidden_state"):
+def write_graph(path, table, source="input_ids", output="last_hidden_state", weights_in=None):
     """Each token's state is its row of `table` plus the mean row of its text, padding included."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    weights = numpy_helper.from_array(table, "table")
+    if weights_in:
+        path.with_name(weights_in).write_bytes(weights.raw_data)
+        external_data_helper.set_external_data(weights, weights_in)
+        weights.ClearField("raw_data")
     graph = helper.make_graph(
         [
             helper.make_node("Gather", ["table", source], ["rows"]),
@@ -52,10 +53,9 @@ def write_graph(path, table, source="input_ids", output="last_hidden_state"):
         "toy",
         [helper.make_tensor_value_info(source, TensorProto.INT64, ["texts", "tokens"])],
         [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["texts", "tokens", WIDTH])],
-        [numpy_helper.from_array(table, "table")],
+        [weights],
     )
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)])
-    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(model.SerializeToString())
 
 

@@ -1,5 +1,6 @@
 from numpy.typing import NDArray
 
+from . import encoder as encoder
 from . import formats as formats
 from . import game as game
 from . import kernel as kernel

@@ -59,7 +59,7 @@ class Cache:
         file, deadline = self._file, time.monotonic() + _PATIENCE_SECONDS * patient
         while file is not None:
             try:
-                file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                _make_private(file)
                 # A connection for each action is safe in any thread and after a fork. Each wait
                 # for a lock is short, because SQLite does not see Ctrl-C.
                 with closing(sqlite3.connect(file, timeout=0.5)) as database, database:
@@ -89,6 +89,22 @@ class Cache:
                 "are not affected. The variable SCANTLY_CACHE names another folder.",
                 stacklevel=2,
             )
+
+
+def _make_private(file: Path) -> None:
+    """Vectors reveal much of their texts. SQLite gives its journal the mode of the file."""
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Closing the file would drop the locks of this process's other connections, so one that
+    # exists is never opened.
+    with suppress(FileExistsError):
+        file.touch(mode=0o600, exist_ok=False)
+    if file.is_file() and file.stat().st_mode & 0o077:
+        file.chmod(0o600)
+    # A folder that also holds other things is not ours to close.
+    is_open = file.parent.stat().st_mode & 0o077
+    if is_open and all(path.name.startswith(file.name) for path in file.parent.iterdir()):
+        with suppress(PermissionError):
+            file.parent.chmod(0o700)
 
 
 def _read(database: sqlite3.Connection, keys: Sequence[bytes]) -> dict[bytes, bytes]:

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from scantly._encoder.custom import OBJECT_PREFIX, CustomEncoder
 from scantly._encoder.estimator import Encoder
-from scantly._encoder.identity import EncoderUnavailable, Identity
-from scantly._encoder.loading import check_same_files
+from scantly._encoder.identity import EncoderUnavailable, Identity, Options
 
 
 class TextEncoder(Protocol):
@@ -50,13 +49,15 @@ def reopen(identity: Identity, encoder: Any = None, n_jobs: int | None = None) -
         encoder = f"{name}@{identity.revision}" if identity.revision else Path(name)
     chosen = _as_encoder(encoder, n_jobs, False)
     if isinstance(chosen, Encoder) and not was_object:
+        options = Options.of(identity)
+        chosen.precision, chosen.prompt = options.precision, options.prompt
+        chosen.max_tokens, chosen.n_layers = options.max_tokens, options.n_layers
         try:
-            found = chosen._load(expected=identity).identity
+            chosen._load(expected=identity)
         except EncoderUnavailable as error:
             raise EncoderUnavailable(
                 f"{error} The model needs its encoder; load(path, encoder=...) takes a folder."
             ) from error
-        check_same_files(identity, found.name, found.sha256)
     elif not (was_object and isinstance(chosen, CustomEncoder)):
         kind = f"a {name} object" if was_object else f"the files of {name!r}"
         raise ValueError(f"The model was trained with {kind} as its encoder, so give it the same.")

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from functools import wraps
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from scantly._encoder.cache import Cache, key_of
-from scantly._encoder.identity import Identity
+from scantly._encoder.identity import Identity, Options
 from scantly._encoder.loading import Loaded, load
 from scantly._encoder.texts import distinct_texts, room_for_vectors
 from scantly._support.runtime import running, thread_count
@@ -29,7 +30,8 @@ class Encoder(TransformerMixin, BaseEstimator):
     model : str or path, default="auto"
         A folder, or a name on the Hugging Face Hub as ``"owner/model"`` or
         ``"owner/model@revision"``. "auto" is a fixed revision of all-MiniLM-L6-v2, a small
-        model for English. A model with no ONNX file needs the sentence-transformers extra.
+        model for English. A model that is not a BERT, an XLM-RoBERTa or a static model, and has
+        no ONNX file, needs the sentence-transformers extra.
     cache : bool or path, default=True
         Whether to keep vectors on disk for later runs, or the folder to keep them in. True
         means the folder that ``SCANTLY_CACHE`` names, or else the user's cache folder.
@@ -37,7 +39,22 @@ class Encoder(TransformerMixin, BaseEstimator):
         Threads. None uses every core.
     verbose : bool, default=False
         Whether to show a progress bar.
+    precision : {"float32", "int8"}, default="float32"
+        "int8" is two or three times as fast, and its vectors are nearly the same. It needs a
+        BERT or XLM-RoBERTa model with a ``model.safetensors``.
+    prompt : str or None, default=None
+        What to put before each text, such as ``"query: "``. None takes the model's own default.
+    max_tokens : int or None, default=None
+        Read no more of a text than this. None reads up to the model's own limit.
+    n_layers : int or None, default=None
+        Stop after so many layers. None runs them all. It needs the same kind of model as "int8".
     """
+
+    # For a pickle that was made without them.
+    precision: str = "float32"
+    prompt: str | None = None
+    max_tokens: int | None = None
+    n_layers: int | None = None
 
     def __init__(
         self,
@@ -45,11 +62,20 @@ class Encoder(TransformerMixin, BaseEstimator):
         cache: bool | str | os.PathLike[str] = True,
         n_jobs: int | None = None,
         verbose: bool = False,
+        *,
+        precision: str = "float32",
+        prompt: str | None = None,
+        max_tokens: int | None = None,
+        n_layers: int | None = None,
     ) -> None:
         self.model = model
         self.cache = cache
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.precision = precision
+        self.prompt = prompt
+        self.max_tokens = max_tokens
+        self.n_layers = n_layers
 
     @property
     def identity(self) -> Identity:
@@ -71,7 +97,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         identity, max_tokens = loaded.identity, loaded.runner.model.max_tokens
         distinct, rows = distinct_texts(texts, _CHARACTERS_A_TOKEN * max_tokens)
         vectors = room_for_vectors(len(distinct), len(rows), identity.width)
-        keys = [key_of(identity.sha256, text) for text in distinct]
+        model_key = key_of(*loaded.runner.key).hex()
+        keys = [key_of(model_key, text) for text in distinct]
         lacking = np.ones(len(keys), bool)
         for at, value in cache.get(keys):
             vectors[at], lacking[at] = np.frombuffer(value, "<f4"), False
@@ -104,10 +131,11 @@ class Encoder(TransformerMixin, BaseEstimator):
         return np.array([f"encoder{at}" for at in range(self.identity.width)], dtype=object)
 
     def _load(self, cache: Cache | None = None, expected: Identity | None = None) -> Loaded:
-        model, loaded = vars(self).get("_loaded", (None, None))
-        if loaded is None or model != self.model:
-            loaded = load(self.model, cache or Cache(self.cache), expected)
-            self._loaded = self.model, loaded
+        wanted = self.model, Options.of(self)
+        loaded_for, loaded = vars(self).get("_loaded", (None, None))
+        if loaded is None or loaded_for != wanted or expected is not None:
+            loaded = load(*wanted, cache or Cache(self.cache), expected)
+            self._loaded = wanted, loaded
         return loaded
 
     def __getstate__(self) -> dict[str, Any]:
@@ -120,3 +148,15 @@ class Encoder(TransformerMixin, BaseEstimator):
         tags.input_tags.one_d_array = tags.input_tags.string = tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def _named_texts(transform: Any) -> Any:
+    @wraps(transform)
+    def named(self: Encoder, texts: Any = None, *, X: Any = None) -> Any:
+        return transform(self, texts if X is None else X)
+
+    return named
+
+
+# scikit-learn wraps the method for `set_output`, and its wrapper takes the argument only as X.
+Encoder.transform = _named_texts(Encoder.transform)  # type: ignore[method-assign]

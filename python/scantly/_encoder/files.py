@@ -1,4 +1,4 @@
-"""The files of a model: which of them decide its vectors, and their digests."""
+"""A model's files on disk: their settings and their digests."""
 
 import hashlib
 import json
@@ -11,70 +11,36 @@ from typing import Any
 
 from scantly._encoder.cache import Cache, key_of
 
-ONNX_NAMES = ("onnx/model.onnx", "model.onnx")
-
 # sentence-transformers keeps each step of a model in a folder such as 1_Pooling.
-_STEP = r"\d+_\w+/"
-_SETTINGS = (
-    r"(modules|config|config_sentence_transformers|sentence_bert_config|tokenizer|tokenizer_config)"
-    r"\.json"
-)
-_FOR_ONNX = re.compile(rf"{_SETTINGS}|{_STEP}(config\.json|model\.safetensors)")
-# Neither code nor pickles are among these.
-_FOR_TORCH = re.compile(
-    rf"({_STEP})?({_SETTINGS}|(special_tokens_map|added_tokens|vocab)\.json|(vocab|merges)\.txt"
-    r"|[\w.]+\.model|model[-\w]*\.safetensors(\.index\.json)?)"
-)
+STEP = r"\d+_\w+/"
 # Hashing a smaller file takes no longer than asking the cache.
 _WORTH_REMEMBERING = 4 * 2**20
 
 
-def onnx_name(names: Iterable[str]) -> str | None:
-    return next(filter(set(names).__contains__, ONNX_NAMES), None)
-
-
-def deciding(names: Iterable[str]) -> list[str]:
-    """Those of a model's files that decide its vectors, or none if it has no weights.
-
-    The weights come last, so that a download which has them is complete.
-    """
-    names = sorted(names, key=lambda name: (name.endswith(".safetensors"), name))
-    if graph := onnx_name(names):
-        weights = [name for name in names if name in (f"{graph}_data", f"{graph}.data")]
-        return [*filter(_FOR_ONNX.fullmatch, names), *weights, graph]
-    chosen = [*filter(_FOR_TORCH.fullmatch, names)]
-    return chosen if any(name.endswith(".safetensors") for name in chosen) else []
-
-
-def deciding_in(folder: Path) -> list[str]:
-    paths = [*folder.glob("*"), *folder.glob("onnx/*"), *folder.glob("[0-9]*/*")]
-    return deciding(path.relative_to(folder).as_posix() for path in paths if path.is_file())
-
-
 @dataclass(frozen=True)
-class Files:
-    """A model on disk. Only the files that count towards its digest can be read through this."""
+class Folder:
+    """Some of a model's files. No others can be read through this."""
 
     folder: Path
-    digests: dict[str, str]
+    names: tuple[str, ...]
 
     @classmethod
-    def of(cls, folder: Path, cache: Cache) -> "Files":
-        return cls(folder, {name: _digest(folder / name, cache) for name in deciding_in(folder)})
+    def whole(cls, folder: Path) -> "Folder":
+        paths = [*folder.glob("*"), *folder.glob("onnx/**/*"), *folder.glob("[0-9]*/*")]
+        names = (path.relative_to(folder).as_posix() for path in paths if path.is_file())
+        return cls(folder, tuple(sorted(names)))
 
-    @property
-    def sha256(self) -> str:
-        lines = (f"{name.removeprefix('onnx/')} {sha}\n" for name, sha in self.digests.items())
-        return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
+    def lacking(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if not (self.folder / name).is_file()]
 
     def path(self, name: str) -> str:
-        if name not in self.digests:
+        if name not in self.names:
             raise ValueError(f"it has no {name}")
         return str(self.folder / name)
 
     def settings(self, name: str, *, required: bool = False) -> Any:
         """The content of a JSON file; an empty dict if it is absent and need not be there."""
-        if name not in self.digests and not required:
+        if name not in self.names and not required:
             return {}
         content = Path(self.path(name)).read_bytes()
         try:
@@ -88,11 +54,28 @@ class Files:
         for module in self.settings("modules.json"):
             if not module["type"].startswith("sentence_transformers."):
                 raise ValueError(f"it needs code of its own ({module['type']}), which is never run")
-            prefix = module["path"] and module["path"] + "/"
-            if prefix and not re.fullmatch(_STEP, prefix):
+            prefix = "" if module["path"] in ("", ".") else module["path"] + "/"
+            if prefix and not re.fullmatch(STEP, prefix):
                 raise ValueError(f"modules.json names the unusual folder {module['path']!r}")
             steps.append((module["type"].rpartition(".")[2], prefix))
         return steps
+
+
+@dataclass(frozen=True)
+class Files(Folder):
+    """The files that decide a model's vectors."""
+
+    digests: dict[str, str]
+
+    @classmethod
+    def of(cls, folder: Path, names: Iterable[str], cache: Cache) -> "Files":
+        digests = {name: _digest(folder / name, cache) for name in sorted(names)}
+        return cls(folder, tuple(digests), digests)
+
+    @property
+    def sha256(self) -> str:
+        lines = (f"{name.removeprefix('onnx/')} {sha}\n" for name, sha in self.digests.items())
+        return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
 
 
 def _digest(path: Path, cache: Cache) -> str:

@@ -1,139 +1,156 @@
-"""Finds a model's folder: the user's own, one downloaded before, or a new download."""
+"""Gets a model's files from the Hugging Face Hub, unless they were downloaded before."""
 
 import os
-import re
+import time
+import warnings
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from threading import Thread
-from typing import Any, NamedTuple
+from typing import Any
 
-from scantly._encoder.files import ONNX_NAMES, deciding, deciding_in, onnx_name
+from scantly._encoder.files import Folder
 from scantly._encoder.identity import EncoderUnavailable
+from scantly._encoder.layouts import Layout, Unrunnable, settings_among
 
-DEFAULT_NAME = "Xenova/all-MiniLM-L6-v2"
-DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-
-_HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\w[\w.-]*))?", re.ASCII)
 _ANSWER_SECONDS = 3
+_TRIES, _USUAL_WAIT, _LONGEST_WAIT = 4, 2, 30
+_BUSY = (429, 503)
 
 
-class Place(NamedTuple):
-    name: str
-    revision: str | None
-    folder: Path
+def held(name: str, revision: str | None) -> Folder | None:
+    """What is on disk of this revision, which may be only a part. It opens no connection."""
+    from huggingface_hub import snapshot_download
+
+    # A wrong name gets its message when the hub is asked.
+    with suppress(OSError, ValueError):
+        path = snapshot_download(name, revision=revision, allow_patterns=[], local_files_only=True)
+        return Folder.whole(Path(path))
+    return None
 
 
-def locate(model: Any) -> Place:
-    """Where the files of `model` are. Only a model that is not on disk opens a connection."""
-    if not isinstance(model, str | os.PathLike):
-        raise TypeError(f'model must be "auto", a hub name or a folder, not {model!r}.')
-    if model == "auto":
-        model = f"{DEFAULT_NAME}@{DEFAULT_REVISION}"
-    elif os.path.isdir(path := os.path.expanduser(model)):
-        folder = Path(os.path.abspath(path))
-        check_runnable(str(folder), deciding_in(folder))
-        return Place(str(folder), None, folder)
-    match = _HUB_NAME.fullmatch(model) if isinstance(model, str) else None
-    if match is None:
-        raise EncoderUnavailable(
-            f"The encoder {os.fspath(model)!r} is not a folder, and not a hub name of the form "
-            f"owner/model, such as {DEFAULT_NAME!r}."
-        )
-    name, revision = match[1], match[2] or (DEFAULT_REVISION if match[1] == DEFAULT_NAME else None)
-    folder = _snapshot(name, revision)
-    check_runnable(name, deciding_in(folder))
-    return Place(name, folder.name, folder)
+def fetch_named(name: str, revision: str | None, names: Sequence[str]) -> Path:
+    """A folder that has these files."""
+    model = held(name, revision)
+    if model is not None and not model.lacking(names):
+        return model.folder
+    folder = _download(name, revision, names)
+    if lacking := Folder.whole(folder).lacking(names):
+        raise _unavailable(name, FileNotFoundError(f"the hub did not give {lacking[0]}"))
+    return folder
 
 
-def check_runnable(name: str, files: list[str]) -> None:
-    if not files:
-        raise EncoderUnavailable(
-            f"The encoder {name!r} has no weights that can be used: it needs onnx/model.onnx, "
-            "model.onnx or model.safetensors."
-        )
-    if not onnx_name(files) and find_spec("sentence_transformers") is None:
-        raise EncoderUnavailable(
-            f"The encoder {name!r} has no ONNX file, so it needs scantly's 'sentence-transformers' "
-            'extra. In a checkout of scantly, run: pip install ".[sentence-transformers]"'
-        )
-
-
-def _snapshot(name: str, revision: str | None) -> Path:
-    from huggingface_hub import try_to_load_from_cache
-
-    held, files = None, []
-    # A wrong name gets its message below.
-    with suppress(ValueError):
-        for anchor in ("config.json", "modules.json"):
-            if isinstance(path := try_to_load_from_cache(name, anchor, revision=revision), str):
-                held = Path(path).parent
-                files = deciding_in(held)
-                break
-    # The ONNX file, or the note that there is none, is the last thing that a download writes.
-    has_onnx = onnx_name(files) and "tokenizer.json" in files
-    if held and files and (has_onnx or _no_onnx_note(held).exists()):
-        return held
+def fetch(name: str, revision: str | None, layout: Layout) -> Folder:
+    """The files that `layout` picks among all that were published."""
+    model = held(name, revision)
+    published = None if model is None else _published(name, model.folder)
     try:
-        listed = deciding(_listing(name, revision))
-    except Exception as error:
-        if held and files:
-            # sentence-transformers downloaded this one, and leaves out ONNX files.
-            return held
-        raise _unavailable(name, error) from error
-    check_runnable(name, listed)
+        if published is None:
+            # A download also leaves the list of the revision's files on disk.
+            published = _published(name, _download(name, revision, ["config.json", "modules.json"]))
+        if published is None:
+            raise _unavailable(name, OSError("the hub did not list its files"))
+        commit = published.folder.name
+        fetch_named(name, commit, settings_among(published.names))
+        # A graph can name further files.
+        while published.lacking(needed := layout(published)):
+            fetch_named(name, commit, needed)
+        return Folder(published.folder, tuple(needed))
+    except EncoderUnavailable:
+        if model is None or not (needed := _making_do(name, model, published, layout)):
+            raise
+        return Folder(model.folder, tuple(needed))
+
+
+def _making_do(name: str, model: Folder, published: Folder | None, layout: Layout) -> list[str]:
+    """With no hub, another program's download serves, if it can be run and has its settings."""
+    if published is not None and model.lacking(settings_among(published.names)):
+        return []
     try:
-        return _download(name, revision, listed)
-    except Exception as error:
-        raise _unavailable(name, error) from error
+        needed = layout(model)
+    except Unrunnable:
+        return []
+    if needed and published is None and "modules.json" not in needed:
+        warnings.warn(
+            f"The hub cannot be reached, so the encoder {name!r} is used as it is on this machine. "
+            "It has no modules.json here, and the hub's copy may have settings that this lacks.",
+            stacklevel=2,
+        )
+    return needed
 
 
-def _no_onnx_note(snapshot: Path) -> Path:
-    """Where the hub's own cache records that a revision lacks the file."""
-    return snapshot.parents[1] / ".no_exist" / snapshot.name / ONNX_NAMES[0]
+def _published(name: str, snapshot: Path) -> Folder | None:
+    from huggingface_hub import get_cached_repo_tree
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+    try:
+        files = get_cached_repo_tree(name, revision=snapshot.name)
+    except CachedRepoTreeNotFoundError:
+        return None
+    return Folder(snapshot, tuple(sorted(file.path for file in files)))
 
 
-def _listing(name: str, revision: str | None) -> list[str]:
-    """The model's files. A thread asks, since no timeout of the client covers a stalled DNS."""
-    from huggingface_hub import model_info
+def _download(name: str, revision: str | None, names: Sequence[str]) -> Path:
+    from huggingface_hub import model_info, snapshot_download
 
+    token, tries_left = None, _TRIES
+    while True:
+        try:
+            _promptly(model_info, name, revision=revision, token=token)
+            patterns = list(names)
+            return Path(
+                snapshot_download(name, revision=revision, allow_patterns=patterns, token=token)
+            )
+        except Exception as error:
+            response, tries_left = _response(error), tries_left - 1
+            status = getattr(response, "status_code", None)
+            if status == 401 and token is None:
+                # The hub refuses a stale token even for a public model.
+                token = False
+            elif status in _BUSY and tries_left > 0:
+                wait = response.headers.get("Retry-After", "")
+                time.sleep(min(int(wait), _LONGEST_WAIT) if wait.isdecimal() else _USUAL_WAIT)
+            else:
+                raise _unavailable(name, error) from error
+
+
+def _promptly(ask: Callable[..., Any], *arguments: Any, **keywords: Any) -> None:
+    """A thread asks, since no timeout of the client covers a stalled DNS."""
+    from huggingface_hub import constants
+
+    chosen = os.environ.get("HF_HUB_ETAG_TIMEOUT")
+    seconds = constants.HF_HUB_ETAG_TIMEOUT if chosen else _ANSWER_SECONDS
     answer: Future[Any] = Future()
 
-    def ask() -> None:
+    def run() -> None:
         try:
-            answer.set_result(model_info(name, revision=revision, timeout=2 * _ANSWER_SECONDS))
+            answer.set_result(ask(*arguments, timeout=seconds + 1, **keywords))
         except Exception as error:
             answer.set_exception(error)
 
-    Thread(target=ask, daemon=True).start()
+    Thread(target=run, daemon=True).start()
     try:
-        return [file.rfilename for file in answer.result(_ANSWER_SECONDS).siblings]
+        answer.result(seconds)
     except TimeoutError:
-        raise TimeoutError(f"the hub did not answer within {_ANSWER_SECONDS} seconds") from None
+        raise TimeoutError(
+            f"the hub did not answer within {seconds} seconds; HF_HUB_ETAG_TIMEOUT sets that limit"
+        ) from None
 
 
-def _download(name: str, revision: str | None, files: list[str]) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    for file in files:
-        path = Path(hf_hub_download(name, file, revision=revision))
-        snapshot = path.parents[file.count("/")]
-        # The rest must come from the same commit, even if the branch moves meanwhile.
-        revision = snapshot.name
-    if not onnx_name(files):
-        with suppress(OSError):
-            _no_onnx_note(snapshot).parent.mkdir(parents=True, exist_ok=True)
-            _no_onnx_note(snapshot).touch()
-    return snapshot
+def _response(error: BaseException) -> Any:
+    """The client wraps some of the hub's answers in an error of its own."""
+    responses = (getattr(one, "response", None) for one in (error, error.__cause__))
+    return next((response for response in responses if response is not None), None)
 
 
 def _unavailable(name: str, error: Exception) -> EncoderUnavailable:
-    status = getattr(getattr(error, "response", None), "status_code", None)
+    status = getattr(_response(error), "status_code", None)
     if status in (401, 403, 404):
         return EncoderUnavailable(
             f"The encoder {name!r} is not a folder, and the hub has no such model or revision, or "
-            f"does not let you have it (HTTP {status}). Check the name."
+            f"does not let you have it (HTTP {status}). Check the name and, if the model is "
+            "private, your token."
         )
     reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
     return EncoderUnavailable(

@@ -2,35 +2,61 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import astuple, dataclass, replace
 from threading import Lock
-from typing import Any
+from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 import numpy as np
 
+from scantly._encoder import layouts
 from scantly._encoder.cache import Cache
-from scantly._encoder.files import Files, onnx_name
-from scantly._encoder.hub import DEFAULT_NAME, DEFAULT_REVISION, Place, locate
-from scantly._encoder.identity import EncoderUnavailable, Identity
+from scantly._encoder.files import Files
+from scantly._encoder.finding import Source
+from scantly._encoder.identity import EncoderUnavailable, Identity, Options
+from scantly._encoder.static import StaticModel
 from scantly._encoder.texts import Batches, unit_rows
 from scantly._encoder.with_onnx import OnnxModel
+from scantly._encoder.with_rust import RustModel
 from scantly._encoder.with_torch import TorchModel
 
-_DEFAULT_SHA256 = "a2f29403a188751e5efdc8b981679426af8a636b6198178cb7056a5809b53562"
+
+class Model(Protocol):
+    max_tokens: int
+
+    def run(self, texts: Sequence[str], threads: int) -> Batches:
+        """Yield the positions of some texts and their vectors, until all have had their turn."""
+
+
+def _open(files: Files, options: Options) -> Model:
+    if layouts.for_rust(files):
+        return RustModel(files, options)
+    if options.precision != "float32" or options.n_layers:
+        raise layouts.Unrunnable(
+            'takes neither precision="int8" nor n_layers, which need a BERT or XLM-RoBERTa model '
+            "with a model.safetensors. Leave them out, or name such a model."
+        )
+    if layouts.for_static(files):
+        return StaticModel(files, options)
+    if layouts.graph_among(files.names):
+        return OnnxModel(files, options)
+    layouts.check_torch()
+    return TorchModel(files, options)
 
 
 class Runner:
     """A model in memory, which has shown that it can encode a text."""
 
-    def __init__(self, files: Files) -> None:
-        self.model = OnnxModel(files) if onnx_name(files.digests) else TorchModel(files)
+    def __init__(self, files: Files, options: Options) -> None:
+        self.model = _open(files, options)
         [(_, vectors)] = self.model.run(["a short text"], 1)
         if vectors.ndim != 2 or not vectors.size:
             raise ValueError("it does not give one vector for a text")
         self.width = int(vectors.shape[1])
+        self.key = files.sha256, *astuple(options)
+        """All that decides a text's vector."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +81,9 @@ class Loaded:
             ) from error
 
 
-_runners: WeakValueDictionary[str, Runner] = WeakValueDictionary()
+_runners: WeakValueDictionary[tuple[str, Options], Runner] = WeakValueDictionary()
 # A search makes and drops one Encoder after another, so the last models outlive their users.
-_recent: deque[Runner] = deque(maxlen=2)
+_recent: deque[Runner] = deque(maxlen=3)
 _lock = Lock()
 
 
@@ -71,48 +97,28 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_renew_lock)
 
 
-def load(model: Any, cache: Cache, expected: Identity | None = None) -> Loaded:
+def load(model: Any, options: Options, cache: Cache, expected: Identity | None = None) -> Loaded:
     """Find and open `model`. If its files are not those `expected`, they are never opened."""
-    place = locate(model)
-    with _reading(place):
-        files = Files.of(place.folder, cache)
-        pinned = (place.name, place.revision) == (DEFAULT_NAME, DEFAULT_REVISION)
-        if pinned and files.sha256 != _DEFAULT_SHA256:
-            raise ValueError("its files are not those that were published")
-    if expected is not None:
-        check_same_files(expected, place.name, files.sha256)
-    with _lock, _reading(place):
-        runner = _runners.get(files.sha256) or Runner(files)
-        _runners[files.sha256] = runner
+    source = Source.of(model, options)
+    files = source.files(cache) if expected is None else source.files_of(expected, cache)
+    # A stored model that names no files must keep its vectors when it is saved again.
+    earlier = expected is not None and not expected.files
+    with _lock, source.reading():
+        has_no_steps = layouts.graph_among(files.names) and not files.steps()
+        options = replace(options, pools_tokens=bool(earlier and has_no_steps))
+        key = files.sha256, options
+        runner = _runners[key] = _runners.get(key) or Runner(files, options)
         if runner not in _recent:
             _recent.append(runner)
-    return Loaded(Identity(place.name, place.revision, files.sha256, runner.width), runner)
-
-
-def check_same_files(expected: Identity, name: str, sha256: str) -> None:
-    if sha256 != expected.sha256:
-        other = "that name now has" if name == expected.name else f"{name!r} has"
-        raise ValueError(
-            f"The model was trained with the encoder {expected.name!r}, but {other} other weights "
-            f"or settings (SHA-256 {sha256[:12]}, not {expected.sha256[:12]}). Give the original "
-            "with load(path, encoder=...), or train again."
-        )
-
-
-@contextmanager
-def _reading(place: Place) -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise
-    # Each library has its own exceptions for a bad file, with no closer common base.
-    except Exception as error:
-        reason = f"a setting lacks {error}" if isinstance(error, KeyError) else str(error)
-        remedy = (
-            f"If the download is damaged, delete {place.folder.parents[1]} to get it again."
-            if place.revision
-            else "If the folder is damaged or incomplete, copy it again."
-        )
-        raise EncoderUnavailable(
-            f"The encoder {place.name!r} cannot be loaded: {reason.strip().rstrip('.')}. {remedy}"
-        ) from error
+    identity = Identity(
+        name=source.name,
+        revision=None if source.folder else files.folder.name,
+        sha256=files.sha256,
+        width=runner.width,
+        files=() if earlier else files.names,
+        precision=options.precision,
+        prompt=options.prompt,
+        max_tokens=options.max_tokens,
+        n_layers=options.n_layers,
+    )
+    return Loaded(identity, runner)

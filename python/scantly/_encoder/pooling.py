@@ -35,20 +35,33 @@ _ACTIVATIONS: dict[str, Step] = {
 }
 
 
-def read_steps(files: Files, prompt_tokens: int) -> list[Step]:
-    """The steps that follow the transformer. A model that names none takes the mean."""
+def read_pooling(files: Files, prompt_tokens: int) -> Step:
+    """All that follows the transformer. A model that names no steps takes the mean."""
+    prefixes = [prefix for kind, prefix in files.steps() if kind == "Pooling"]
+    name = f"{prefixes[0]}config.json" if prefixes else "1_Pooling/config.json"
+    pool = _pooling(files.settings(name, required=bool(prefixes)), prompt_tokens)
+    finish = read_later_steps(files)
+    return lambda states: finish(pool(states))
+
+
+def read_later_steps(files: Files) -> Step:
+    """What follows once each text has one vector."""
+    most_columns = files.settings("config_sentence_transformers.json").get("truncate_dim")
     steps = []
     for kind, prefix in files.steps():
-        if kind == "Pooling":
-            settings = files.settings(f"{prefix}config.json", required=True)
-            steps.append(_pooling(settings, prompt_tokens))
-        elif kind == "Dense":
+        if kind == "Dense":
             steps.append(_dense(files, prefix))
         elif kind == "Normalize":
             steps.append(unit_rows)
-        elif kind != "Transformer":
+        elif kind not in ("Transformer", "StaticEmbedding", "Pooling"):
             raise ValueError(_unsupported(f"a step of the kind {kind}"))
-    return steps or [_pooling(files.settings("1_Pooling/config.json"), prompt_tokens)]
+
+    def finish(vectors: NDArray) -> NDArray:
+        for step in steps:
+            vectors = step(vectors)
+        return vectors[:, :most_columns]
+
+    return finish
 
 
 def _unsupported(what: str) -> str:

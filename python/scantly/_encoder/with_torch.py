@@ -1,9 +1,11 @@
-"""Runs a model that has no ONNX file, through the sentence-transformers extra."""
+"""Runs a model that nothing else here can run, through the sentence-transformers extra."""
 
 import os
 from collections.abc import Sequence
+from functools import partial
 
 from scantly._encoder.files import Files
+from scantly._encoder.identity import Options
 from scantly._encoder.texts import Batches
 
 # Other steps can name further code to load, or read files that the digest does not cover.
@@ -15,7 +17,7 @@ _MOST_CHARACTERS = 2048
 
 
 class TorchModel:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, options: Options) -> None:
         for kind, prefix in files.steps() or [("Transformer", "")]:
             if kind not in _STEPS:
                 raise ValueError(f"it has a step of the kind {kind}, which is not supported")
@@ -24,7 +26,7 @@ class TorchModel:
                 if "_implementation" in key and "/" in str(value):
                     raise ValueError(f"it needs code of its own ({value}), which is never run")
         # Without these, transformers makes up a tokenizer that knows no words.
-        if not any(name.endswith(_VOCABULARIES) for name in files.digests):
+        if not any(name.endswith(_VOCABULARIES) for name in files.names):
             raise ValueError("it has no tokenizer.json")
         from sentence_transformers import SentenceTransformer
 
@@ -33,9 +35,11 @@ class TorchModel:
         ).float()
         self._process = os.getpid()
         self.max_tokens = int(min(self._model.max_seq_length or 512, 10**5))
+        if options.max_tokens and options.max_tokens < self.max_tokens:
+            self.max_tokens = self._model.max_seq_length = options.max_tokens
+        self._encode = partial(self._model.encode, prompt=options.prompt, show_progress_bar=False)
 
     def run(self, texts: Sequence[str], threads: int) -> Batches:
-        """Yield the positions of some texts and their vectors, until all have had their turn."""
         import torch
 
         longest_first = sorted(range(len(texts)), key=lambda at: -len(texts[at]))
@@ -48,7 +52,7 @@ class TorchModel:
                 size = max(1, min(_MOST_TEXTS, fitting))
                 positions = longest_first[start : start + size]
                 batch = [texts[at] for at in positions]
-                yield positions, self._model.encode(batch, batch_size=size, show_progress_bar=False)
+                yield positions, self._encode(batch, batch_size=size)
                 start += size
         finally:
             torch.set_num_threads(before)

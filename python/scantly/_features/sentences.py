@@ -36,6 +36,19 @@ class StoredEncoder(Record, stored_as="encoder"):
     revision: str | None
     sha256: str
     width: int
+    files: list[str] | None = None
+    precision: str = "float32"
+    prompt: str | None = None
+    max_tokens: int | None = None
+    n_layers: int | None = None
+
+    @classmethod
+    def of(cls, identity: Identity) -> "StoredEncoder":
+        return replace(cls(**asdict(identity)), files=list(identity.files))
+
+    @property
+    def identity(self) -> Identity:
+        return replace(Identity(**asdict(self)), files=tuple(self.files or ()))
 
 
 def reads_sentences(owner: Any) -> bool:
@@ -78,13 +91,13 @@ class EncodingModel(Model):
         return isinstance(self.encoder, str) and self.encoder == "auto"
 
     def _keep_encoder(self, encoder: TextEncoder | None) -> None:
-        self._encoder_ = None if encoder is None else StoredEncoder(**asdict(encoder.identity))
+        self._encoder_ = None if encoder is None else StoredEncoder.of(encoder.identity)
         named = encoder is None or isinstance(self.encoder, str | os.PathLike)
         self._opened, self._given = encoder, None if named else self.encoder
 
     def _use_encoder(self, given: Any) -> None:
         if self._encoder_ is not None:
-            self._opened = reopen(Identity(**asdict(self._encoder_)), given, self.n_jobs)
+            self._opened = reopen(self._encoder_.identity, given, self.n_jobs)
             self._given = given
 
     def _encoded(self, rows: Rows) -> Rows:

@@ -1,6 +1,7 @@
 //! `scantly._core`: converts arrays, detaches from the interpreter and maps errors.
 
 mod arrays;
+mod encoder;
 mod formats;
 mod game;
 mod kernel;
@@ -41,6 +42,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(arrays::check_compressed, module)?)?;
     let parts: [(&str, Register); _] = [
+        ("encoder", encoder::register),
         ("formats", formats::register),
         ("game", game::register),
         ("kernel", kernel::register),

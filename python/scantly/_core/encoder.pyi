@@ -1,0 +1,13 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+class Stop:
+    def set(self) -> None: ...
+
+class Bert:
+    def __init__(self, path: str, settings: Mapping[str, Any], int8: bool) -> None: ...
+    def encode(self, tokens: NDArray, lengths: Sequence[int], stop: Stop) -> NDArray: ...
+
+def foreign_language(text: str) -> str | None: ...
