@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-from scantly import MCF, RMCV, GAMEClassifier, GAMEClassifierCV, Moments
-from scantly._classifier.table import TableClassifier
+from scantly import MCF, RMCV, Classifier, GAMEClassifier, GAMEClassifierCV, Moments
 from scantly._support.outliers import warn_of_wild_values
 
 pytestmark = pytest.mark.filterwarnings("error:.*extreme value")
@@ -72,7 +71,7 @@ def test_long_tails_rare_flags_and_few_rows_are_not_slips():
         lambda X, y: Moments().update(X, y),
         lambda X, y: GAMEClassifier().fit(X, y),
         lambda X, y: GAMEClassifierCV().fit(X, y),
-        lambda X, y: TableClassifier().fit(X, y),
+        lambda X, y: Classifier().fit(X, y),
     ],
 )
 def test_every_model_warns_once_by_the_name_of_the_column(train):

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from scantly._core import __version__
+from scantly._modelfile.moved import stand_in_for_old_modules
 
 if TYPE_CHECKING:
     from scantly import datasets, distributed, io, labelers, metrics, plot
@@ -52,6 +53,8 @@ _HOMES = {
     "game_bound": "_game",
     "load": "_modelfile.files",
 }
+
+stand_in_for_old_modules()
 
 
 def __getattr__(name: str) -> Any:

@@ -27,17 +27,26 @@ class Chosen(NamedTuple):
     tags: NDArray
     scores: NDArray
 
+    @classmethod
+    def where(cls, passed: NDArray, tags: NDArray, scores: NDArray) -> "Chosen":
+        return cls(np.append(0, passed.sum(axis=1).cumsum()), tags[passed], scores[passed])
+
 
 class TaggingModel(Model):
     """Not a scikit-learn classifier: `cv=3` would then stratify, which fails on tag lists."""
 
     n_jobs: int | None
 
-    classes_: Annotated[NDArray, Array("OUiuf", "tags")]
-    tag_counts_: Annotated[NDArray, Array("iu", "tags")]
+    classes_: Annotated[NDArray, Array("OUiuf", "labels")]
+    tag_counts_: Annotated[NDArray, Array("iu", "labels")]
     n_samples_seen_: int
     _form_: Form
-    _columns_: Annotated[NDArray, Array("OUiuf", "tags")] | None
+    _columns_: Annotated[NDArray, Array("OUiuf", "labels")] | None
+
+    @property
+    def tags_are_positions_(self) -> bool:
+        """Whether it was fitted on a matrix of tags, so that they are only column numbers."""
+        return self._form_ in ("dense", "sparse")
 
     def predict_top_k(self, X: Any, k: int = 5) -> tuple[NDArray, NDArray]:
         """The best tags of each row, without making a rows × tags matrix.
@@ -69,9 +78,9 @@ class TaggingModel(Model):
         """The score that each tag needs to pass `threshold`."""
         return np.full(len(self.classes_), -np.inf if threshold is None else threshold)
 
-    def _choose(self, X: Any, top_k: int | None, threshold: Any) -> Chosen:
+    def _choose(self, best: Ranker, top_k: int | None, threshold: Any) -> Chosen:
         """The one rule for a row's tags: those that pass `threshold`, and at most `top_k`."""
-        best, least = self._ranker(X), self._least_scores(threshold)
+        least = self._least_scores(threshold)
         most = min(top_k or len(least), len(least))
         k = most if threshold is None else min(most, 16)
         while True:
@@ -82,7 +91,7 @@ class TaggingModel(Model):
                 break
             k *= 4
         passed &= passed.cumsum(axis=1) <= most
-        return Chosen(np.append(0, passed.sum(axis=1).cumsum()), tags[passed], scores[passed])
+        return Chosen.where(passed, tags, scores)
 
     def _job(self) -> Job:
         """How to run a prediction; raises if there is no model yet."""

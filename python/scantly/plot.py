@@ -85,7 +85,7 @@ def reliability(model: Any, X: Any, Y: Any, *, k: int = 5, n_bins: int = 10, ax:
     _require_tagger(model, "reliability")
     n_bins, ranking = check_count("n_bins", n_bins), model.predict_top_k(X, k)
     found = compare(Y, ranking, k, model.classes_)
-    chances = ranking[1] if model._gains_ is None else ranking[1] / model._gains_[found.ranked]
+    chances = model.assess(X, k).chances[:, : ranking[1].shape[1]]
     bins = np.minimum(chances.ravel() * n_bins, n_bins - 1).astype(int)
     sizes, given, true = (
         np.bincount(bins, part) for part in (None, chances.ravel(), found.hits.ravel())
@@ -160,7 +160,7 @@ def _strengths(model: Any) -> tuple[NDArray, NDArray, NDArray, NDArray, str]:
         pairs = sp.coo_matrix(model.enrichment_.T)
         return pairs.row, pairs.col, pairs.data, pairs.data, "Enrichment weight"
     _require_tagger(model, "implications")
-    pairs, counts = model._finder_.together.tocoo(), model.tag_counts_
+    pairs, counts = model.cooccurrence_.tocoo(), model.tag_counts_
     # Ranked by a cautious estimate of the rise over the usual rate, so that neither pairs seen
     # once nor tags that every row has crowd the list.
     rise = pairs.data / (counts[pairs.row] + 5) - counts[pairs.col] / model.n_samples_seen_

@@ -9,7 +9,7 @@ from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
 
 from scantly import Classifier, Encoder, load
-from scantly._classifier.combining import fit_mixture
+from scantly._classifier.mixture import fit_mixture
 
 pytestmark = pytest.mark.filterwarnings("ignore:The labelled rows do not look")
 

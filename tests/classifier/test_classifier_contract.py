@@ -8,16 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from scantly import Classifier, GAMEClassifierCV, load
+from scantly import Classifier, load
 from scantly._classifier import estimator
-from scantly._classifier.table import TableClassifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -39,13 +37,14 @@ def test_a_search_over_a_pipeline_with_missing_labels():
     assert search.score(X, truth) > 0.9
 
 
-@pytest.mark.parametrize("kind", [Classifier, TableClassifier])
-def test_a_stored_model_answers_as_before(queries, tmp_path, kind):
+def test_a_stored_model_answers_as_before(queries, tmp_path):
     texts, truth = queries
     amounts = np.where(np.arange(len(texts)) % 7, np.arange(len(texts)) ** 2, np.nan)
     X = pd.DataFrame({"text": texts, "amount": amounts, "desk": ["a", "b"] * 90})
     y = [*truth[:30], {"card", "fees"}, *[None] * 149]
-    model = kind(encoder=None, vocabulary={"card": "", "fees": "costs", "transfer": None}).fit(X, y)
+    model = Classifier(
+        encoder=None, vocabulary={"card": "", "fees": "costs", "transfer": None}
+    ).fit(X, y)
     model.save(tmp_path / "model")
     assert json.loads(json.dumps(model.report_)) == model.report_
     for stored in (load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
@@ -56,11 +55,15 @@ def test_a_stored_model_answers_as_before(queries, tmp_path, kind):
         assert stored.report_ == model.report_
 
 
-@pytest.mark.parametrize("part", ["pool_rows", "offsets", "others", "blocks"])
-def test_a_file_whose_heads_do_not_match_is_refused(queries, tmp_path, part):
+@pytest.mark.parametrize(
+    ("owner", "part"),
+    [("_pool_", "rows"), ("_mixture_", "offsets"), ("_mixture_", "weights"), (None, "_members_")],
+)
+def test_a_file_whose_heads_do_not_match_is_refused(queries, tmp_path, owner, part):
     texts, truth = queries
     model = Classifier(encoder=None).fit(texts, [*truth[:9], *[None] * 171])
-    vars(model._ensemble_)[part] = getattr(model._ensemble_, part)[:-1]
+    state = vars(getattr(model, owner) if owner else model)
+    state[part] = state[part][:-1]
     model.save(tmp_path / "model")
     with pytest.raises(ValueError, match="damaged"):
         load(tmp_path / "model")
@@ -84,25 +87,3 @@ def test_a_failed_fit_leaves_the_model_whole(queries):
     with pytest.raises(ValueError, match="one class"):
         model.fit(np.eye(3), [1, 1, None])
     assert_array_equal(model.predict_proba(texts), before)
-
-
-def test_the_commands_model_is_both_kinds(queries):
-    texts, truth = queries
-    y = [*truth[:30], *[None] * 150]
-    model = TableClassifier(kernel="linear").fit(texts, y)
-    assert isinstance(model, GAMEClassifierCV)
-    assert_allclose(
-        model.predict_proba(texts), Classifier(encoder=None).fit(texts, y).predict_proba(texts)
-    )
-    assert model.coef_.shape == (3, model.n_features_in_)
-    assert (model.classes_[model.label_distributions_.argmax(axis=1)] == truth).mean() > 0.95
-    assert 0 <= model.duality_gap_ < 0.01
-
-    graph = np.eye(180, k=3) + np.eye(180, k=-3)
-    plain = clone(model).fit(texts, y, graph=graph)
-    assert plain.score(texts, truth) > 0.9
-    released = GAMEClassifierCV().fit(make_blobs(180, random_state=0)[0], y).report_
-    for key in set(released) - {"temperature", "caution"}:
-        assert type(model.report_[key]) is type(released[key]), key
-    with pytest.raises(ValueError, match="Train it again"):
-        plain.novelty(texts)

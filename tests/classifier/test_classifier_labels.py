@@ -163,6 +163,6 @@ def test_rows_beyond_the_graphs_room_are_predicted(queries, monkeypatch, n_label
     monkeypatch.setattr(examples, "_FEWEST_ROWS", 80)
     texts, truth = queries
     model = words().fit(texts, first(n_labels, truth))
-    assert len(model._ensemble_.pool) == 80
+    assert len(model._pool_.rows) == 80
     assert_array_equal(model.transduction_[n_labels:], model.predict(texts[n_labels:]))
     assert (model.transduction_ == truth).mean() > 0.95

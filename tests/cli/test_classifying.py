@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_moons
 
-from scantly import GAMEClassifierCV, io, load
+from scantly import Classifier, io, load
 
 CLASSIFY = ("-o", "model", "--task", "classify")
 
@@ -37,7 +37,7 @@ def test_forgetting_the_task_gets_a_hint_even_with_candidate_sets(scantly, moons
 def test_python_predicts_the_same_from_the_raw_rows(scantly, moons):
     scantly("train", moons, *CLASSIFY)
     model, rows = load("model"), scantly("predict", "model", moons).rows()
-    assert isinstance(model, GAMEClassifierCV)
+    assert isinstance(model, Classifier)
     assert [row["class"] for row in rows] == model.predict(io.read(moons).X).tolist()
     both = scantly("predict", "model", moons, "-k", 9, "--format", "json").json()[0]
     assert (len(both["classes"]), sum(both["scores"])) == (2, pytest.approx(1, abs=1e-3))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from distributed import LocalCluster
 
-from scantly import GAMEClassifierCV, load
+from scantly import Classifier, load
 from scantly.cli import _cluster
 from scantly.distributed import _sample
 
@@ -44,7 +44,7 @@ def test_the_results_are_those_without_a_cluster(scantly, cluster, files, task):
 def test_many_unlabelled_rows_are_sampled(scantly, cluster, files, monkeypatch):
     monkeypatch.setattr(_sample, "MOST_UNLABELLED", 10)
     assert "Of 150 rows" in scantly("train", *files, "-o", "m", "--task", "classify", *cluster).err
-    assert isinstance(model := load("m"), GAMEClassifierCV)
+    assert isinstance(model := load("m"), Classifier)
     assert model.report_["rows"] == {"labeled": 90, "ambiguous": 0, "unlabeled": 10}
     row = list(csv.reader(Path(files[2]).read_text().splitlines()))[-1]
     assert model.similar_rows(row[1], 1) == [149]

@@ -67,8 +67,8 @@ def test_a_change_to_any_byte_is_refused(path):
 
 def test_a_newer_format_asks_for_a_newer_release(path):
     content = path.read_bytes()
-    path.write_bytes(content[:8] + struct.pack("<I", 3) + content[12:])
-    with pytest.raises(ValueError, match=r"format version 3, .* up to version 2\. Upgrade"):
+    path.write_bytes(content[:8] + struct.pack("<I", 4) + content[12:])
+    with pytest.raises(ValueError, match=r"format version 4, .* up to version 3\. Upgrade"):
         load(path)
 
 

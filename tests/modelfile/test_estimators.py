@@ -22,8 +22,13 @@ def test_every_estimator_comes_back_the_same(tmp_path):
     for model, X in fitted_models().values():
         loaded = reloaded(model, tmp_path)
         assert (type(loaded), loaded.get_params()) == (type(model), model.get_params())
-        # An encoder is opened on first use.
-        assert vars(loaded).keys() == vars(model).keys() - {"_opened", "_given"}
+        # An encoder is opened on first use, and what the last fit found for its rows is not kept.
+        assert vars(loaded).keys() == vars(model).keys() - {
+            "_opened",
+            "_given",
+            "_out_of_fold",
+            "_last_fit",
+        }
         assert outputs(loaded, X) == outputs(model, X)
 
 

@@ -7,13 +7,11 @@ from sklearn.model_selection import KFold
 
 from generated import topical_texts
 from scantly import Tagger, io, load
-from scantly._heads import pairs
+from scantly._ensemble.search import Marks, Search
 from scantly._labels.tags import read_tags
-from scantly._support.runtime import Job
-from scantly._tagger import missing, search, training
-from scantly._tagger.judging import Guesses, figures
-from scantly._tagger.recipe import Recipe
-from scantly._tagger.tuning import Tuner
+from scantly._tagger import missing, pairs, training, tuning
+from scantly._tagger.guesses import Guesses, figures
+from scantly._tagger.tuning import Settings
 
 
 def best(model, texts):
@@ -85,7 +83,7 @@ def test_the_report_on_few_real_rows_is_no_boast(data_dir):
 
 @pytest.mark.parametrize(("n_rows", "tree"), [(1100, False), (4500, False), (4500, True)])
 def test_the_rows_that_judge_a_large_fit_have_no_vote(monkeypatch, n_rows, tree):
-    votes, judges, begin, measure = [], [], search.Search.__init__, training.figures
+    votes, judges, begin, measure = [], [], tuning._Comparison.__init__, training.figures
 
     def watched(self, *arguments):
         begin(self, *arguments)
@@ -95,7 +93,7 @@ def test_the_rows_that_judge_a_large_fit_have_no_vote(monkeypatch, n_rows, tree)
         judges.extend(judged[0][0].rows)
         return measure(judged, *others)
 
-    monkeypatch.setattr(search.Search, "__init__", watched)
+    monkeypatch.setattr(tuning._Comparison, "__init__", watched)
     monkeypatch.setattr(training, "figures", measured)
     model = Tagger(tree=tree).fit(*topical_texts(n_rows))
     assert model.report_["held_out"]["n_rows"] == len(judges) > 150
@@ -103,16 +101,15 @@ def test_the_rows_that_judge_a_large_fit_have_no_vote(monkeypatch, n_rows, tree)
     assert not set(votes) & set(judges)
 
 
-def test_a_small_fit_is_judged_on_the_recipe_that_the_other_rows_voted_for():
-    first, second, third = (Recipe(gaussian=level) for level in (3.0, 8.0, 20.0))
+def test_a_small_fit_is_judged_on_the_settings_that_the_other_rows_voted_for():
     voters, votes = np.arange(10), np.ones(10)
     # Only rows 0 and 1 gain by the first change, and every row by the second.
-    few = search.Trial("gaussian", (first, second), (0 * votes, 1.0 * (voters < 2)), votes, voters)
-    every = search.Trial("gaussian", (second, third), (0 * votes, votes), votes, voters)
-    tuner = Tuner(None, third, (), Job(1))
-    tuner.trials += [few, every]
-    assert tuner.recipe_without(np.array([8, 9])) == third
-    assert tuner.recipe_without(np.array([0, 1])) == first
+    gains = {8.0: 1.0 * (voters < 2), 20.0: votes}
+    search = Search(Settings(gaussian=3.0), margin=0.3)
+    search.compare = lambda _, rival: Marks(0 * votes, gains[rival.gaussian], votes, voters)
+    search.walk("gaussian", (3.0, 8.0, 20.0))
+    assert search.without(np.array([8, 9])) == Settings(gaussian=20.0)
+    assert search.without(np.array([0, 1])) == Settings(gaussian=3.0)
 
 
 def test_every_row_of_a_small_fit_judges_once():

@@ -17,13 +17,15 @@ from scantly import Tagger, load
 from scantly._core import rank, rmcv, tagger, tree
 from scantly._features.block import Rows
 from scantly._features.words import Words
-from scantly._heads import calibration, held_out
 from scantly._heads.flat import FlatLearner
-from scantly._heads.head import Calibration, HeldOut, Holding, Noise, Problem
+from scantly._heads.head import Calibration, HeldOut, Holding, Noise
+from scantly._heads.pool import Inputs
+from scantly._heads.problem import Problem
 from scantly._heads.splits import make_splits
-from scantly._heads.tree import Task, TreeLearner
+from scantly._heads.tree import Chunk, TreeLearner
 from scantly._support.ridge import Linear, Targets
 from scantly._support.runtime import Job
+from scantly._tagger import calibration, held_out
 
 JOB = Job(2)
 
@@ -32,7 +34,7 @@ def problem_of(X, Y, weights=None):
     X = X.astype(np.float32)
     splits = make_splits(None, None, tagger.row_hashes(X, JOB), 0)
     weights = np.ones(len(Y)) if weights is None else weights
-    return Problem(X, sp.csr_matrix(Y, dtype=float), weights, splits, 0)
+    return Problem(Inputs([X]), sp.csr_matrix(Y, dtype=float), weights, splits, 0)
 
 
 @pytest.mark.parametrize("n_features", [8, 70], ids=["primal", "dual"])
@@ -42,7 +44,7 @@ def test_leave_one_out_equals_refitting_without_the_row_and_its_copies(n_feature
     X[[5, 9]] = X[2]
     weights = np.linspace(0.5, 1.5, 40)
     problem = problem_of(container(X), Y, weights)
-    held = FlatLearner(problem, JOB).held_out(Noise(), problem.splits.folds, 2, Holding())
+    held = FlatLearner(problem, JOB).held_out(problem.splits.folds, Holding(2))
     alpha = 3 * np.average(np.square(X).sum(axis=1), weights=weights)
     for row, scores in zip(held.rows, np.concatenate(held.every_score), strict=True):
         others = (X[row] != X).any(axis=1)
@@ -116,7 +118,8 @@ def test_text_features_equal_scikit_learns(grams):
     texts = [text.title() + " Ünï ünï" for text in topical_texts(200)[0]]
     settings = {"analyzer": "char_wb", "ngram_range": (4, 4), "min_df": 2} if grams else {}
     peer = TfidfVectorizer(sublinear_tf=True, **settings).fit(texts)
-    features, X = Words.fit(Rows([texts], [], []), [0], grams, JOB)
+    features = Words.of(Rows.of([texts]), [0], grams, JOB)
+    X = features.of_texts(texts, JOB)
     assert sorted(features.spellings()) == peer.get_feature_names_out().tolist()
     columns = [peer.vocabulary_[term] for term in features.spellings()]
     assert_allclose(X.toarray(), peer.transform(texts).toarray()[:, columns], atol=1e-6)
@@ -124,7 +127,7 @@ def test_text_features_equal_scikit_learns(grams):
 
 def test_the_opening_of_a_text_counts_as_a_numpy_twin_says():
     words = [f"w{at:02d}x" for at in range(40)]
-    plain = Words.of(Rows([[" ".join(words)]], [], []), [0], False, JOB)
+    plain = Words.of(Rows.of([[" ".join(words)]]), [0], False, JOB)
     # The first word comes again at the end, and one word is unknown.
     text = " ".join([*words[:20], "other", *words[20:], words[0]])
     found = replace(plain, opening=0.5).of_texts([text], JOB).toarray()[0]
@@ -167,7 +170,14 @@ def test_a_groups_model_is_ridge_on_its_rows():
     problem, rows = problem_of(sp.csr_matrix(X), Y), np.arange(0, 80, 2, dtype=np.uint32)
     targets = Targets(problem.Y, problem.weights, np.full(200, 9.0))
     [chunk] = tree.fit_chunks(
-        problem.X, targets, [Task(rows, 2, 5)], JOB, tol=1e-6, max_epochs=500, seed=0, smallest=0.01
+        problem.X,
+        targets,
+        [Chunk(rows, 2, 5)],
+        JOB,
+        tol=1e-6,
+        max_epochs=500,
+        seed=0,
+        smallest=0.01,
     )
     weights, peer = np.zeros((3, 200)), Ridge(9.0).fit(X[rows], Y[rows, 2:5])
     weights[chunk.lanes, chunk.features.repeat(chunk.counts)] = chunk.values
@@ -189,7 +199,7 @@ def test_the_beam_equals_a_dense_twin():
     problem = problem_of(
         sp.csr_matrix(X / 8), Y & (np.random.default_rng(0).random(Y.shape) < 0.03)
     )
-    model = replace(TreeLearner(problem, JOB).final(Noise(gaussian=1.0)), beam=2)
+    model = replace(TreeLearner(problem, JOB).but(noise=Noise(gaussian=1.0)).final(), beam=2)
     root, leaves = (
         dense_scores(model.root, X / 8)[:, 0, :4],
         dense_scores(model.lowest.leaves, X / 8),
@@ -267,8 +277,8 @@ def test_earlier_trials_leave_no_trace_in_held_out_scores():
     problem, noise = problem_of(sp.csr_matrix(X), Y), Noise(enrichment=0.5)
     learner, folds = FlatLearner(problem, JOB), problem.splits.folds
     for trial in (Noise(), Noise(gaussian=8.0), Noise(enrichment=0.2), noise):
-        learner.held_out(trial, folds[:1], 3, Holding(leader=Noise()))
-    fresh = FlatLearner(problem, JOB).held_out(noise, folds, 3, Holding())
+        learner.but(noise=trial).held_out(folds[:1], Holding(3, leader=Noise()))
+    fresh = FlatLearner(problem, JOB).but(noise=noise).held_out(folds, Holding(3))
     for _ in range(2):
-        found = learner.held_out(noise, folds, 3, Holding())
+        found = learner.but(noise=noise).held_out(folds, Holding(3))
         assert_array_equal(np.vstack(found.every_score), np.vstack(fresh.every_score))

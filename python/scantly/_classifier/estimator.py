@@ -1,14 +1,31 @@
 """The public Classifier."""
 
-from typing import Any, Self
+import warnings
+from typing import Annotated, Any
 
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 
-from scantly._classifier.fitting import fit_classifier
-from scantly._classifier.predicting import Predictor
-from scantly._features.columns import read_rows
-from scantly._modelfile.model import all_or_nothing
+from scantly._classifier.held_out import HeldOutLabels, find_wrong, recall
+from scantly._classifier.mixture import Mixture
+from scantly._classifier.removal import losses, variants
+from scantly._classifier.training import ClassTraining
+from scantly._ensemble.answers import Assessment, Explanation, WrongLabel
+from scantly._ensemble.estimator import FrontDoor
+from scantly._ensemble.novelty import novelty_of, remoteness
+from scantly._features.block import Rows
+from scantly._features.fingerprints import row_hashes
+from scantly._heads.pool import Inputs, Neighbours
+from scantly._labels.classes import candidates_among, share_right
+from scantly._modelfile.schema import Array
 from scantly._support.arguments import with_arguments
+from scantly._support.validation import Matrix, check_count, check_number
+from scantly._support.wording import counted
+
+_BATCH_ROWS = 8192
+_LEAST_LOGIT = -1e4
 
 
 @with_arguments
@@ -24,7 +41,7 @@ class ClassifierArguments:
     random_state: Any = 0
 
 
-class Classifier(ClassifierArguments, ClassifierMixin, Predictor):
+class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
     """Give each row one class, from a few labels, many unlabelled rows and the classes' names.
 
     A kernel model learns from the labels. GAME spreads its beliefs over a graph of all the rows,
@@ -86,35 +103,180 @@ class Classifier(ClassifierArguments, ClassifierMixin, Predictor):
     ['card', 'fees', 'card', 'fees']
     """
 
-    # The mixin's own would take neither sets nor missing labels.
-    score = Predictor.score
+    _training = ClassTraining
 
-    @all_or_nothing
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Learn from labelled, ambiguous and unlabelled rows.
+    classes_: Annotated[NDArray, Array("biufUO", "labels")]
+    transduction_: Annotated[NDArray, Array("biufUO", "rows")]
+    _mixture_: Mixture
+    _held_out_: HeldOutLabels
+    _gives_log_chances_: bool = False
+    """Whether `decision_function` does, as in the models that the command wrote in format 2."""
 
-        Parameters
-        ----------
-        X : list of texts, table, array-like or sparse matrix
-            A table may mix text, categories, numbers and dates. NaN is a missing number.
-        y : array-like of shape (n_rows,) or (n_rows, n_classes), optional
-            For each row a class, a set of candidate classes, or None, NaN or the `unlabeled`
-            value. Or a boolean matrix of candidates. With a vocabulary, it may be None.
-        sample_weight : array-like of shape (n_rows,), optional
-            How much each label counts. A row of weight zero is left out.
-        groups : array-like of shape (n_rows,), optional
-            Rows of one group, such as a customer's, are held out together.
+    def predict(self, X: Any) -> NDArray:
+        """Each row's most probable class."""
+        best = self._logits(X).argmax(axis=1)
+        return self.classes_[best]
 
-        Returns
-        -------
-        self
+    def predict_proba(self, X: Any) -> NDArray:
+        """Calibrated probabilities, with a column for each of ``classes_``."""
+        logits = self._logits(X)
+        return self._mixture_.chances(logits)
+
+    def decision_function(self, X: Any) -> NDArray:
+        """A score for each class, in the order of their probabilities.
+
+        For two classes it is one number a row, which is positive for ``classes_[1]``.
         """
-        rows = read_rows(self, X, reset=True, gaps=True)
-        fit_classifier(self, rows, self._names(), y, sample_weight, groups)
-        return self
+        logits = self._logits(X).clip(min=_LEAST_LOGIT)
+        if self._gives_log_chances_:
+            logits = np.log(self._mixture_.chances(logits))
+        return logits[:, 1] - logits[:, 0] if logits.shape[1] == 2 else logits
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_ensemble_")
+    def predict_top_k(self, X: Any, k: int = 5) -> tuple[NDArray, NDArray]:
+        """Each row's `k` likeliest classes and their probabilities, both rows × k, best first."""
+        best, chances = self._top_k(self._logits(X), check_count("k", k))
+        return self.classes_[best], chances
+
+    def predict_set(self, X: Any, coverage: float = 0.9) -> list[list[Any]]:
+        """For each row, a list of classes, best first, that holds the true one that often.
+
+        This is conformal prediction. It holds on average over rows that are like the labelled
+        ones, and not for each class. A list always has the likeliest class. If too few labels
+        were held out to promise `coverage`, it warns, and every list has every class.
+        """
+        coverage = check_number("coverage", coverage, above=0, below=1)
+        chances = softmax(logits := self._logits(X), axis=1)
+        least = self._held_out_.least_chance(coverage)
+        if least is None:
+            held = counted(len(self._held_out_.true_chances), "held-out label")
+            warnings.warn(
+                f"With {held}, only the set of all classes is sure to cover {coverage:.1%}. "
+                "Label more rows, or ask for less.",
+                stacklevel=2,
+            )
+        sizes = np.maximum(
+            ((chances >= (least or 0)) & np.isfinite(logits)).sum(axis=1), 1
+        ).tolist()
+        order = np.argsort(-chances, axis=1, kind="stable")
+        return [self.classes_[row[:size]].tolist() for row, size in zip(order, sizes, strict=True)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the labelled rows whose prediction is one of their candidates."""
+        best = self._logits(X).argmax(axis=1)
+        return share_right(best, y, self.classes_, self.unlabeled, sample_weight)
+
+    def wrong_labels(self, X: Any, y: Any, limit: int = 100) -> list[WrongLabel]:
+        """The labels that are likeliest to be wrong, as records (row, given, suggested, score).
+
+        The score is the chance that the label is wrong, and `given` is a set where `y` has
+        several candidates. A training row is judged by heads that did not know its label. Rows
+        with no label, or with one that the model does not know, are passed over.
+        """
+        limit, rows = check_count("limit", limit, at_least=0), self._read(X)
+        candidates = candidates_among(y, len(rows), self.classes_, self.unlabeled)
+        judged = np.flatnonzero(candidates.any(axis=1) & ~candidates.all(axis=1))
+        rows, candidates = rows.take(judged), candidates[judged]
+        logits = np.empty(candidates.shape)
+        known, places = recall(self._held_out_.hashes, row_hashes(rows, self._job()))
+        logits[known] = self._held_out_.logits[places]
+        if not known.all():
+            logits[~known] = self._outputs(self._encoded(rows.take(np.flatnonzero(~known))))[0]
+        logits, classes, found = (
+            self._allowing(logits, self._banned(rows)),
+            self.classes_.tolist(),
+            [],
+        )
+        for at, better, chance in find_wrong(logits, candidates, self._held_out_.suspected, limit):
+            given = self.classes_[candidates[at]].tolist()
+            label = given[0] if len(given) == 1 else set(given)
+            found.append(WrongLabel(int(judged[at]), label, classes[better], chance))
+        return found
+
+    def explain(self, x: Any, label: Any, k: int = 10) -> Explanation:
+        """What most raised and lowered a class for the one row `x`.
+
+        The result is (raised, lowered), each a list of at most `k` pairs (name, amount). An amount
+        is what the class's log-odds would lose without that word, column or head.
+        """
+        row, k = self._one_row(x, "explain"), check_count("k", k)
+        classes = self.classes_.tolist()
+        if label not in classes:
+            raise ValueError(f"{label!r} is not among the model's classes; see classes_.")
+        names, rows = variants(row, self._names())
+        names += [f"{member.name} head" for member in self._members_]
+        scores = self._head_scores(self._encoded(rows))[0]
+        amounts = losses(scores, self._mixture_, classes.index(label))
+        return Explanation.of(zip(names, amounts, strict=True), k, least=1e-6)
+
+    def _assess(self, rows: Rows, k: int) -> Assessment:
+        logits, novelty = np.empty((len(rows), len(self.classes_))), np.empty(len(rows))
+        known = np.zeros(len(rows), bool)
+        if last := self._last_fit:
+            known, places = recall(last.hashes, row_hashes(rows, self._job()))
+            logits[known], novelty[known] = last.logits[places], last.novelty[places]
+        if len(new := np.flatnonzero(~known)):
+            logits[new], novelty[new] = self._outputs(self._encoded(rows.take(new)), True)
+        counts = np.ones(len(rows), int)
+        if (banned := self._banned(rows)) is not None:
+            counts[banned.getnnz(axis=1) == len(self.classes_)] = 0
+        best, chances = self._top_k(self._allowing(logits, banned), k)
+        return Assessment(best, chances * counts[:, None], counts, novelty)
+
+    def _novelty_of(self, rows: Rows) -> NDArray:
+        return self._outputs(self._encoded(rows), True)[1]
+
+    def _top_k(self, logits: NDArray, k: int) -> tuple[NDArray, NDArray]:
+        best = np.argsort(-logits, axis=1, kind="stable")[:, :k]
+        return best, np.take_along_axis(self._mixture_.chances(logits), best, axis=1)
+
+    def _logits(self, X: Any) -> NDArray:
+        rows = self._read(X)
+        return self._allowing(self._outputs(self._encoded(rows))[0], self._banned(rows))
+
+    @staticmethod
+    def _allowing(logits: NDArray, banned: Matrix | None) -> NDArray:
+        """A row must get some class, even if every one was rejected for it."""
+        if banned is None:
+            return logits
+        rejected = banned.toarray() > 0
+        return np.where(rejected & ~rejected.all(axis=1, keepdims=True), -np.inf, logits)
+
+    def _head_scores(self, rows: Rows) -> tuple[NDArray, Inputs | None]:
+        """Heads × rows × classes, and the rows as the pool reads them."""
+        job, scores = self._job(), []
+        pooled: Any = self._pool_ and self._pool_.inputs(rows, job)
+        for member in self._members_:
+            own = member.features and Inputs([member.features.transform(rows, job)])
+            scores.append(member.head.scores(own or pooled, job))
+        return np.array(scores, np.float64), pooled
+
+    def _outputs(self, rows: Rows, with_novelty: bool = False) -> tuple[NDArray, NDArray]:
+        """The logits, and the novelty or else NaN, of rows that have their sentence vectors."""
+        logits, novelty = np.empty((len(rows), len(self.classes_))), np.full(len(rows), np.nan)
+        for start in range(0, len(rows), _BATCH_ROWS):
+            batch = np.arange(start, min(len(rows), start + _BATCH_ROWS))
+            scores, inputs = self._head_scores(rows.take(batch))
+            logits[batch] = self._mixture_.logits(scores)
+            if with_novelty:
+                novelty[batch] = self._novelty_from(scores[0], inputs)
+        return logits, novelty
+
+    def _novelty_from(self, first: NDArray, inputs: Any) -> NDArray:
+        """By how poorly the best class fits, and how far the labelled rows and all rows are."""
+        pool, to_labelled = self._pool(), np.zeros(len(first))
+        if self._novelty_[1]:
+            kernel = self._members_[0].head.ridge.kernel  # type: ignore[attr-defined]
+            nearest = Neighbours.of(inputs.blocks, kernel, inputs.job, pool.short_rows)
+            to_labelled = remoteness(nearest)
+        signs = [-first.max(axis=1), to_labelled, remoteness(inputs.neighbours)]
+        return novelty_of(signs, self._novelty_)
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        if len(self._mixture_.weights) != len(self._members_) or len(self._novelty_) != 4:
+            raise ValueError("the heads do not match their weights")
+        if len(self.classes_) < 2 or not {"held_out", "intervals", "caution"} <= set(self.report_):
+            raise ValueError("classes_ or report_ is incomplete")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

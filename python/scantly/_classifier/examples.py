@@ -1,8 +1,8 @@
 """The rows that a fit learns from, and the folds in which their labels are hidden."""
 
-import hashlib
+import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -10,46 +10,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._core import tagger
-from scantly._features.block import Rows
-from scantly._heads.splits import Fold, make_splits
-from scantly._labels.classes import Labels, informative, read_labels
+from scantly._heads.splits import Fold, make_splits, read_groups, stratified_folds
+from scantly._labels.classes import class_array, informative, read_labels
 from scantly._labels.vocabulary import Vocabulary
 from scantly._support.memory import require_memory
-from scantly._support.runtime import Job
+from scantly._support.runtime import caller_level
 from scantly._support.validation import check_count
+from scantly._support.wording import counted, listing
 
 _FOLDS = 5
 # The graph compares all pairs of its rows, and GAME keeps several tables of rows by classes.
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 20_000, 2_000, 4_000_000
-_VALUES_AT_ONCE = 2**22
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+_ENOUGH_TESTED, _MOST_TESTED_CELLS = 1500, 1_000_000
+# A designed sample with one row for each class cannot say how good the model is.
+_MOSTLY = 0.8
 
 
-def hash_rows(rows: Rows, job: Job) -> NDArray:
-    """Equal for rows that differ only in case and spacing."""
-    hashes = np.zeros(len(rows), np.uint64)
-    if columns := rows.texts + rows.categories:
-        texts = (
-            " ".join(" \0 ".join(row).casefold().split()) for row in zip(*columns, strict=True)
-        )
-        digests = (hashlib.blake2b(t.encode(errors="replace"), digest_size=8) for t in texts)
-        hashes += np.frombuffer(b"".join(digest.digest() for digest in digests), "<u8")
-    for numbers in rows.numbers:
-        step = max(1, _VALUES_AT_ONCE * len(rows) // max(numbers.size, 1))
-        for batch in (slice(start, start + step) for start in range(0, len(rows), step)):
-            # The hash reads float32, in which large numbers such as times can be equal.
-            rounded = numbers[batch].astype(np.float32)
-            for part in (rounded, (numbers[batch] - rounded).astype(np.float32)):
-                part = np.ascontiguousarray(part) if isinstance(part, np.ndarray) else part
-                hashes[batch] = hashes[batch] * _ODD + tagger.row_hashes(part, job)
-    return hashes
-
-
-def read_classes(
-    y: Any, weights: NDArray, unlabeled: Any, vocabulary: Any
-) -> tuple[Labels, Vocabulary]:
-    """y with a column for each class that the vocabulary or a row of some weight names."""
+def read_classes(y: Any, weights: NDArray, model: Any) -> tuple[NDArray, Vocabulary]:
+    """Each row's candidates among the classes that the vocabulary or a row of some weight names."""
+    unlabeled, vocabulary = model.unlabeled, model.vocabulary
     if y is None and vocabulary is None:
         raise ValueError(
             "Classifier requires y to be passed, but the target y is None. To start with no "
@@ -63,7 +42,7 @@ def read_classes(
             "row, or a table whose columns are named."
         )
     known = Vocabulary.of(vocabulary, used)
-    classes = used if vocabulary is None else np.array(known.labels.tolist())
+    classes = used if vocabulary is None else class_array(known.labels.tolist())
     if len(classes) < 2:
         found = f"only one class, {classes.tolist()[0]!r}" if len(classes) else "no labelled row"
         marker = (
@@ -71,7 +50,7 @@ def read_classes(
         )
         raise ValueError(
             f"y has {found}, and a classifier needs at least two classes. Label more rows, or name "
-            f"the others in vocabulary=.{marker * labels.saw_marker}"
+            f"the others in vocabulary=.{marker if labels.saw_marker else ''}"
         )
     require_memory(
         24 * len(weights) * len(classes),
@@ -80,7 +59,24 @@ def read_classes(
     )
     candidates = labels.among(classes)
     candidates[~candidates.any(axis=1)] = True
-    return labels._replace(classes=classes, candidates=candidates), known
+    return candidates, replace(known, labels=classes)
+
+
+def check_taught(classes: NDArray, labels: NDArray, named: NDArray) -> None:
+    """Refuse, or warn of, classes that have neither a labelled row nor a name to go by."""
+    taught = labels.any(axis=0) | np.isin(np.arange(len(classes)), named)
+    remedy = "Label some rows or, if X has text, describe the classes in vocabulary=."
+    if taught.sum() < 2:
+        raise ValueError(
+            "A classifier needs at least two classes with a labelled row or a name that says what "
+            f"they mean, but there is {'one class' if taught.any() else 'none'}. {remedy}"
+        )
+    if unknown := list(map(str, classes[~taught].tolist())):
+        warnings.warn(
+            f"Nothing is known of {counted(len(unknown), 'class')}, such as "
+            f"{listing(unknown[:3])}, so the model cannot recognise them. {remedy}",
+            stacklevel=caller_level(),
+        )
 
 
 @dataclass(frozen=True)
@@ -103,9 +99,11 @@ class Examples:
     """The most rows in a graph."""
 
     @classmethod
-    def of(cls, hashes: NDArray, candidates: NDArray, weights: NDArray, seed: int) -> "Examples":
+    def of(
+        cls, hashes: NDArray, candidates: NDArray, labelled: NDArray, weights: NDArray, seed: int
+    ) -> "Examples":
         kept = np.flatnonzero(weights)
-        labelled = informative(candidates[kept])
+        labelled = labelled[kept]
         keys = [
             ~labelled[:, None],
             hashes[kept, None].view(np.uint8),
@@ -119,8 +117,10 @@ class Examples:
         # An unlabelled copy of a labelled row adds nothing.
         others = np.flatnonzero(~np.isin(hashes[rows], hashes[rows[:n_labelled]]))
         room = int(np.clip(_MOST_CELLS // candidates.shape[1], _FEWEST_ROWS, _MOST_ROWS))
-        drawn = np.random.default_rng(seed).permutation(others)[: max(0, room - n_labelled)]
-        chosen = np.append(np.arange(n_labelled), np.sort(drawn))
+        drawn = np.random.default_rng(seed).permutation(others)
+        # A row with rejected classes teaches something, so it comes before the others.
+        drawn = drawn[np.argsort(~informative(candidates[rows[drawn]]), kind="stable")]
+        chosen = np.append(np.arange(n_labelled), np.sort(drawn[: max(0, room - n_labelled)]))
         numbers, of_row = np.full(len(rows), -1), np.full(len(hashes), -1)
         numbers[chosen] = np.arange(len(chosen))
         of_row[kept] = numbers[places]
@@ -146,10 +146,6 @@ class Examples:
         return self.candidates[: self.n_labelled]
 
     @cached_property
-    def ambiguous(self) -> bool:
-        return bool(self.labels.sum() > self.n_labelled)
-
-    @cached_property
     def copies(self) -> NDArray:
         """A number for each labelled example, equal where only the labels differ."""
         return np.unique(self.hashes[: self.n_labelled], return_inverse=True)[1]
@@ -159,15 +155,31 @@ class Examples:
         only = (self.labels.sum(axis=0) == 1) & among
         return ~(self.labels & ~only).any(axis=1)
 
+    def testable(self, named: NDArray) -> NDArray:
+        """The labelled examples that may be hidden: those whose class would still be known."""
+        if not self.n_labelled or self.lone().mean() > _MOSTLY:
+            return np.zeros(self.n_labelled, bool)
+        return ~self.lone(~np.isin(np.arange(self.n_classes), named))
+
+    def tested(self, folds: list[Fold], named: NDArray) -> list[Fold]:
+        """As many of the folds as it takes to hide enough testable examples."""
+        chosen, total, testable = [], 0, self.testable(named)
+        most = max(_ENOUGH_TESTED, _MOST_TESTED_CELLS // self.n_classes)
+        for trains, held in folds:
+            trains = trains.copy()
+            trains[held[~testable[held]]] = True
+            held = held[testable[held]][:most]
+            if len(held) and total < _ENOUGH_TESTED and (trains.any() or len(named)):
+                chosen.append(Fold(trains, held))
+                total += len(held)
+        return chosen
+
     def units(self, groups: Any) -> NDArray:
         """A number for each labelled example. Those with equal numbers are hidden together."""
-        if groups is None:
+        if (groups := read_groups(groups, len(self.of_row))) is None:
             return self.copies
-        groups = np.asarray(groups)
-        if groups.shape != self.of_row.shape:
-            raise ValueError(f"groups has shape {groups.shape}, but X has {len(self.of_row)} rows.")
         firsts = self.rows[np.unique(self.copies, return_index=True)[1]][self.copies]
-        units = np.unique(groups[firsts].astype(str), return_inverse=True)[1]
+        units = np.unique(groups[firsts], return_inverse=True)[1]
         if len(units) > 1 and not units.any():
             raise ValueError("The labelled rows are all in one group, so none can be held out.")
         return units
@@ -177,12 +189,7 @@ class Examples:
         if cv is not None and not isinstance(cv, Integral):
             return self._given_folds(cv, groups, seed)
         n_folds = _FOLDS if cv is None else check_count("cv", cv, at_least=2)
-        random, units = np.random.default_rng(seed), self.units(groups)
-        firsts = np.unique(units, return_index=True)[1]
-        order = np.lexsort((random.random(len(firsts)), self.labels[firsts].argmax(axis=1)))
-        fold_of = (np.argsort(order) % n_folds)[units]
-        held = (np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of))
-        return [Fold(fold_of != fold_of[rows[0]], random.permutation(rows)) for rows in held]
+        return stratified_folds(self.units(groups), self.labels.argmax(axis=1), n_folds, seed)
 
     def _given_folds(self, cv: Any, groups: Any, seed: int) -> list[Fold]:
         every, folds = np.arange(self.n_labelled), []

@@ -1,94 +1,65 @@
-"""Chooses how rows are compared, one choice at a time, by the labelled head's held-out scores."""
+"""Chooses how rows are compared, by the first head's held-out losses."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._classifier.combining import fit_mixture
-from scantly._classifier.examples import Examples
-from scantly._classifier.features import Features, Setting, kernel_of
-from scantly._classifier.labelled import SHARPNESS, fit_labelled
+from scantly._classifier.features import Settings
+from scantly._classifier.mixture import fit_alone
+from scantly._ensemble.search import Marks, Search
+from scantly._heads import class_constants as constants
+from scantly._heads.kernel_head import LabelledLearner
+from scantly._heads.problem import ClassProblem
 from scantly._support.runtime import Job
 
 _MOST_ROWS = 1500
 _ROUNDS = 5
 _PARTS = 5
-# A change must lower the loss by this many standard errors.
-_CLEAR = 1.0
-
-
-class Trial(NamedTuple):
-    losses: NDArray
-    hits: NDArray
-
-
-class Search(NamedTuple):
-    setting: Setting
-    optimism: float
-    """How much of the held-out accuracy comes from having chosen on the same rows."""
 
 
 def search(
-    features: Features,
+    usual: Settings,
     changes: Sequence[list[dict[str, Any]]],
-    examples: Examples,
-    judges: NDArray,
-    named: NDArray,
-    units: NDArray,
+    problem_for: Callable[[Settings], ClassProblem],
+    testable: NDArray,
     job: Job,
-) -> Search:
-    """`judges` marks the labelled examples whose held-out scores count."""
+) -> tuple[Settings, float]:
+    """The settings, and how much of their held-out accuracy is due to choosing on the same rows.
+
+    `testable` marks the labelled examples whose held-out scores count.
+    """
     # The examples' order is random.
-    rows = np.arange(min(examples.n_labelled, _MOST_ROWS))
-    judges = judges[rows]
-    if judges.sum() < 2 * _PARTS:
-        return Search(features.first(), 0.0)
-    candidates, weights = examples.labels[rows][judges], examples.weights[rows][judges]
-    tried: dict[Setting, Trial] = {}
+    rows = np.arange(min(len(testable), _MOST_ROWS))
+    tested = np.flatnonzero(testable[rows])
+    if len(tested) < 2 * _PARTS:
+        return usual, 0.0
+    first = problem_for(usual)
+    candidates, weights = first.candidates[tested], first.weights[tested]
+    parts = np.arange(len(tested)) % _PARTS
+    losses: dict[Settings, NDArray] = {}
+    hits: dict[Settings, NDArray] = {}
 
-    @cache
-    def trial(setting: Setting) -> Trial:
-        step = job.part(*[len(tried) / (1 + sum(map(len, changes)))] * 2)
-        kernel = kernel_of(features.parts(setting), setting.sharpness)
-        names = named if setting.use_names else named[:0]
-        fit = fit_labelled(kernel, examples, rows, names, units, setting.alpha, step, _ROUNDS)
-        scores = fit.held_out[None, judges] * (SHARPNESS / 3)
-        mixture = fit_mixture(scores, candidates, weights, np.array([3.0]))
-        hits = candidates[np.arange(len(candidates)), scores[0].argmax(axis=1)]
-        tried[setting] = Trial(mixture.losses(scores, candidates), hits)
-        return tried[setting]
+    def loss_of(settings: Settings) -> NDArray:
+        if settings not in losses:
+            step = job.part(*[len(losses) / (1 + sum(map(len, changes)))] * 2)
+            scores = LabelledLearner(problem_for(settings), step).solve(rows, step, _ROUNDS)[1]
+            scores = scores[None, tested] * constants.LABEL_SCALE
+            losses[settings] = fit_alone(scores, candidates, weights).losses(scores, candidates)
+            hits[settings] = candidates[np.arange(len(tested)), scores[0].argmax(axis=1)]
+        return losses[settings]
 
-    chosen = _choose(features.first(), changes, trial, weights)
-    # The same choice is made again without each part of the rows, among the settings tried.
-    parts, fair = np.arange(len(weights)) % _PARTS, trial(chosen).hits.copy()
-    for part in range(_PARTS):
-        others = weights * (parts != part)
-        without = _best(features.first(), list(tried), trial, others)
-        fair[parts == part] = trial(without).hits[parts == part]
-    optimism = np.average(trial(chosen).hits.astype(float) - fair, weights=weights)
-    return Search(chosen, max(0.0, float(optimism)))
-
-
-def _choose(
-    setting: Setting,
-    changes: Sequence[list[dict[str, Any]]],
-    trial: Callable[[Setting], Trial],
-    weights: NDArray,
-) -> Setting:
+    walk = Search(usual, constants.SEARCH_MARGIN)
+    walk.compare = lambda before, after: Marks(-loss_of(before), -loss_of(after), weights, parts)
+    loss_of(usual)
     for options in changes:
-        setting = _best(setting, [replace(setting, **option) for option in options], trial, weights)
-    return setting
-
-
-def _best(
-    standing: Setting, rivals: list[Setting], trial: Callable[[Setting], Trial], weights: NDArray
-) -> Setting:
-    shares = weights / weights.sum()
-    best = min(rivals, key=lambda rival: shares @ trial(rival).losses)
-    gains = trial(standing).losses - trial(best).losses
-    error = np.sqrt(shares**2 @ (gains - shares @ gains) ** 2)
-    return best if shares @ gains > _CLEAR * error + 1e-6 else standing
+        walk.attempt(min(options, key=lambda one: weights @ loss_of(replace(walk.settings, **one))))
+    # The same choice is made again without each part of the rows, among the settings tried.
+    fair = np.empty(len(tested))
+    for part in range(_PARTS):
+        best = min(losses, key=lambda tried: (weights * (parts != part)) @ losses[tried])
+        chosen = best if walk.gains(walk.compare(usual, best), [part]) else usual
+        fair[parts == part] = hits[chosen][parts == part]
+    return walk.settings, max(0.0, float(np.average(hits[walk.settings] - fair, weights=weights)))

@@ -1,172 +1,240 @@
-"""One whole fit: choose the features, fit the heads, weigh them and judge the result."""
+"""The classifier's steps of the one fit."""
 
-from dataclasses import asdict, replace
-from typing import Any, NamedTuple
+import warnings
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.special import softmax
+from sklearn.exceptions import ConvergenceWarning
 
-from scantly._classifier.combining import Mixture, fit_mixture
-from scantly._classifier.ensemble import Ensemble, novelty_signs
-from scantly._classifier.examples import Examples
-from scantly._classifier.features import Features
-from scantly._classifier.heads import LABEL_SCALE, LABELS, Heads, Trainer
-from scantly._classifier.judging import HeldOut, hold_out, judges_among, weigh
-from scantly._classifier.memory import Memory, suspected_share
-from scantly._classifier.report import accuracy_report, head_report
+from scantly._classifier.examples import Examples, check_taught, read_classes
+from scantly._classifier.features import Features, Settings
+from scantly._classifier.held_out import HeldOutLabels, LastFit, suspected_share
+from scantly._classifier.mixture import Mixture, cross_fit, fit_alone, offsets_for
+from scantly._classifier.report import accuracy_report, count_rows, head_report, randomness_report
 from scantly._classifier.search import search
-from scantly._classifier.spreading import Neighbours
-from scantly._game.choice import BIASED
-from scantly._game.randomness import clustering_score
-from scantly._game.regularizer import softmax_over
-from scantly._heads.splits import Fold
-from scantly._support.runtime import Job
+from scantly._ensemble.answers import Shortlist
+from scantly._ensemble.fitting import Given, Training, out_of_fold
+from scantly._ensemble.memory import Memory, read_rejected
+from scantly._ensemble.novelty import FEWEST_FOR_THRESHOLD, fit_novelty, novelty_of, remoteness
+from scantly._features.block import Rows
+from scantly._features.cache import BlockCache
+from scantly._features.fingerprints import row_hashes
+from scantly._features.sentences import Encoders, with_sentences
+from scantly._features.vectoriser import Vectoriser
+from scantly._game.regularizer import read_class_prior, uniform_over
+from scantly._heads import class_constants as constants
+from scantly._heads.game import GAP
+from scantly._heads.head import Holding, Learner, Member
+from scantly._heads.kernel import Kernel
+from scantly._heads.pool import Inputs, Neighbours, Pool
+from scantly._heads.problem import ClassProblem, ClassVisible
+from scantly._heads.splits import Splits, rows_of
+from scantly._labels.classes import informative
+from scantly._support.runtime import Job, caller_level, thread_count
+from scantly._support.validation import check_flag, check_weights
 
-_FEWEST_FOR_THRESHOLD, _MOST_FOR_NOVELTY = 20, 2000
-# Among numbers, a row that suits no class well is more often between two than outside them all.
-_NOVELTY_SHARES = {"text": np.array([1.0, 0.0, 1.0]), "other": np.array([0.0, 1.0, 1.0])}
-_FAMILIAR = 0.95
-# Up to this many anchors, scoring in float64 costs little, and a row scores alike in any batch.
-_MOST_PRECISE = 3000
-_BALANCING_ROUNDS = 50
-
-
-class Task(NamedTuple):
-    examples: Examples
-    features: Features
-    named: NDArray
-    """The classes whose names are rows of the features."""
-    units: NDArray
-    folds: list[Fold]
-    proportions: NDArray | None
-    encoder_optional: bool
-    seed: int
+_MOST_FOR_NOVELTY = 2000
 
 
-class Trained(NamedTuple):
-    ensemble: Ensemble
-    memory: Memory
-    logits: NDArray
-    """For every example."""
-    report: dict[str, Any]
+class ClassTraining(Training):
+    task = "classify"
+    progress = (0.15, 0.85)
+
+    def __init__(self, model: Any, given: Given) -> None:
+        super().__init__(model, given)
+        if not len(rows := given.rows):
+            raise ValueError("X has no rows.")
+        use_names = check_flag("use_names", model.use_names)
+        self._weights = check_weights(given.sample_weight, len(rows))
+        candidates, vocabulary = read_classes(given.y, self._weights, model)
+        classes = model.classes_ = vocabulary.labels
+        labelled = informative(candidates)
+        labels = sp.csr_matrix(candidates & labelled[:, None], dtype=np.float64)
+        self._hashes = row_hashes(rows, Job(thread_count(model.n_jobs)))
+        model._memory_ = None
+        if (rejected := read_rejected(given.rejected, labels, classes, "class")) is not None:
+            trained = np.zeros(len(rows))
+            model._memory_ = Memory.of(self._hashes, trained, labels, rejected, self.seed)
+            left = candidates & (rejected.toarray() == 0)
+            candidates = np.where(left.any(axis=1, keepdims=True), left, candidates)
+            # "Any class but these" is nearly always met, so only a last class left is a label.
+            labelled |= left.sum(axis=1) == 1
+        self._candidates, self._labelled = candidates, labelled
+        prior = model.class_prior
+        self._proportions = None if prior is None else read_class_prior(prior, classes)
+        sentences = vocabulary.sentences() if use_names and rows.texts else []
+        self._named = np.flatnonzero(list(map(bool, sentences)))
+        self._phrases = list(filter(None, sentences))
+
+        examples = Examples.of(self._hashes, candidates, labelled, self._weights, self.seed)
+        check_taught(classes, examples.labels, self._named)
+        units = examples.units(given.groups)
+        self._splits = Splits(examples.folds(model.cv, given.groups, self.seed), units, False)
+        self._examples, self.used = examples, examples.rows
+        self.labels = sp.csr_matrix(uniform_over(examples.labels))
+        self.labels.resize(examples.candidates.shape)
+
+    def search(self, rows: Rows, encoders: Encoders, job: Job) -> ClassProblem:
+        examples, self._encoders = self._examples, encoders
+        features = Features(BlockCache(rows, encoders, job, self._phrases))
+        names_optional = bool(examples.labels[:, self._named].any(axis=0).all())
+        self._settings, self._optimism = search(
+            features.usual(),
+            list(features.changes(self.model._encoder_is_optional(), names_optional)),
+            lambda settings: self._problem_for(features, settings, job),
+            examples.testable(self._named),
+            job,
+        )
+        self._problem = self._problem_for(features, self._settings, job)
+        return self._problem
+
+    def _problem_for(self, features: Features, settings: Settings, job: Job) -> ClassProblem:
+        examples, parts = self._examples, features.parts(settings)
+        shares = [part.share for part in parts]
+        kernel = Kernel.of(
+            [part.matrix for part in parts],
+            [settings.sharpness * part.share / part.unit for part in parts],
+            [part.measure for part in parts],
+        )
+        pooled = slice(min(len(examples), examples.room))
+        blocks = Vectoriser([part.block for part in parts], np.sqrt(shares).tolist())
+        pool = Pool(blocks, kernel.take(pooled), examples.rows[pooled])
+        matrices = [part.matrix[: len(examples)] for part in parts]
+        return ClassProblem(
+            Inputs(matrices, pool, Job(job.threads), in_pool=True),
+            self.labels,
+            np.pad(examples.weights, (0, len(examples) - examples.n_labelled)),
+            self._splits,
+            self.seed,
+            candidates=examples.candidates,
+            kernel=kernel,
+            named=self._named if settings.use_names else self._named[:0],
+            shares=shares,
+            alpha=settings.alpha,
+            has_text=bool(settings.text),
+            proportions=self._proportions,
+        )
+
+    def _usual_weights(self, learners: list[Learner]) -> NDArray:
+        problem = self._problem
+        kind = "no graph" if not problem.has_graph else "text" if problem.has_text else "other"
+        return np.array([constants.USUAL_WEIGHTS[kind].get(one.name, 0.0) for one in learners])
+
+    def combine(self, learners: list[Learner], job: Job) -> list[Learner]:
+        examples, problem = self._examples, self._problem
+        folds = examples.tested(self._splits.folds, problem.named)
+        # Some splitters hold a row out more than once.
+        rows, firsts = np.unique(rows_of(folds), return_index=True)
+        scores = np.empty((len(learners), 0, examples.n_classes), np.float32)
+        if folds:
+            found = out_of_fold(learners, problem, folds, Holding(width=1), job)
+            scores = np.array([held.every_score[0][firsts] for held in found])
+        labels, weights = examples.labels[rows], examples.weights[rows]
+        usual = self._usual_weights(learners)
+        self._mixture, logits = cross_fit(scores, labels, weights, usual, examples.copies[rows])
+        self._alone = fit_alone(scores[:1], labels, weights)
+        self._held_rows, self._held_logits = rows, logits
+        names = [learner.name for learner in learners]
+        self._report = head_report(names, self._mixture.weights, scores, labels, weights)
+        return learners
+
+    def finish(self, members: list[Member], visible: ClassVisible, job: Job) -> None:
+        model, examples, mixture = self.model, self._examples, self._mixture
+        logits = mixture.logits(np.array(list(visible.scores.values()), np.float64))
+        randomness = randomness_report(self._problem, logits)
+        offsets = offsets_for(logits, examples.candidates, self._proportions)
+        weights = mixture.weights * list(visible.scales.values())
+        # The first head also tells how novel a row is.
+        kept = [0, *1 + np.flatnonzero(weights[1:])]
+        model._members_, model._pool_ = [members[at] for at in kept], self._problem.inputs.pool
+        model._mixture_ = Mixture(weights[kept], mixture.noise, offsets)
+        model._gives_log_chances_ = False
+        novelty, threshold = self._fit_novelty(members[0], visible, job)
+        self._remember_held_out(visible, offsets)
+        self._transduce(logits + offsets, novelty, job)
+        held = self._held_rows, self._held_logits, examples.testable(self._problem.named)
+        model.report_ = {
+            **accuracy_report(examples, *held, self._optimism, randomness["clustering_score"]),
+            **self._report,
+            **randomness,
+            "chosen": asdict(self._settings)
+            | {"text": dict(self._settings.text), "encoders": list(self._settings.encoders)},
+            "spreading": visible.notes,
+            "novelty_threshold": threshold,
+            "rows": count_rows(self._candidates, self._labelled, self._weights),
+        }
+        _warn(model.report_)
+
+    def _fit_novelty(self, first: Any, visible: ClassVisible, job: Job) -> tuple[NDArray, Any]:
+        """The novelty of the pool's rows if they have text, and what few familiar rows pass."""
+        examples, inputs = self._examples, self._problem.inputs
+        enough = examples.n_labelled >= FEWEST_FOR_THRESHOLD and examples.lone().mean() < 0.5
+        to_pool = remoteness(inputs.neighbours)
+        signs = [-visible.first.max(axis=1)[: len(to_pool)], np.zeros(len(to_pool)), to_pool]
+        n_familiar = examples.n_labelled if enough else len(examples)
+        rows = np.arange(min(len(to_pool), n_familiar, _MOST_FOR_NOVELTY))
+        shares = constants.NOVELTY_SHARES["text" if self._problem.has_text else "other"]
+        if shares["labelled"]:
+            blocks = [X[rows] for X in inputs.blocks]
+            signs[1][rows] = remoteness(Neighbours.of(blocks, first.head.ridge.kernel, job))
+        terms, threshold = fit_novelty([sign[rows] for sign in signs], list(shares.values()))
+        self.model._novelty_ = terms
+        known = slice(0 if shares["labelled"] else None)
+        return novelty_of(signs, terms)[known], threshold if enough else None
+
+    def _remember_held_out(self, visible: ClassVisible, offsets: NDArray) -> None:
+        examples, rows, held_logits = self._examples, self._held_rows, self._held_logits
+        # The rows that no fold hid have the first head's own held-out scores.
+        logits = self._alone.logits(visible.scores[constants.LABELS][None, : examples.n_labelled])
+        logits[rows] = held_logits
+        hashes, firsts = np.unique(examples.hashes[: examples.n_labelled], return_index=True)
+        labels = examples.labels[rows]
+        least = np.where(labels, softmax(held_logits + offsets, axis=1), 1).min(axis=1, initial=1)
+        suspected = suspected_share(held_logits, labels, self._mixture.noise)
+        kept = logits[firsts].astype(np.float32)
+        self.model._held_out_ = HeldOutLabels(hashes, kept, np.sort(least), suspected)
+        known = np.isin(examples.of_row, np.flatnonzero(examples.testable(self._problem.named)))
+        logits = self.model._allowing(logits[examples.of_row[known]] + offsets, self._banned(known))
+        order = np.argsort(-logits, axis=1, kind="stable")
+        chances = np.take_along_axis(self._mixture.chances(logits), order, axis=1)
+        self.model._out_of_fold = Shortlist(np.flatnonzero(known), order, chances)
+
+    def _banned(self, rows: NDArray | slice) -> Any:
+        return self.model._memory_ and self.model._memory_.rejected_for(self._hashes[rows])
+
+    def _transduce(self, logits: NDArray, novelty: NDArray, job: Job) -> None:
+        """From the examples' logits. Other rows are predicted as new ones are."""
+        model, of_row = self.model, self._examples.of_row
+        # NaN stands for a novelty that would cost more to find than it may ever be worth.
+        novelty = np.append(novelty, np.full(len(logits) - len(novelty), np.nan))[of_row]
+        logits = logits[of_row]
+        if len(rest := np.flatnonzero(of_row < 0)):
+            needed = {stored: self._encoders[stored] for stored in model._needed_encoders()}
+            rows = with_sentences(self.given.rows.take(rest), needed)
+            logits[rest], novelty[rest] = model._outputs(rows, self._problem.has_graph)
+        model._last_fit = LastFit.of(self._hashes, logits, novelty)
+        logits = model._allowing(logits, self._banned(slice(None))).clip(min=-1e30)
+        best = np.where(self._candidates, logits, -np.inf).argmax(axis=1)
+        model.transduction_ = model.classes_[best]
 
 
-def train(task: Task, job: Job) -> Trained:
-    examples, features, named = task.examples, task.features, task.named
-    judges = judges_among(examples, named)
-    needs_names = not examples.labels[:, named].any(axis=0).all()
-    changes = features.changes(
-        encoder_optional=task.encoder_optional, names_optional=not needs_names
-    )
-    # A class's only row would speak for the names, whatever they are worth.
-    setting, optimism = search(
-        features, list(changes), examples, judges, named, task.units, job.part(0, 0.15)
-    )
-    parts = features.parts(setting)
-    trainer = Trainer(
-        examples, parts, setting, named, task.units, task.proportions, job.part(0.15, 0.35)
-    )
-    heads = trainer.fit(np.ones(examples.n_labelled, bool), job.part(0.35, 0.45))
-    names, judges = list(heads.scores), judges_among(examples, trainer.named)
-    held = hold_out(trainer, task.folds, judges, names, job.part(0.45, 0.95))
-    usual = np.array([trainer.usual_weights.get(name, 0.0) for name in names])
-    mixture, held_logits = weigh(held, examples, usual)
-    logits = mixture.logits(np.array(list(heads.scores.values()), np.float64))
-    offsets = _offsets(logits, examples.candidates, task.proportions)
-
-    kept = [at for at, name in enumerate(names) if mixture.weights[at] or name == LABELS]
-    labelled = heads.labelled.model
-    if len(labelled.rows) <= _MOST_PRECISE:
-        labelled = replace(labelled, coefficients=labelled.coefficients.astype(np.float64))
-    novelty_terms, threshold = _novelty(trainer, heads, job.part(0.95, 1))
-    ensemble = Ensemble(
-        blocks=[part.block for part in parts],
-        labelled=labelled,
-        others=[heads.others[names[at]] for at in kept[1:]],
-        names=[names[at] for at in kept],
-        mixture=Mixture(mixture.weights[kept], mixture.noise),
-        offsets=offsets,
-        pool=trainer.pool,
-        pool_rows=examples.rows[: len(trainer.pool)],
-        novelty_terms=novelty_terms,
-    )
-    clustering = _clustering(trainer, logits, task.seed)
-    report = {
-        **accuracy_report(examples, held, held_logits, judges, optimism, clustering),
-        **head_report(examples, held, names, mixture.weights),
-        "chosen": asdict(setting) | {"text": dict(setting.text)},
-        "spreading": {
-            name: {"objective": found.objective, "duality_gap": found.gap}
-            for name, found in heads.spreads.items()
-        },
-        "labels_look_random": None if clustering is None else abs(clustering) <= BIASED,
-        "clustering_score": clustering,
-        "novelty_threshold": threshold,
-    }
-    memory = _remember(examples, heads, held, held_logits, offsets, mixture)
-    return Trained(ensemble, memory, logits + offsets, report)
-
-
-def _offsets(logits: NDArray, candidates: NDArray, proportions: NDArray | None) -> NDArray:
-    """What to add to the logits, so that the examples' classes have the known proportions."""
-    offsets = np.zeros(logits.shape[1])
-    free = candidates.sum(axis=1) > 1
-    if proportions is None or not free.any():
-        return offsets
-    # The labelled rows may already exceed a class's share.
-    wanted = np.maximum(proportions * len(free) - candidates[~free].sum(axis=0), proportions + 1e-6)
-    logits, candidates = logits[free], candidates[free]
-    for _ in range(_BALANCING_ROUNDS):
-        found = softmax_over(candidates, logits + offsets).mean(axis=0)
-        offsets += np.log((wanted / wanted.sum() + 1e-9) / (found + 1e-9))
-        offsets = np.clip(offsets - np.median(offsets), -20, 20)
-    return offsets
-
-
-def _novelty(trainer: Trainer, heads: Heads, job: Job) -> tuple[NDArray, float | None]:
-    """Terms that put novelty in standard deviations of familiar rows, and what few of them pass."""
-    n_labelled = trainer.examples.n_labelled
-    enough = n_labelled >= _FEWEST_FOR_THRESHOLD and trainer.examples.lone().mean() < 0.5
-    rows = np.arange(min(len(trainer.pool), _MOST_FOR_NOVELTY))[: n_labelled if enough else None]
-    signs = novelty_signs(
-        heads.scores[LABELS][rows] / LABEL_SCALE,
-        Neighbours.of(trainer.pool.take(rows).anchors, heads.labelled.model.kernel, job),
-        Neighbours(*(part[rows] for part in trainer.neighbours)),
-    )
-    factors = _NOVELTY_SHARES["text" if trainer.setting.text else "other"]
-    factors = factors / np.maximum(signs.std(axis=0), 1e-3)
-    factors /= max((signs @ factors).std(), 1)
-    sums = signs @ factors
-    threshold = float(np.quantile(sums, _FAMILIAR, method="higher") - sums.mean())
-    return np.append(factors, -sums.mean()), threshold if enough else None
-
-
-def _clustering(trainer: Trainer, logits: NDArray, seed: int) -> float | None:
-    examples = trainer.examples
-    if not (trainer.graphs and 0 < examples.n_labelled < len(examples)):
-        return None
-    labelled = np.arange(len(examples)) < examples.n_labelled
-    likeliest = np.where(examples.candidates, logits, -np.inf).argmax(axis=1)
-    graph = next(iter(trainer.graphs.values()))
-    return clustering_score(graph, labelled, likeliest, np.random.default_rng(seed))
-
-
-def _remember(
-    examples: Examples,
-    heads: Heads,
-    held: HeldOut,
-    held_logits: NDArray,
-    offsets: NDArray,
-    mixture: Mixture,
-) -> Memory:
-    # The rows that no fold hid have the labelled head's own held-out scores.
-    candidates, weights = examples.labels[held.rows], examples.weights[held.rows]
-    alone = fit_mixture(held.scores[:1], candidates, weights, np.array([3.0]))
-    logits = alone.logits(heads.scores[LABELS][None, : examples.n_labelled])
-    logits[held.rows] = held_logits
-    hashes, firsts = np.unique(examples.hashes[: examples.n_labelled], return_index=True)
-    chances = softmax(held_logits + offsets, axis=1)
-    least = np.where(candidates, chances, 1).min(axis=1, initial=1)
-    suspected = suspected_share(held_logits, candidates, mixture.noise)
-    return Memory(hashes, logits[firsts].astype(np.float32), np.sort(least), suspected)
+def _warn(report: dict[str, Any]) -> None:
+    if report["labels_look_random"] is False:
+        warnings.warn(
+            "The labelled rows do not look randomly chosen (clustering score "
+            f"{report['clustering_score']:.1f}), so held-out accuracy may not hold for the other "
+            "rows. Labelling some rows at random would help most.",
+            stacklevel=caller_level(),
+        )
+    for name, found in report["spreading"].items():
+        if found["duality_gap"] > GAP and report["heads"][name]["weight"]:
+            warnings.warn(
+                f"The spreading of the labels stopped with a duality gap of "
+                f"{found['duality_gap']:.3g}, above {GAP}. Check class_prior, if you gave it.",
+                ConvergenceWarning,
+                stacklevel=caller_level(),
+            )

@@ -1,77 +1,130 @@
-"""What every kind of feature shares: the rows that it reads, and the Block protocol."""
+"""What every kind of feature shares: the rows that it reads, and the `Block` that it is."""
 
-from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._modelfile.schema import Record
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
+
+Column: TypeAlias = Any
+"""A list with a string for each row, or a matrix in which NaN is missing."""
+Slot: TypeAlias = tuple[str, int]
+"""A kind, and a place among that kind's columns."""
+Names: TypeAlias = dict[str, list[Sequence[str]]]
+"""In the places of `Rows.columns`: the name of a column of strings, or those of a matrix's."""
 
 _BATCH_ROWS = 20_000
 
 
-def _take(matrix: Matrix, rows: NDArray) -> Matrix:
-    """In batches, between which Ctrl-C is seen."""
-    if len(rows) <= _BATCH_ROWS or not isinstance(matrix, np.ndarray):
-        return matrix[rows]
-    taken = np.empty((len(rows), matrix.shape[1]), matrix.dtype)
+def _take(column: Column, rows: NDArray) -> Column:
+    if isinstance(column, list):
+        return [column[row] for row in rows.tolist()]
+    if len(rows) <= _BATCH_ROWS or sp.issparse(column):
+        return column[rows]
+    # In batches, between which Ctrl-C is seen.
+    taken = np.empty((len(rows), column.shape[1]), column.dtype)
     for start in range(0, len(rows), _BATCH_ROWS):
-        taken[start : start + _BATCH_ROWS] = matrix[rows[start : start + _BATCH_ROWS]]
+        taken[start : start + _BATCH_ROWS] = column[rows[start : start + _BATCH_ROWS]]
     return taken
+
+
+def stacked(parts: Sequence[Column]) -> Column:
+    """One below another, in the form of the first."""
+    if isinstance(parts[0], list):
+        return list(chain(*parts))
+    return sp.vstack(parts, "csr") if sp.issparse(parts[0]) else np.vstack(list(map(dense, parts)))
+
+
+def dense(matrix: Matrix) -> NDArray:
+    return matrix.toarray() if sp.issparse(matrix) else matrix
+
+
+def with_blank_rows(X: Matrix, n_rows: int) -> Matrix:
+    return stacked([X, sp.csr_matrix((n_rows, X.shape[1]), dtype=X.dtype)]) if n_rows else X
 
 
 @dataclass(frozen=True)
 class Rows:
     """X, sorted by the kind of its columns."""
 
-    texts: list[list[str]]
-    categories: list[list[str]]
-    numbers: list[Matrix]
-    """One matrix for the numbers and dates, and one for each column of vectors. NaN is missing."""
-    sentences: NDArray | None = None
-    """An encoder's vector for each row's text, if the model has an encoder."""
+    columns: dict[str, list[Column]]
+    sentences: dict[Any, NDArray] = field(default_factory=dict)
+    """By encoder, a vector for each row's text."""
+    unlabelled: NDArray | None = None
+    """In a fit. A block keeps no value that only one of these rows has."""
+
+    @classmethod
+    def of(cls, texts: Sequence[list[str]] = (), matrices: Sequence[Matrix] = ()) -> "Rows":
+        return cls({"text": list(texts), "numbers": list(matrices)})
+
+    @property
+    def texts(self) -> list[list[str]]:
+        return self.columns.get("text", [])
+
+    @property
+    def others(self) -> list[Slot]:
+        """Where the columns that are not text are."""
+        kinds = [kind for kind in self.columns if kind != "text"]
+        return [(kind, at) for kind in kinds for at in range(len(self.columns[kind]))]
+
+    @property
+    def strings(self) -> list[list[str]]:
+        return [column for column in chain(*self.columns.values()) if isinstance(column, list)]
+
+    @property
+    def matrices(self) -> list[Matrix]:
+        return [column for column in chain(*self.columns.values()) if not isinstance(column, list)]
 
     def __len__(self) -> int:
-        cells = self.texts or self.categories
-        return len(cells[0]) if cells else self.numbers[0].shape[0]
+        return len(strings[0]) if (strings := self.strings) else self.matrices[0].shape[0]
 
     def take(self, rows: NDArray) -> "Rows":
-        texts, categories = (
-            [[column[row] for row in rows.tolist()] for column in columns]
-            for columns in (self.texts, self.categories)
+        return Rows(
+            {kind: [_take(one, rows) for one in own] for kind, own in self.columns.items()},
+            {encoder: _take(vectors, rows) for encoder, vectors in self.sentences.items()},
+            None if self.unlabelled is None else self.unlabelled[rows],
         )
-        sentences = None if self.sentences is None else _take(self.sentences, rows)
-        return Rows(texts, categories, [_take(matrix, rows) for matrix in self.numbers], sentences)
 
-    def joined(self, columns: list[int] | None = None) -> list[str]:
+    def with_columns(self, kind: str, columns: list[Column]) -> "Rows":
+        return replace(self, columns=self.columns | {kind: columns})
+
+    def joined(self, columns: Sequence[int] | None = None) -> list[str]:
         """Each row's text, from these columns or from all."""
         texts = self.texts if columns is None else [self.texts[column] for column in columns]
         return list(map("\n".join, zip(*texts, strict=True)))
 
-
-@dataclass(frozen=True)
-class Names:
-    """The names of what `Rows` holds, in the same places."""
-
-    texts: list[str]
-    categories: list[str]
-    numbers: list[list[str]]
-    """For each matrix, the column of X behind each of its columns."""
+    def of_labelled(self, cells: list[str]) -> list[str]:
+        """Those of a column's cells that a model may keep whole."""
+        return cells if self.unlabelled is None else _take(cells, np.flatnonzero(~self.unlabelled))
 
 
-@runtime_checkable
-class Block(Protocol):
+class Block(Record):
     """Turns some columns into one float32 matrix, in the form that suits them."""
 
     @property
-    def width(self) -> int: ...
+    def width(self) -> int:
+        raise NotImplementedError
 
-    def transform(self, rows: Rows, job: Job) -> Matrix: ...
+    def transform(self, rows: Rows, job: Job) -> Matrix:
+        raise NotImplementedError
 
     def describe(self, names: Names) -> tuple[str, list[str]]:
         """The form, and the columns that it reads. It raises if they are not among `names`."""
+        raise NotImplementedError
 
     def owners(self, row: Rows, names: Names, features: list[int]) -> list[list[str]]:
         """For each of these features of one row, the words or columns that a person would name."""
+        return [self.describe(names)[1]] * len(features)
+
+
+class Fitted(NamedTuple):
+    block: Block
+    matrix: Matrix
+    """Of the training rows."""

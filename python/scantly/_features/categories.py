@@ -1,12 +1,12 @@
 """A feature for each value of a column that has few, such as a country or a queue."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
 
-from scantly._features.block import Names, Rows
-from scantly._modelfile.schema import Record
+from scantly._features.block import Block, Fitted, Names, Rows
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
@@ -25,16 +25,11 @@ def _folded(cell: str) -> str:
 
 
 @dataclass(frozen=True)
-class Categories(Record, stored_as="categories"):
+class Categories(Block, stored_as="categories"):
     """Case and spacing do not count, and a value that training lacked gives no feature."""
 
     column: int
     values: list[str]
-
-    @classmethod
-    def fit(cls, rows: Rows, column: int, job: Job) -> tuple["Categories", Matrix]:
-        self = cls(column, sorted(set(map(_folded, rows.categories[column]))))
-        return self, self.transform(rows, job)
 
     @property
     def width(self) -> int:
@@ -42,13 +37,22 @@ class Categories(Record, stored_as="categories"):
 
     def transform(self, rows: Rows, job: Job) -> Matrix:
         places = {value: place for place, value in enumerate(self.values)}
-        found = np.array([places.get(_folded(c), -1) for c in rows.categories[self.column]], int)
+        cells = rows.columns["categories"][self.column]
+        found = np.array([places.get(_folded(c), -1) for c in cells], int)
         known = np.flatnonzero(found >= 0)
         ones = np.ones(len(known), np.float32)
         return sp.csr_matrix((ones, (known, found[known])), shape=(len(found), self.width))
 
     def describe(self, names: Names) -> tuple[str, list[str]]:
-        return "categories", [names.categories[self.column]]
+        return "categories", list(names["categories"][self.column])
 
     def owners(self, row: Rows, names: Names, features: list[int]) -> list[list[str]]:
-        return [[f"{names.categories[self.column]}={self.values[at]}"] for at in features]
+        [name] = names["categories"][self.column]
+        return [[f"{name}={self.values[at]}"] for at in features]
+
+
+def fit_categories(rows: Rows, column: int, scaling: str | None, job: Job) -> Fitted:
+    cells = list(map(_folded, rows.columns["categories"][column]))
+    shared = {value for value, count in Counter(cells).items() if count > 1}
+    block = Categories(column, sorted(shared.union(rows.of_labelled(cells))) or [""])
+    return Fitted(block, block.transform(rows, job))

@@ -1,18 +1,21 @@
 """Reads X: texts, a matrix, a table whose columns are of several kinds, or records."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
-from scantly._features import cells
-from scantly._features.block import Names, Rows
-from scantly._features.categories import look_like_categories
-from scantly._modelfile.schema import Record
-from scantly._support.validation import check_features
+from scantly._features.block import Column, Names, Rows, dense
+from scantly._features.kinds import KINDS, Sample, first_cell, has_text, read_texts
+from scantly._modelfile.schema import Array, Record
+from scantly._support.frames import as_cells, column_names
+from scantly._support.validation import Matrix, check_features
+
+# A sparse matrix may be this wide however few of its columns are in use.
+_ALWAYS_KEPT = 10_000
 
 
 def _as_table(X: Any) -> dict[str, Any] | None:
@@ -20,12 +23,12 @@ def _as_table(X: Any) -> dict[str, Any] | None:
     if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
         X = {name: [row.get(name) for row in X] for name in {key: 0 for row in X for key in row}}
     # SciPy's dictionary of keys is a mapping too.
-    if sp.issparse(X) or not (isinstance(X, Mapping) or hasattr(X, "columns")):
+    names = list(X) if isinstance(X, Mapping) and not sp.issparse(X) else column_names(X)
+    if names is None:
         return None
-    names = list(X) if isinstance(X, Mapping) else list(X.columns)
     if len(set(map(str, names))) < len(names) or not names:
         raise ValueError(f"X must have columns with distinct names, but they are {names}.")
-    table = {str(name): X[name] for name in names}
+    table = {str(name): as_cells(X[name]) for name in names}
     return {
         name: [column] if isinstance(column, str) or not hasattr(column, "__len__") else column
         for name, column in table.items()
@@ -36,102 +39,133 @@ def _as_table(X: Any) -> dict[str, Any] | None:
 class Columns(Record, stored_as="columns"):
     """What X was in training, and so must be later. Only a table's columns have names."""
 
-    kind: Literal["text", "matrix", "table"]
-    text: list[str] = field(default_factory=list)
-    categories: list[str] = field(default_factory=list)
-    numbers: list[str] = field(default_factory=list)
-    dates: list[str] = field(default_factory=list)
-    vectors: dict[str, int] = field(default_factory=dict)
-    """The length of each column's vectors."""
+    form: Literal["text", "matrix", "table"]
+    kind_of: dict[str, str] = field(default_factory=dict)
+    widths: dict[str, int] = field(default_factory=dict)
+    """How many numbers each of a table's cells becomes."""
     width: int = 0
     """A matrix's number of columns."""
+    used: Annotated[NDArray, Array("i", "used columns")] | None = None
+    """The only columns that are read, where training left most of a sparse matrix's empty."""
 
     @classmethod
     def of(cls, X: Any) -> "Columns":
         table = _as_table(X)
         if table is None:
             none = isinstance(X, list | tuple) and not X
-            return cls("text" if none or cells.has_text(X) else "matrix")
+            return cls("text" if none or has_text(X) else "matrix")
         self = cls("table")
-        for name, column in table.items():
-            kind = cells.kind_of(column)
-            if kind == "text" and len(table) > 1:
-                texts = cells.read_texts(column, f"Column {name!r} of X")
-                kind = "categories" if look_like_categories(texts) else kind
-            if kind == "vectors":
-                self.vectors[name] = len(cells.first_cell(column))
-            else:
-                getattr(self, kind).append(name)
-        return cls("matrix") if hasattr(X, "columns") and self.numbers == [*table] else self
+        for name, cells in table.items():
+            sample = Sample(cells, first_cell(cells), has_text(cells), len(table) == 1)
+            self.kind_of[name] = next(
+                kind for kind in reversed(KINDS) if KINDS[kind].accepts(sample)
+            )
+            self.widths[name] = KINDS[self.kind_of[name]].width(sample)
+        return cls("matrix") if column_names(X) and self._is_all("numbers") else self
 
-    def names(self, of_matrix: Any = None) -> Names:
-        if self.kind == "text":
-            return Names(["text"], [], [])
-        if self.kind == "matrix":
-            named = map("x{}".format, range(self.width)) if of_matrix is None else of_matrix
-            return Names([], [], [list(named)])
-        plain = self.numbers + [name for name in self.dates for _ in range(cells.DATE_WIDTH)]
-        vectors = [[name] * length for name, length in self.vectors.items()]
-        return Names(self.text, self.categories, [plain] * bool(plain) + vectors)
+    def _is_all(self, kind: str) -> bool:
+        return set(self.kind_of.values()) == {kind}
+
+    def _places(self) -> dict[str, list[list[str]]]:
+        """The table's columns that go into each of `Rows.columns`."""
+        places: dict[str, list[list[str]]] = {}
+        for name in sorted(self.kind_of, key=lambda name: [*KINDS].index(self.kind_of[name])):
+            kind = KINDS[self.kind_of[name]]
+            own = places.setdefault(kind.among or self.kind_of[name], [])
+            if kind.merged and own and KINDS[self.kind_of[own[0][0]]].merged:
+                own[0].append(name)
+            else:
+                own.append([name])
+        return places
+
+    def names(self, of_matrix: Sequence[str] | None = None) -> Names:
+        if self.form == "text":
+            return {"text": [["text"]]}
+        if self.form == "matrix":
+            used = range(self.width) if self.used is None else self.used.tolist()
+            return {"numbers": [[f"x{at}" if of_matrix is None else of_matrix[at] for at in used]]}
+        return {
+            kind: [[name for name in names for _ in range(self.widths[name])] for names in places]
+            for kind, places in self._places().items()
+        }
 
     def read(self, X: Any) -> Rows:
-        """The rows of X, unless it is a matrix, which each model checks in its own way."""
-        table = _as_table(X)
-        if self.kind == "text":
+        """The rows of X, unless it is a matrix, which is checked as scikit-learn does it."""
+        table, names = _as_table(X), list(self.kind_of)
+        if self.form == "text":
             if sp.issparse(X) or (table is not None and len(table) > 1):
                 raise TypeError("This model was trained on a list of texts, so X must be one too.")
             column = X if table is None else next(iter(table.values()))
-            return Rows([cells.read_texts(column, "X", numbers_too=False)], [], [])
-        names = [*self.text, *self.categories, *self.numbers, *self.dates, *self.vectors]
-        if table is None and len(names) == 1 and self.text and cells.has_text(X):
+            return Rows.of([read_texts(column, "X", numbers_too=False)])
+        if table is None and len(names) == 1 and self._is_all("text") and has_text(X):
             table = {names[0]: X}
-        if table is None and names == self.numbers and np.shape(X)[1:] == (len(names),):
-            table = dict(zip(names, (X.toarray() if sp.issparse(X) else np.asarray(X)).T))  # noqa: B905
+        if table is None and self._is_all("numbers") and np.shape(X)[1:] == (len(names),):
+            table = dict(zip(names, np.asarray(dense(X)).T, strict=True))
         if absent := [name for name in names if name not in (table or {})]:
             raise ValueError(
                 f"X must be a table with the columns of training, but it lacks {absent}."
             )
-        return self._from_table({name: (table or {})[name] for name in names})
+        return self._from_table(table or {})
 
     def _from_table(self, table: dict[str, Any]) -> Rows:
-        for name in self.vectors:
-            if isinstance(cells.first_cell(table[name]), Real):
-                table[name] = [table[name]]
-        lengths = {name: len(column) for name, column in table.items()}
+        read: dict[str, Column] = {
+            name: KINDS[kind].read(table[name], f"Column {name!r} of X", self.widths[name])
+            for name, kind in self.kind_of.items()
+        }
+        lengths = {name: len(column) for name, column in read.items()}
         if len(set(lengths.values())) > 1:
             raise ValueError(f"The columns of X differ in length: {lengths}.")
-        named = {name: (column, f"Column {name!r} of X") for name, column in table.items()}
-        plain = [cells.read_numbers(*named[name]) for name in self.numbers]
-        plain += [cells.read_dates(*named[name]) for name in self.dates]
-        vectors = [cells.read_numbers(*named[name], (n,)) for name, n in self.vectors.items()]
-        return Rows(
-            [cells.read_texts(*named[name]) for name in self.text],
-            [cells.read_texts(*named[name]) for name in self.categories],
-            [np.hstack(plain), *vectors] if plain else vectors,
-        )
+
+        def merged(names: list[str]) -> Column:
+            return np.hstack([read[name] for name in names]) if names[1:] else read[names[0]]
+
+        return Rows({kind: list(map(merged, places)) for kind, places in self._places().items()})
 
 
-def read_rows(estimator: Any, X: Any, *, reset: bool, gaps: bool = False) -> Rows:
+def used_columns(X: Matrix) -> NDArray | None:
+    """None, unless a few high indices would make every table of features mostly empty."""
+    if not sp.issparse(X) or X.shape[1] <= _ALWAYS_KEPT or not X.nnz:
+        return None
+    used = np.unique(X.indices) if X.shape[1] > X.nnz else np.flatnonzero(np.bincount(X.indices))
+    return used.astype(np.int64) if 2 * len(used) < X.shape[1] else None
+
+
+def narrowed(X: Matrix, used: NDArray | None) -> Matrix:
+    """SciPy's own indexing would allocate for every column."""
+    if used is None:
+        return X
+    X = sp.csr_matrix(X)
+    places = np.searchsorted(used, X.indices).clip(max=len(used) - 1)
+    kept = used[places] == X.indices
+    offsets = np.append(0, kept.cumsum())[X.indptr]
+    return sp.csr_matrix((X.data[kept], places[kept], offsets), (X.shape[0], len(used)))
+
+
+def read_rows(
+    estimator: Any, X: Any, *, reset: bool, gaps: bool = False, narrow: bool = False
+) -> Rows:
     """With `reset`, records on the estimator what kind of X this is; otherwise holds X to that."""
     if isinstance(X, str | bytes):
         raise TypeError("X must be a list of texts, not one string. Put it in a list: [text].")
     if isinstance(X, Iterable) and not (hasattr(X, "__len__") or hasattr(X, "columns")):
         X = list(X)
+    X = as_cells(X)
     if reset:
         estimator._columns_in_ = Columns.of(X)
         for name in ("feature_names_in_", "n_features_in_"):
             vars(estimator).pop(name, None)
-    if estimator._columns_in_.kind != "matrix":
-        if reset and (table := _as_table(X)):
-            estimator.feature_names_in_ = np.array(list(table), dtype=object)
-            estimator.n_features_in_ = len(table)
+    if estimator._columns_in_.form != "matrix":
+        if reset and (names := list(estimator._columns_in_.kind_of)):
+            estimator.feature_names_in_ = np.array(names, dtype=object)
+            estimator.n_features_in_ = len(names)
         return estimator._columns_in_.read(X)
-    if cells.has_text(X) and _as_table(X) is None:
+    if has_text(X) and _as_table(X) is None:
         raise TypeError("This model was trained on a matrix of numbers, but X holds text.")
     matrix = check_features(estimator, X, reset=reset, gaps=gaps)
     if reset:
-        estimator._columns_in_ = Columns("matrix", width=matrix.shape[1])
-    return Rows([], [], [matrix])
+        used = used_columns(matrix) if narrow else None
+        estimator._columns_in_ = Columns("matrix", width=matrix.shape[1], used=used)
+    return Rows.of(matrices=[narrowed(matrix, estimator._columns_in_.used)])
 
 
 def as_one_row(x: Any) -> Any:
@@ -140,6 +174,7 @@ def as_one_row(x: Any) -> Any:
         return [x]
     if sp.issparse(x):
         return x.reshape(1, -1) if x.ndim == 1 else x
-    if hasattr(x, "to_frame") and not hasattr(x, "columns"):
+    if hasattr(x, "iloc") and not hasattr(x, "columns"):
         return x.to_frame().T.infer_objects()
-    return x if _as_table(x) or cells.has_text(x) or np.ndim(x) != 1 else np.asarray(x)[None]
+    x = as_cells(x)
+    return x if _as_table(x) or has_text(x) or np.ndim(x) != 1 else np.asarray(x)[None]

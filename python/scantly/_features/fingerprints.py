@@ -1,5 +1,9 @@
-"""A number that stands for a row's content, so that a model knows the row when it returns."""
+"""A number that stands for a row's content, so that a model knows the row when it returns.
 
+Model files and journals hold these values, so how they are made must never change.
+"""
+
+from collections.abc import Iterable
 from hashlib import blake2b
 
 import numpy as np
@@ -9,15 +13,34 @@ from scantly._core import tagger
 from scantly._features.block import Rows
 from scantly._support.runtime import Job
 
+_VALUES_AT_ONCE = 2**22
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _digests(texts: Iterable[str], rows: Rows) -> NDArray:
+    digests = (blake2b(text.encode(errors="replace"), digest_size=8).digest() for text in texts)
+    return np.frombuffer(bytearray().join(digests) or bytearray(8 * len(rows)), "<u8")
+
+
+def row_hashes(rows: Rows, job: Job) -> NDArray:
+    """Equal for rows that differ only in case and spacing."""
+    cells = zip(*rows.strings, strict=True)
+    hashes = _digests((" ".join(" \0 ".join(row).casefold().split()) for row in cells), rows)
+    for numbers in rows.matrices:
+        step = max(1, _VALUES_AT_ONCE * len(rows) // max(numbers.size, 1))
+        for batch in (slice(start, start + step) for start in range(0, len(rows), step)):
+            # The hash reads float32, in which large numbers such as times can be equal.
+            rounded = (exact := numbers[batch]).astype(np.float32)
+            for part in (rounded, (exact - rounded).astype(np.float32)):
+                part = np.ascontiguousarray(part) if isinstance(part, np.ndarray) else part
+                hashes[batch] = hashes[batch] * _ODD + tagger.row_hashes(part, job)
+    return hashes
+
 
 def fingerprints(rows: Rows, job: Job) -> NDArray:
-    """Saved models hold these values, so how they are made must never change."""
-    prints = np.zeros(len(rows), np.uint64)
-    if columns := rows.texts + rows.categories:
-        # A file that is saved again often has other line ends and spaces.
-        joined = ("\0".join(" ".join(cell.split()) for cell in row) for row in zip(*columns))  # noqa: B905
-        digests = (blake2b(row.encode(errors="replace"), digest_size=8).digest() for row in joined)
-        prints += np.frombuffer(b"".join(digests), "<u8")
-    for matrix in rows.numbers:
+    """What journals and the taggers of format 2 hold. Letter case counts here."""
+    cells = zip(*rows.strings, strict=True)
+    prints = _digests(("\0".join(" ".join(cell.split()) for cell in row) for row in cells), rows)
+    for matrix in rows.matrices:
         prints = prints * np.uint64(31) + tagger.row_hashes(matrix.astype(np.float32), job)
     return prints

@@ -9,9 +9,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import rmcv, text
-from scantly._features.block import Names, Rows
+from scantly._features.block import Block, Fitted, Names, Rows, dense
 from scantly._features.words import inverse_frequency
-from scantly._modelfile.schema import Array, Record
+from scantly._modelfile.schema import Array
 from scantly._support.memory import require_memory
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -22,6 +22,7 @@ _SPARSE_BELOW = 1 / 3
 _LARGEST = 1e6
 _BATCH_VALUES = 2**17
 _LENGTH_POWERS = {"tf-idf": 1.0, "tf-idf, half normalised": 0.5, "unit rows": 1.0}
+_LEVELS = np.linspace(0, 1, 65)
 
 
 def is_sparse(X: Matrix) -> bool:
@@ -70,7 +71,7 @@ def _dense_batches(X: Matrix, length_power: float) -> Iterator[tuple[slice, NDAr
     step = max(1, _BATCH_VALUES // X.shape[1])
     for start in range(0, X.shape[0], step):
         batch = X[start : start + step]
-        batch = np.array(batch.toarray() if sp.issparse(batch) else batch, dtype=np.float64)
+        batch = np.array(dense(batch), dtype=np.float64)
         if length_power:
             batch *= _inverse(np.sqrt(np.nansum(batch**2, axis=1, keepdims=True)))
         yield slice(start, start + step), batch
@@ -88,11 +89,24 @@ def _centre_and_spreads(X: Matrix, length_power: float) -> tuple[NDArray, NDArra
 
 
 @dataclass(frozen=True)
-class Numbers(Record, stored_as="numbers"):
+class _OfNumbers(Block):
+    source: int
+    """Which matrix of numbers it reads."""
+
+    def _columns(self, names: Names) -> list[str]:
+        columns = names["numbers"][self.source]
+        if len(columns) != self.width:
+            raise ValueError("a block does not match its columns of numbers")
+        return list(dict.fromkeys(columns))
+
+    def owners(self, row: Rows, names: Names, features: list[int]) -> list[list[str]]:
+        return [[str(names["numbers"][self.source][feature])] for feature in features]
+
+
+@dataclass(frozen=True)
+class Numbers(_OfNumbers, stored_as="numbers"):
     """A missing value becomes the mean, or 0 if the training rows were sparse."""
 
-    source: int
-    """Which matrix of `Rows.numbers` it reads."""
     damp: bool
     length_power: float
     centre: Annotated[NDArray, Array("f", "width")] | None
@@ -100,48 +114,12 @@ class Numbers(Record, stored_as="numbers"):
     scales: Annotated[NDArray, Array(np.float32, "width")]
     gain: float = 1.0
 
-    @classmethod
-    def fit(cls, rows: Rows, source: int, scaling: str, job: Job) -> tuple["Numbers", Matrix]:
-        """Rescaled to a mean squared row length of 1."""
-        X, damp, power = rows.numbers[source], "tf-idf" in scaling, _LENGTH_POWERS.get(scaling, 0.0)
-        (n_rows, width), centre = X.shape, None
-        require_memory(64 * width, f"Rescaling {width:,} features", "Use fewer features.")
-        if is_sparse(X):
-            X, scales = _as_sparse(X), np.ones(width)
-            if damp:
-                scales = inverse_frequency(np.bincount(X.indices, minlength=width), n_rows)
-            elif scaling == "standardised":
-                squares = rmcv.column_sums(X, np.ones(n_rows), job)[1]
-                scales = _inverse(np.sqrt(squares / np.maximum(X.getnnz(axis=0), 1)))
-            elif X.nnz:
-                scales *= _inverse(float(max(X.data.max(), -X.data.min())))
-        else:
-            centre, spreads = _centre_and_spreads(X, power)
-            varying = spreads > 1e-12 * np.abs(centre)
-            scales = varying * _inverse(spreads if scaling == "standardised" else spreads.max())
-        self = cls(source, damp, power, centre, scales.astype(np.float32))
-        scaled = self._rescale(X, job)
-        values = scaled.data if sp.issparse(scaled) else scaled
-        squares = rmcv.column_sums(scaled, np.ones(n_rows), job)[1].sum()
-        gain = float(_inverse(np.sqrt(squares / n_rows))) or 1.0
-        values *= np.float32(gain)
-        return replace(self, gain=gain), scaled
-
-    @classmethod
-    def fit_by_range(cls, rows: Rows, source: int, job: Job) -> tuple["Numbers", Matrix]:
-        """For distances, which a standard deviation would fill with a nearly constant column."""
-        known = np.ma.masked_invalid(rows.numbers[source])
-        spread = (known.max(axis=0) - known.min(axis=0)).filled(0)
-        scales = (1 / np.where(spread > 1e-30, spread, 1.0)).astype(np.float32)
-        self = cls(source, False, 0.0, known.mean(axis=0).filled(0), scales)
-        return self, self.transform(rows, job)
-
     @property
     def width(self) -> int:
         return len(self.scales)
 
     def transform(self, rows: Rows, job: Job) -> Matrix:
-        return self._rescale(rows.numbers[self.source], job)
+        return self._rescale(rows.columns["numbers"][self.source], job)
 
     def _rescale(self, X: Matrix, job: Job) -> Matrix:
         if self.centre is None:
@@ -161,11 +139,67 @@ class Numbers(Record, stored_as="numbers"):
         return scaled
 
     def describe(self, names: Names) -> tuple[str, list[str]]:
-        columns = names.numbers[self.source]
-        if len(columns) != self.width:
-            raise ValueError("the scales do not match the columns of numbers")
-        form = "sparse numbers" if self.centre is None else "dense numbers"
-        return form, list(dict.fromkeys(columns))
+        return "sparse numbers" if self.centre is None else "dense numbers", self._columns(names)
 
-    def owners(self, row: Rows, names: Names, features: list[int]) -> list[list[str]]:
-        return [[str(names.numbers[self.source][feature])] for feature in features]
+
+@dataclass(frozen=True)
+class Ranks(_OfNumbers, stored_as="ranks"):
+    """Neither skew nor a wild value then decides a distance. A missing value is the median."""
+
+    quantiles: Annotated[NDArray, Array(np.float64, "width", len(_LEVELS))]
+
+    @property
+    def width(self) -> int:
+        return len(self.quantiles)
+
+    def transform(self, rows: Rows, job: Job) -> Matrix:
+        X = dense(rows.columns["numbers"][self.source])
+        ranks = np.empty(X.shape, np.float32)
+        for at, quantiles in enumerate(self.quantiles):
+            values, places = np.unique(quantiles, return_inverse=True)
+            middles = np.bincount(places, _LEVELS - 0.5) / np.bincount(places)
+            ranks[:, at] = np.interp(X[:, at], values, middles)
+        return np.nan_to_num(ranks, copy=False) * np.float32((12 / self.width) ** 0.5)
+
+    def describe(self, names: Names) -> tuple[str, list[str]]:
+        return "ranks", self._columns(names)
+
+
+def _quantiles(X: Matrix) -> NDArray:
+    # NaN sorts last.
+    ordered = np.sort(dense(X).astype(np.float64), axis=0).T
+    last = np.maximum((~np.isnan(ordered)).sum(axis=1) - 1, 0)
+    places = np.rint(last[:, None] * _LEVELS).astype(int)
+    return np.ascontiguousarray(np.nan_to_num(np.take_along_axis(ordered, places, axis=1)))
+
+
+def fit_numbers(rows: Rows, source: int, scaling: str | None, job: Job) -> Fitted:
+    """Rescaled to a mean squared row length of 1."""
+    X, scaling = rows.columns["numbers"][source], scaling or "as given"
+    if scaling == "ranks":
+        ranks = Ranks(source, _quantiles(X))
+        return Fitted(ranks, ranks.transform(rows, job))
+    damp, power = "tf-idf" in scaling, _LENGTH_POWERS.get(scaling, 0.0)
+    n_rows, width = X.shape
+    require_memory(64 * width, f"Rescaling {width:,} features", "Use fewer features.")
+    if is_sparse(X):
+        X = _as_sparse(X)
+        centre, scales = None, np.ones(width)
+        if damp:
+            scales = inverse_frequency(np.bincount(X.indices, minlength=width), n_rows)
+        elif scaling == "standardised":
+            squares = rmcv.column_sums(X, np.ones(n_rows), job)[1]
+            scales = _inverse(np.sqrt(squares / np.maximum(X.getnnz(axis=0), 1)))
+        elif X.nnz:
+            scales *= _inverse(float(max(X.data.max(), -X.data.min())))
+    else:
+        centre, spreads = _centre_and_spreads(X, power)
+        varying = spreads > 1e-12 * np.abs(centre)
+        scales = varying * _inverse(spreads if scaling == "standardised" else spreads.max())
+    block = Numbers(source, damp, power, centre, scales.astype(np.float32))
+    scaled = block._rescale(X, job)
+    values = scaled.data if sp.issparse(scaled) else scaled
+    squares = rmcv.column_sums(scaled, np.ones(n_rows), job)[1].sum()
+    gain = float(_inverse(np.sqrt(squares / n_rows))) or 1.0
+    values *= np.float32(gain)
+    return Fitted(replace(block, gain=gain), scaled)

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._core import text
-from scantly._features.block import Names, Rows
-from scantly._modelfile.schema import Array, Record
+from scantly._features.block import Block, Names, Rows
+from scantly._modelfile.schema import Array
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
 
 @dataclass(frozen=True)
-class Stems(Record, stored_as="stems"):
+class Stems(Block, stored_as="stems"):
     keys: Annotated[NDArray, Array(np.uint64, "stems")]
     """The stems' hashes, rising."""
 
@@ -36,10 +36,7 @@ class Stems(Record, stored_as="stems"):
         return self.of_texts(rows.joined(), job)
 
     def describe(self, names: Names) -> tuple[str, list[str]]:
-        return "words of the tags' names", list(names.texts)
-
-    def owners(self, row: Rows, names: Names, features: list[int]) -> list[list[str]]:
-        return [["name"]] * len(features)
+        return "words of the tags' names", [name for [name] in names["text"]]
 
     def _check_state(self) -> None:
         if not (self.width and (self.keys[1:] > self.keys[:-1]).all()):

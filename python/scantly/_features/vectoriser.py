@@ -1,8 +1,8 @@
-"""Sends each column to a block by its kind, and joins the blocks that one head reads."""
+"""Joins the blocks that one head reads."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.sparsefuncs import inplace_column_scale
 
-from scantly._features.block import Block, Names, Rows
-from scantly._features.categories import Categories
-from scantly._features.numbers import Numbers
+from scantly._features.block import Block, Fitted, Names, Rows, Slot
+from scantly._features.cache import BlockCache, TextForm
+from scantly._features.numbers import scalings_for
+from scantly._features.sentences import Sentences, StoredEncoder
 from scantly._features.words import Words
 from scantly._modelfile.schema import Record
 from scantly._support.runtime import Job
@@ -20,9 +21,6 @@ from scantly._support.validation import Matrix
 
 # More dense columns than this slow a sparse solver, so they get a head of their own.
 _MOST_BESIDE_SPARSE = 32
-
-Fitted = tuple[Block, Matrix]
-"""A block, and its matrix for the training rows."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +52,10 @@ class Vectoriser(Record, stored_as="vectoriser"):
     @property
     def width(self) -> int:
         return sum(block.width for block in self.blocks)
+
+    @property
+    def encoders(self) -> list[StoredEncoder]:
+        return [block.encoder for block in self.blocks if isinstance(block, Sentences)]
 
     def join(self, parts: Sequence[Matrix]) -> Matrix:
         if len(parts) == 1:
@@ -90,56 +92,51 @@ class Vectoriser(Record, stored_as="vectoriser"):
 
 
 class FeatureBuilder:
-    """Fits each block of one head's features at most once, however many settings use it."""
+    """The features of one linear head, under any settings."""
 
-    def __init__(self, rows: Rows, sources: list[int], job: Job) -> None:
-        """`sources` says which matrices of `rows.numbers` it reads."""
-        self.rows, self.sources, self._job = rows, sources, Job(job.threads)
-        self._fitted: dict[object, Fitted] = {}
-        self._words: dict[object, Words] = {}
+    def __init__(self, blocks: BlockCache, texts: list[int], others: list[Slot]) -> None:
+        """It reads these columns of text, and these other ones."""
+        self.blocks, self.texts, self.others = blocks, texts, others
         self._last: tuple[object, tuple[Vectoriser, Matrix]] | None = None
 
     @classmethod
-    def for_each_head(cls, rows: Rows, job: Job) -> list["FeatureBuilder"]:
-        every = range(len(rows.numbers))
-        wide = [at for at in every if rows.numbers[at].shape[1] > _MOST_BESIDE_SPARSE]
-        apart = wide if rows.texts or rows.categories else []
-        first = cls(rows, [at for at in every if at not in apart], job)
-        return [first, *(cls(Rows([], [], rows.numbers), [at], job) for at in apart)]
+    def for_each_head(cls, blocks: BlockCache) -> list["FeatureBuilder"]:
+        rows = blocks.rows
+        matrices = enumerate(rows.columns.get("numbers", []) if rows.strings else [])
+        apart = [("numbers", at) for at, X in matrices if X.shape[1] > _MOST_BESIDE_SPARSE]
+        beside = [slot for slot in rows.others if slot not in apart]
+        first = cls(blocks, list(range(len(rows.texts))), beside)
+        return [first, *(cls(blocks, [], [slot]) for slot in apart)]
 
     def take(self, rows: NDArray) -> "FeatureBuilder":
-        return FeatureBuilder(self.rows.take(rows), self.sources, self._job)
+        return FeatureBuilder(self.blocks.take(rows), self.texts, self.others)
 
-    def _fit(self, fit_block: Callable[..., Fitted], *arguments: Any) -> Fitted:
-        key = (fit_block.__qualname__, repr(arguments))
-        if key not in self._fitted:
-            self._fitted[key] = fit_block(self.rows, *arguments, self._job)
-        return self._fitted[key]
+    def scalings(self) -> list[str]:
+        """Those worth trying, the likeliest first."""
+        sources = [at for kind, at in self.others if kind == "numbers"]
+        if sources and len(self.others) == 1 and not self.texts:
+            return scalings_for(self.blocks.rows.columns["numbers"][sources[0]])
+        return ["standardised", "as given"] if sources else []
 
-    def _fit_words(
-        self, rows: Rows, columns: list[int], grams: bool, opening: float, job: Job
-    ) -> Fitted:
-        if (key := (*columns, grams)) not in self._words:
-            self._words[key] = Words.of(rows, columns, grams, job)
-        words = replace(self._words[key], opening=opening)
-        return words, words.transform(rows, job)
+    def usual(self) -> FeatureSettings:
+        share = 0.2 if self.texts and self.others else 0.0
+        return FeatureSettings(next(iter(self.scalings()), None), share)
 
     def build(self, settings: FeatureSettings) -> tuple[Vectoriser, Matrix]:
         """Features with a mean squared row length of about 1."""
-        every = list(range(len(self.rows.texts)))
-        groups = [[column] for column in every] if settings.separate_texts else [every]
+        groups = [[column] for column in self.texts] if settings.separate_texts else [self.texts]
         units = {False: 1 - settings.character_share, True: settings.character_share}
         wanted = [(cols, grams) for cols in groups if cols for grams in units if units[grams]]
         fitted = [
-            self._fit(self._fit_words, *arguments, settings.opening_weight) for arguments in wanted
+            self.blocks.words(TextForm(grams, opening=settings.opening_weight), columns)
+            for columns, grams in wanted
         ]
+        fitted += [self.blocks.other(slot, settings.scaling) for slot in self.others]
         shares = [units[grams] * (1 - settings.number_share) / len(groups) for _, grams in wanted]
-        others = [self._fit(Categories.fit, at) for at in range(len(self.rows.categories))]
-        others += [self._fit(Numbers.fit, source, settings.scaling) for source in self.sources]
-        shares += [(settings.number_share or 1.0) / len(others) for _ in others]
-        key = (*(id(block) for block, _ in fitted + others), *shares)
+        shares += [(settings.number_share or 1.0) / len(self.others) for _ in self.others]
+        key = (*(id(block) for block, _ in fitted), *shares)
         if self._last is None or self._last[0] != key:
             # Two joined matrices at once would set the peak of memory.
             self._last = None
-            self._last = key, Vectoriser.of(fitted + others, shares)
+            self._last = key, Vectoriser.of(fitted, shares)
         return self._last[1]

@@ -1,14 +1,15 @@
 """Tf-idf features for text in any language."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scantly._core import text
-from scantly._features.block import Names, Rows
-from scantly._modelfile.schema import Array, Record
+from scantly._features.block import Block, Names, Rows
+from scantly._modelfile.schema import Array
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
@@ -29,8 +30,15 @@ def inverse_frequency(n_containing: Any, n_rows: int) -> NDArray:
     return np.float32(1) + np.log((1 + n_rows) / (1.0 + n_containing), dtype=np.float32)
 
 
+def _joined(rows: Rows, columns: list[int], n_words: int) -> list[str]:
+    if n_words:
+        cut = [[" ".join(c.split(maxsplit=n_words)[:n_words]) for c in own] for own in rows.texts]
+        rows = Rows.of(cut)
+    return rows.joined(columns)
+
+
 @dataclass(frozen=True)
-class Words(Record, stored_as="words"):
+class Words(Block, stored_as="words"):
     """Unit rows of damped counts times idf, over words or over character 4-grams."""
 
     columns: list[int]
@@ -44,25 +52,29 @@ class Words(Record, stored_as="words"):
     rules: int = _RULES
     opening: float = 0.0
     """The extra weight of a text's first words, as a share of the whole text's."""
+    first_words: int = 0
+    """If not 0, it reads only so many words of each cell."""
 
     @classmethod
-    def of(cls, rows: Rows, columns: list[int], grams: bool, job: Job) -> "Words":
-        texts = rows.joined(columns)
+    def of(
+        cls, rows: Rows, columns: list[int], grams: bool, job: Job, first_words: int = 0
+    ) -> "Words":
+        texts = _joined(rows, columns, first_words)
         least = 2 if grams or len(texts) >= _MANY_TEXTS else 1
         found = text.build_vocabulary(texts, _UNITS[grams], least, _MOST_TERMS, job)
-        keys, n_texts = found.keys, found.n_texts
+        keys, n_texts, terms = found.keys, found.n_texts, found.terms
+        if least == 1 and len(labelled := rows.of_labelled(texts)) < len(texts):
+            shown = text.build_vocabulary(labelled, _UNITS[grams], 1, 2**31, job).keys
+            kept = (n_texts > 1) | np.isin(keys, shown)
+            spellings = b"\n".join(compress(terms.tobytes().split(b"\n"), kept.tolist()))
+            keys, n_texts, terms = keys[kept], n_texts[kept], np.frombuffer(spellings, np.uint8)
         if not len(keys):
             # One column that no text has, so that later steps need no special case.
             keys, n_texts = np.zeros(1, np.uint64), np.zeros(1)
         idf, unknown_idf = (inverse_frequency(n, len(texts)) for n in (n_texts, 1))
         if grams and n_texts.sum() > max(_MANY_GRAMS, _MANY_GRAMS_A_TEXT * len(texts)):
             idf[n_texts > _COMMON * len(texts)] = 0
-        return cls(columns, grams, keys, found.terms, idf, float(unknown_idf))
-
-    @classmethod
-    def fit(cls, rows: Rows, columns: list[int], grams: bool, job: Job) -> tuple["Words", Matrix]:
-        self = cls.of(rows, columns, grams, job)
-        return self, self.transform(rows, job)
+        return cls(columns, grams, keys, terms, idf, float(unknown_idf), first_words=first_words)
 
     @property
     def width(self) -> int:
@@ -73,14 +85,14 @@ class Words(Record, stored_as="words"):
         return text.vectorise(texts, unit, self.keys, *idf, job, opening=self.opening, reach=_REACH)
 
     def transform(self, rows: Rows, job: Job) -> Matrix:
-        return self.of_texts(rows.joined(self.columns), job)
+        return self.of_texts(_joined(rows, self.columns, self.first_words), job)
 
     def spellings(self) -> list[str]:
         return self.terms.tobytes().decode(errors="replace").split("\n")
 
     def describe(self, names: Names) -> tuple[str, list[str]]:
-        form = "character 4-grams" if self.grams else "words"
-        return form, [names.texts[column] for column in self.columns]
+        form = "character 4-grams" if self.grams else "first words" if self.first_words else "words"
+        return form, [names["text"][column][0] for column in self.columns]
 
     def owners(self, row: Rows, names: Names, features: list[int]) -> list[list[str]]:
         spellings = self.spellings()

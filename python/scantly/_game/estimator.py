@@ -33,14 +33,14 @@ class GAMEModel(ClassifierMixin, Model):
     n_jobs: int | None
     unlabeled: Any
 
-    classes_: Annotated[NDArray, Array("biufU", "classes")]
+    classes_: Annotated[NDArray, Array("biufUO", "classes")]
     intercept_: Annotated[NDArray, Array(np.float64, "classes")]
     coef_: Annotated[NDArray, Array(np.float64, "classes", "inputs"), OPTIONAL]
     _landmarks_: Annotated[Matrix, Array(np.float64, "landmarks", "inputs", sparse=None), OPTIONAL]
     _kernel_coef_: Annotated[NDArray, Array(np.float64, "landmarks", "classes"), OPTIONAL]
     bandwidth_: Annotated[float, OPTIONAL]
     label_distributions_: Annotated[NDArray, Array(np.float64, "rows", "classes")]
-    transduction_: Annotated[NDArray, Array("biufU", "rows")]
+    transduction_: Annotated[NDArray, Array("biufUO", "rows")]
     _beliefs_: Annotated[NDArray, Array("f", "rows", "classes"), OPTIONAL]
     objective_: Any
     duality_gap_: Any

@@ -1,1 +1,1 @@
-"""Heads, which score rows against tags, and the small model that combines them."""
+"""Heads, which score rows against labels: their protocol, their registry, and a file for each."""

@@ -9,9 +9,12 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import rmcv, tagger
-from scantly._heads.head import REJECTED, Calibration, HeldOut, Holding, Learner, Noise, Problem
-from scantly._heads.splits import Fold
-from scantly._modelfile.schema import Array, Record
+from scantly._heads.head import Calibration, Fit, FusedHead, Head, HeldOut, Holding, Learner, Noise
+from scantly._heads.pool import Pool
+from scantly._heads.problem import Problem, TagProblem, Visible
+from scantly._heads.splits import Fold, rows_of
+from scantly._heads.tag_constants import REJECTED
+from scantly._modelfile.schema import Array
 from scantly._rmcv.costs import Shape, expected_epochs
 from scantly._support.memory import require_memory
 from scantly._support.ridge import Sums, Targets
@@ -27,11 +30,11 @@ _CACHED_GRAM = 2048
 
 
 @dataclass(frozen=True)
-class Flat(Record, stored_as="flat"):
-    weights: Annotated[NDArray, Array(np.float32, "features", "tags")]
-    intercept: Annotated[NDArray, Array(np.float32, "tags")]
+class Flat(FusedHead, stored_as="flat"):
+    weights: Annotated[NDArray, Array(np.float32, "features", "labels")]
+    intercept: Annotated[NDArray, Array(np.float32, "labels")]
 
-    def scores(self, X: Matrix, calibration: Calibration | None, job: Job) -> NDArray:
+    def chances(self, X: Matrix, calibration: Calibration | None, job: Job) -> NDArray:
         return tagger.scores(X, self, calibration, job)
 
     def top_k(
@@ -39,14 +42,14 @@ class Flat(Record, stored_as="flat"):
     ) -> tuple[NDArray, NDArray]:
         return tagger.score_top_k(X, self, k, calibration, job)
 
-    def weights_of(self, tag: int, features: NDArray) -> NDArray:
-        return self.weights[features, tag]
+    def weights_of(self, label: int, features: NDArray) -> NDArray:
+        return self.weights[features, label]
 
-    def takes(self, n_features: int) -> bool:
-        return len(self.weights) == n_features
+    def takes(self, widths: list[int], pool: Pool | None) -> bool:
+        return [len(self.weights)] == widths
 
-    def learner(self, problem: Problem, job: Job) -> Learner:
-        return FlatLearner(problem, job)
+    def refitted(self, problem: Problem, noise: Noise, job: Job) -> Head:
+        return FlatLearner(problem, job).but(noise=noise).final()
 
 
 def _single(model: Any) -> Flat:
@@ -68,9 +71,11 @@ def _ridge_of(noise: Noise) -> Noise:
     return Noise(noise.gaussian, noise.blankout, noise.per_feature_noise)
 
 
-class FlatLearner:
+class FlatLearner(Learner):
+    noise: Noise = Noise()
+
     def __init__(self, problem: Problem, job: Job) -> None:
-        self.problem, self._job = problem, job
+        super().__init__(problem, job)
         self._shape = Shape.of(problem.X, problem.Y.shape[1])
         n_rows, n_features = problem.X.shape
         self._solver = "primal" if n_features <= n_rows else "dual"
@@ -91,7 +96,8 @@ class FlatLearner:
         return self._cache[key]
 
     def _forget(self, spent: Callable[[object, object], bool]) -> None:
-        self._cache = {key: value for key, value in self._cache.items() if not spent(*key)}
+        for key in [key for key in self._cache if spent(*key)]:
+            del self._cache[key]
 
     def _variance(self, noise: Noise, fold: Fold | None, job: Job) -> tuple[NDArray, NDArray]:
         """v, and the weighted sums of squares behind it."""
@@ -138,7 +144,7 @@ class FlatLearner:
 
     def _ridge(self, noise: Noise) -> Flat:
         """From all the rows."""
-        problem, job = self.problem, self._job
+        problem, job = self.problem, self.job
         variance, squares = self._variance(noise, None, job)
         if noise.per_feature_noise:
             plain = self._ridge(replace(noise, per_feature_noise=False))
@@ -188,12 +194,12 @@ class FlatLearner:
             ("enrichment", dropout), fold, lambda: tagger.fit_enrichment(Y, weights, dropout, job)
         )
 
-    def leaves_one_out(self, noise: Noise) -> bool:
+    def leaves_one_out(self) -> bool:
         # Noise fitted to each feature has seen every row's tags, so only folds can judge it.
-        return self._small and self.problem.splits.independent and not noise.per_feature_noise
+        return self._small and self.problem.splits.independent and not self.noise.per_feature_noise
 
     def _leave_one_out(self, noise: Noise, rows: NDArray, full_rates: bool) -> NDArray:
-        problem, job, copies = self.problem, self._job, self.problem.splits.copies
+        problem, job, copies = self.problem, self.job, self.problem.splits.copies
         model, leverage = self._solve_exactly(self._variance(noise, None, job)[0], None, rows, job)
         places = (copies, np.arange(len(copies)))
         shape = (copies.max() + 1, len(problem.weights))
@@ -216,17 +222,17 @@ class FlatLearner:
 
         return self._cached("rates", fold, compute)
 
-    def held_out(self, noise: Noise, folds: list[Fold], width: int, holding: Holding) -> HeldOut:
+    def held_out(self, folds: list[Fold], holding: Holding) -> HeldOut:
         """Holding out a row lowers the base rates of its own tags. A calibrator would learn to read
         that from any mismatch with the counts that it is given."""
-        rows = np.concatenate([fold.held for fold in folds])
+        rows, noise = rows_of(folds), self.noise
         ridge, exact = _ridge_of(noise), None
-        # A small fit's trials are kept, since its juries come back to them.
+        # A small fit's trials are kept, since its test folds come back to them.
         last = holding.leader is None and not self._small
         if not self._small:
             wanted = {ridge, _ridge_of(holding.leader or noise)}
             self._forget(lambda what, _: isinstance(what, Noise) and what not in wanted)
-        if self.leaves_one_out(noise) and not holding.by_folds:
+        if self.leaves_one_out() and not holding.by_folds:
             key = ("leave one out", ridge, len(rows), holding.full_rates)
             exact = self._cached(
                 key, None, lambda: self._leave_one_out(noise, rows, holding.full_rates)
@@ -246,29 +252,32 @@ class FlatLearner:
             if noise.enrichment:
                 scores = scores if last else scores.copy()
                 tagger.enrich(scores, self._enrichment(noise.enrichment, fold, job), job)
-            return *tagger.top_k(scores, width, job), scores
+            return *tagger.top_k(scores, holding.width, job), scores
 
         # The search has fitted the first folds already, so they had best be the ones left over.
-        found = side_by_side(score, range(len(folds))[::-1], self._job)
+        found = side_by_side(score, range(len(folds))[::-1], self.job)
         tags, best, every = zip(*found[::-1], strict=True)
         return HeldOut(rows, np.concatenate(tags), np.concatenate(best), every)
 
-    def final(self, noise: Noise) -> Flat:
+    def fit(self, visible: Visible, job: Job) -> Fit:
         self._forget(lambda _, fold: fold is not None)
-        model = self._ridge(noise)
-        if noise.enrichment:
-            B = self._enrichment(noise.enrichment, None, self._job)
-            tagger.enrich(model.weights, B, self._job)
+        model = self._ridge(self.noise)
+        if self.noise.enrichment:
+            B = self._enrichment(self.noise.enrichment, None, job)
+            tagger.enrich(model.weights, B, job)
             model = Flat(model.weights, B @ model.intercept)
-        if self.problem.rejected is None:
-            return model
-        # The solvers take targets of 0 and 1, and a ridge model is linear in its targets.
-        other = FlatLearner(replace(self.problem, Y=self.problem.rejected), self._job)
-        wrong = other._ridge(replace(noise, per_feature_noise=False))
-        return Flat(
-            model.weights + np.float32(REJECTED) * wrong.weights,
-            model.intercept + np.float32(REJECTED) * wrong.intercept,
-        )
+        if self.problem.rejected is not None:
+            # The solvers take targets of 0 and 1, and a ridge model is linear in its targets.
+            other = FlatLearner(replace(self.problem, Y=self.problem.rejected), job)
+            wrong = other._ridge(replace(self.noise, per_feature_noise=False))
+            model.weights[:] += np.float32(REJECTED) * wrong.weights
+            model.intercept[:] += np.float32(REJECTED) * wrong.intercept
+        return Fit(model)
+
+
+def offer(problem: TagProblem, job: Job) -> list[Learner]:
+    """A flat head or a tree for each group of columns."""
+    return problem.tuned
 
 
 def _by_use(variance: NDArray, squares: NDArray, lengths: NDArray) -> NDArray:

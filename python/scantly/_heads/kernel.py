@@ -78,7 +78,7 @@ class Kernel(Record, stored_as="kernel"):
     def widths(self) -> list[int]:
         return [X.shape[1] for X in self.anchors]
 
-    def take(self, rows: NDArray) -> "Kernel":
+    def take(self, rows: NDArray | slice) -> "Kernel":
         return Kernel([KernelBlock(b.anchors[rows], b.sharpness, b.measure) for b in self.blocks])
 
     def times(
@@ -115,3 +115,7 @@ def product(
     out = np.zeros((a.shape[0], b.shape[1]), a.dtype)
     kernel.add_product(out, a, b.astype(a.dtype, copy=False), job, a_form=a_form, b_form=b_form)
     return out
+
+
+def times(X: Matrix, weights: NDArray, job: Job) -> NDArray:
+    return X @ weights if sp.issparse(X) else product(X, weights, job)

@@ -13,8 +13,9 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._features.block import dense
 from scantly._heads.kernel import Kernel
-from scantly._heads.kernel_solvers import Exact, Landmarks, Sets, dense
+from scantly._heads.kernel_solvers import Exact, Landmarks, Sets
 from scantly._modelfile.schema import Array, Record
 from scantly._support.memory import require_memory
 from scantly._support.runtime import Job
@@ -36,8 +37,8 @@ class KernelRidge(Record, stored_as="kernel ridge"):
     kernel: Kernel
     rows: Annotated[NDArray, Array("i", "anchor rows")]
     """Which training row each anchor is."""
-    coefficients: Annotated[NDArray, Array("f", "anchor rows", "outputs")]
-    intercept: Annotated[NDArray, Array("f", "outputs")]
+    coefficients: Annotated[NDArray, Array("f", "anchor rows", "labels")]
+    intercept: Annotated[NDArray, Array("f", "labels")]
 
     def scores(self, blocks: Sequence[Matrix], job: Job) -> NDArray:
         """Rows × outputs."""

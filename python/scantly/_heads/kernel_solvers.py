@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import kernel as core
+from scantly._features.block import dense
 from scantly._heads.kernel import Kernel, product
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -16,10 +17,6 @@ from scantly._support.validation import Matrix
 _BATCH_ROWS = 3072
 JITTER = 0.01
 """Added to the landmarks' own kernel matrix, which is singular if two of them are alike."""
-
-
-def dense(matrix: Matrix) -> NDArray:
-    return matrix.toarray() if sp.issparse(matrix) else matrix
 
 
 class Sets(NamedTuple):

@@ -86,4 +86,4 @@ class Level(Record, stored_as="tree level"):
 
 @dataclass(frozen=True)
 class LowestLevel(Level, stored_as="lowest tree level"):
-    tags: Annotated[NDArray, Array(np.uint32, "tags")]
+    tags: Annotated[NDArray, Array(np.uint32, "labels")]

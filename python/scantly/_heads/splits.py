@@ -21,6 +21,10 @@ class Fold(NamedTuple):
     """Row numbers, in random order."""
 
 
+def rows_of(folds: list[Fold]) -> NDArray:
+    return np.concatenate([np.zeros(0, np.intp), *(fold.held for fold in folds)])
+
+
 @dataclass(frozen=True)
 class Splits:
     folds: list[Fold]
@@ -29,10 +33,10 @@ class Splits:
     independent: bool
     """Whether any row but its copies may train for a row, which allows leave-one-out."""
 
-    @property
-    def partition(self) -> bool:
-        """Whether each fold trains on every row that it does not hold."""
-        return all(fold.trains.sum() + len(fold.held) == len(self.copies) for fold in self.folds)
+    def draw(self, share: float, seed: int) -> NDArray:
+        """A mask of about this share of the rows, in which copies stay together."""
+        chosen = np.random.default_rng(seed).random(len(self.copies) + 1) < share
+        return chosen[np.unique(self.copies, return_inverse=True)[1]]
 
     def covering(self, enough: int, most: int) -> list[Fold]:
         """The first folds, until they hold `enough` rows, cut to at most `most` rows."""
@@ -53,7 +57,26 @@ class Splits:
             if tagged[fold.trains].any() and len(fold.held):
                 folds.append(fold)
         useful = any(tagged[fold.held].any() for fold in folds)
-        return Splits(folds * useful, self.copies[rows], self.independent)
+        return Splits(folds if useful else [], self.copies[rows], self.independent)
+
+
+def read_groups(groups: Any, n_rows: int) -> NDArray | None:
+    """Numbered in the order of their spellings."""
+    if groups is None:
+        return None
+    groups = np.asarray(groups, dtype=object)
+    if groups.shape != (n_rows,):
+        raise ValueError(f"groups has shape {groups.shape}, but X has {n_rows} rows.")
+    return np.unique(np.array(list(map(str, groups)), dtype=object), return_inverse=True)[1]
+
+
+def stratified_folds(units: NDArray, strata: NDArray, n_folds: int, seed: int) -> list[Fold]:
+    """Rows of one unit are held out together, and each stratum is shared evenly among the folds."""
+    random, firsts = np.random.default_rng(seed), np.unique(units, return_index=True)[1]
+    order = np.lexsort((random.random(len(firsts)), strata[firsts]))
+    fold_of = (np.argsort(order) % n_folds)[units]
+    held = (np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of))
+    return [Fold(fold_of != fold_of[rows[0]], random.permutation(rows)) for rows in held]
 
 
 def make_splits(cv: Any, groups: Any, hashes: NDArray, seed: int) -> Splits:
@@ -62,14 +85,11 @@ def make_splits(cv: Any, groups: Any, hashes: NDArray, seed: int) -> Splits:
     _, firsts, copies = np.unique(hashes, return_index=True, return_inverse=True)
     # Numbered by first appearance, so that the folds do not depend on the hash function.
     copies = np.argsort(np.argsort(firsts))[copies]
-    if groups is not None:
-        groups = np.asarray(groups)
-        if groups.shape != (n_rows,):
-            raise ValueError(f"groups has shape {groups.shape}, but X has {n_rows} rows.")
+    numbered = read_groups(groups, n_rows)
     if cv is None or isinstance(cv, Integral):
         default = 10 if n_rows < _FEW_ROWS else 5
         n_folds = default if cv is None else check_count("cv", cv, at_least=2)
-        units = copies if groups is None else np.unique(groups.astype(str), return_inverse=True)[1]
+        units = copies if numbered is None else numbered
         if groups is not None and not units.any():
             raise ValueError("groups has only one group, so no group can be held out.")
         fold_of = (random.permutation(units.max() + 1) % n_folds)[units]
@@ -88,7 +108,7 @@ def make_splits(cv: Any, groups: Any, hashes: NDArray, seed: int) -> Splits:
     return Splits(folds, copies, cv is None and groups is None)
 
 
-def _given_splits(cv: Any, groups: NDArray | None, n_rows: int) -> list[tuple[NDArray, NDArray]]:
+def _given_splits(cv: Any, groups: Any, n_rows: int) -> list[tuple[NDArray, NDArray]]:
     every = np.arange(n_rows)
     try:
         splitter = hasattr(cv, "split") and not isinstance(cv, str)

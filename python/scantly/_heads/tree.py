@@ -10,11 +10,12 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import tree
-from scantly._heads.head import Calibration, HeldOut, Holding, Learner, Noise, Problem
+from scantly._heads.head import Calibration, Fit, FusedHead, Head, HeldOut, Holding, Learner, Noise
 from scantly._heads.levels import Chunks, Level, LowestLevel
-from scantly._heads.splits import Fold
+from scantly._heads.pool import Pool
+from scantly._heads.problem import Problem, Visible
+from scantly._heads.splits import Fold, rows_of
 from scantly._labels.tags import ones_at
-from scantly._modelfile.schema import Record
 from scantly._support.memory import require_memory
 from scantly._support.ridge import Targets
 from scantly._support.runtime import Job
@@ -38,7 +39,7 @@ ChunkFitter: TypeAlias = Callable[..., list[Any]]
 """`tree.fit_chunks`, or something that runs it elsewhere."""
 
 
-class Task(NamedTuple):
+class Chunk(NamedTuple):
     """One chunk to fit: the columns `start:stop` of Y, on some rows."""
 
     rows: NDArray
@@ -57,14 +58,14 @@ def _route(
 
 
 @dataclass(frozen=True)
-class Tree(Record, stored_as="tree"):
+class Tree(FusedHead, stored_as="tree"):
     lowest: LowestLevel
     root: Chunks
     middle: list[Level]
     """The levels between those two, from the top down."""
     beam: int = _BEAM
 
-    def scores(self, X: Matrix, calibration: Calibration | None, job: Job) -> NDArray:
+    def chances(self, X: Matrix, calibration: Calibration | None, job: Job) -> NDArray:
         scores = np.zeros((X.shape[0], len(self.lowest.tags)), np.float32)
         np.put_along_axis(scores, *self.top_k(X, scores.shape[1], calibration, job), axis=1)
         return scores
@@ -78,15 +79,15 @@ class Tree(Record, stored_as="tree"):
         groups = _route(X, self.root, self.middle, lowest.n_groups, self.beam, job)
         return tree.top_k(X, lowest, *groups, k, calibration, job)
 
-    def weights_of(self, tag: int, features: NDArray) -> NDArray:
-        return self.lowest.weights_of(tag, features)
+    def weights_of(self, label: int, features: NDArray) -> NDArray:
+        return self.lowest.weights_of(label, features)
 
-    def takes(self, n_features: int) -> bool:
+    def takes(self, widths: list[int], pool: Pool | None) -> bool:
         parts = self.root, *(level.leaves for level in (*self.middle, self.lowest))
-        return all(part.features.max(initial=0) < n_features for part in parts)
+        return all(part.features.max(initial=0) < sum(widths) for part in parts)
 
-    def learner(self, problem: Problem, job: Job) -> Learner:
-        return TreeLearner(problem, job)
+    def refitted(self, problem: Problem, noise: Noise, job: Job) -> Head:
+        return TreeLearner(problem, job).but(noise=noise).final()
 
     def _check_state(self) -> None:
         levels = [*self.middle, self.lowest]
@@ -118,9 +119,11 @@ class _Skeleton:
         return bool(seen.sum() > _NEARLY_ALL * every.sum() and (seen[every > 0] > 0).all())
 
 
-class TreeLearner:
+class TreeLearner(Learner):
+    noise: Noise = Noise()
+
     def __init__(self, problem: Problem, job: Job, fit_chunks: ChunkFitter | None = None) -> None:
-        self.problem, self._job = problem, job
+        super().__init__(problem, job)
         self._X = sp.csr_matrix(problem.X)
         self._fit_chunks = fit_chunks or tree.fit_chunks
         self._skeletons: dict[tuple[int, int], _Skeleton] = {}
@@ -134,7 +137,7 @@ class TreeLearner:
         )
 
     def _chunks(
-        self, Y: Matrix, weights: NDArray, tasks: list[Task], noise: float, tol: float = _TOLERANCE
+        self, Y: Matrix, weights: NDArray, tasks: list[Chunk], noise: float, tol: float = _TOLERANCE
     ) -> Chunks:
         # The longest tasks start first, so that no thread is left with one at the end.
         order = np.argsort([-len(task.rows) for task in tasks], kind="stable")
@@ -142,7 +145,7 @@ class TreeLearner:
             self._X,
             Targets(Y, weights, np.full(self._X.shape[1], noise)),
             [tasks[i] for i in order],
-            self._job,
+            self.job,
             tol=tol,
             max_epochs=_MOST_EPOCHS,
             seed=self.problem.seed,
@@ -158,18 +161,18 @@ class TreeLearner:
             return upper.root, [*upper.middle, Level(upper.tags, upper.group_starts, models)]
         rows = np.flatnonzero(weights).astype(np.uint32)
         spans = pairwise([*range(0, n_groups, tree.OUTPUTS), n_groups])
-        tasks = [Task(rows, *span) for span in spans]
+        tasks = [Chunk(rows, *span) for span in spans]
         return self._chunks(has_group, weights, tasks, _ROOT_NOISE, _ROOT_TOLERANCE), []
 
     def _skeleton(self, Y: Matrix, weights: NDArray) -> _Skeleton:
         seed = self.problem.seed
-        groups = tree.balanced_groups(self._X, Y, weights, _PROFILE_SIZE, seed, self._job)
+        groups = tree.balanced_groups(self._X, Y, weights, _PROFILE_SIZE, seed, self.job)
         tags, sizes = np.concatenate(groups).astype(np.uint32), list(map(len, groups))
         starts, places = np.cumsum([0, *sizes], dtype=np.uint32), np.argsort(tags)
         group_of = np.repeat(np.arange(len(groups)), sizes)[places]
         has_group = ones_at(Y.indptr, group_of[Y.indices], len(groups))
         above = self._above(has_group, weights)
-        rivals = _route(self._X, *above, len(groups), _RIVALS, self._job)[0]
+        rivals = _route(self._X, *above, len(groups), _RIVALS, self.job)[0]
         ranked = ones_at(np.arange(len(rivals) + 1) * rivals.shape[1], rivals.ravel(), len(groups))
         ordered = ones_at(Y.indptr, places[Y.indices], len(tags))
         return _Skeleton(tags, starts, *above, ordered, has_group + ranked, weights)
@@ -178,7 +181,7 @@ class TreeLearner:
         rows = np.flatnonzero(weights).astype(np.uint32)
         visitors, spans = skeleton.visits[rows].tocsc(), pairwise(skeleton.group_starts.tolist())
         tasks = [
-            Task(rows[visitors.indices[slice(*bounds)]], *span)
+            Chunk(rows[visitors.indices[slice(*bounds)]], *span)
             for bounds, span in zip(pairwise(visitors.indptr), spans, strict=True)
         ]
         return self._chunks(skeleton.Y, weights, tasks, noise)
@@ -195,25 +198,23 @@ class TreeLearner:
             fold = Fold(~np.isin(copies, copies[fold.held]), fold.held)
         return self.problem.weights_in(fold)
 
-    def leaves_one_out(self, noise: Noise) -> bool:
-        return False
-
-    def held_out(self, noise: Noise, folds: list[Fold], width: int, holding: Holding) -> HeldOut:
-        parts = []
+    def held_out(self, folds: list[Fold], holding: Holding) -> HeldOut:
+        parts, noise, width = [], self.noise, holding.width
         for fold in folds:
             weights, key = self._weights_in(fold), (id(fold.trains), len(fold.held))
             if key not in self._skeletons:
                 self._skeletons[key] = self._skeleton(self.problem.Y, weights)
             if (key, noise) not in self._trees:
                 model = self._grow(self._skeletons[key], weights, noise)
-                self._trees[key, noise] = model.top_k(self._X[fold.held], 64, None, self._job)
+                self._trees[key, noise] = model.top_k(self._X[fold.held], 64, None, self.job)
             parts.append(self._trees[key, noise])
         tags, scores = (np.concatenate([part[i][:, :width] for part in parts]) for i in (0, 1))
-        return HeldOut(np.concatenate([fold.held for fold in folds]), tags, scores)
+        return HeldOut(rows_of(folds), tags, scores)
 
-    def final(self, noise: Noise) -> Tree:
+    def fit(self, visible: Visible, job: Job) -> Fit:
         Y, weights = self.problem.Y, self.problem.weights
         # Only the groups' own models need every row, if a fold's root has seen enough of each tag.
         enough = (s for s in self._skeletons.values() if s.has_seen_enough(weights))
-        skeleton, self._skeletons = next(enough, None), {}
-        return self._grow(skeleton or self._skeleton(Y, weights), weights, noise)
+        skeleton = next(enough, None)
+        self._skeletons.clear()
+        return Fit(self._grow(skeleton or self._skeleton(Y, weights), weights, self.noise))

@@ -13,9 +13,11 @@ from sklearn.exceptions import DataConversionWarning
 
 from scantly._labels.suspicion import warn_of_lists
 from scantly._labels.tags import flags_with_gaps, is_missing
+from scantly._support.frames import as_cells, column_names
 from scantly._support.memory import require_memory
 from scantly._support.validation import as_csr, check_weights
 
+_WIDEST_FIXED = 100
 _COLLECTIONS = (Set, list, tuple, np.ndarray)
 
 
@@ -58,8 +60,8 @@ def read_labels(y: Any, n_rows: int, unlabeled: Any) -> Labels:
         raise ValueError("GAME requires y to be passed, but the target y is None.")
     if isinstance(y, str | bytes | Set | Mapping):
         raise TypeError(f"y must be a sequence with one entry a row, not a {type(y).__name__}.")
-    names = getattr(y, "columns", None)
-    y = _as_array(y)
+    names = column_names(y)
+    y = _as_array(as_cells(y))
     if y.ndim not in (1, 2) or y.shape[0] != n_rows:
         raise ValueError(
             f"y has shape {y.shape}, but it needs one entry for each of {n_rows} rows."
@@ -86,9 +88,7 @@ def _as_array(y: Any) -> Any:
     if not isinstance(y, list | tuple):
         if np.ma.isMaskedArray(y):
             return np.where(np.ma.getmaskarray(y), np.array(None), y.data.astype(object))
-        # Through objects, because pandas turns integers with gaps into floats.
-        extension = hasattr(y, "to_numpy") and not isinstance(getattr(y, "dtype", None), np.dtype)
-        return np.asarray(y.astype(object) if extension and hasattr(y, "iloc") else y)
+        return np.asarray(y)
     rows = all(isinstance(row, list | tuple | np.ndarray) for row in y)
     if rows and len({len(row) for row in y}) == 1 and len(y[0]) > 1:
         table = np.array(y, dtype=object)
@@ -118,7 +118,7 @@ def _read_matrix(y: Any, names: Any) -> Labels:
             f"Row {empty[0]} of y has an empty candidate set. For a row with no label, "
             "mark every class as a candidate."
         )
-    classes = np.arange(y.shape[1]) if names is None else _class_array(list(names))
+    classes = np.arange(y.shape[1]) if names is None else class_array(list(names))
     classes, order = np.unique(classes, return_index=True)
     if len(classes) < y.shape[1]:
         raise ValueError("The columns of y name the classes, so their names must differ.")
@@ -165,7 +165,7 @@ def _read_entries(entries: list[Any], unlabeled: Any) -> Labels:
                     f"Row {row} of y has {member!r}, which means no label, among its candidates."
                     + (" If that is a class, pass unlabeled=None." if marker else "")
                 )
-    classes, codes = np.unique(_class_array(values), return_inverse=True)
+    classes, codes = np.unique(class_array(values), return_inverse=True)
     _require_room(len(entries), len(classes))
     labelled = np.zeros(len(entries), dtype=bool)
     labelled[rows] = True
@@ -184,7 +184,7 @@ def _is_blank(value: Any) -> bool:
     return isinstance(value, str) and not value.strip()
 
 
-def _class_array(values: list[Any]) -> NDArray:
+def class_array(values: list[Any]) -> NDArray:
     kinds = {type(value): value for value in values}
     for value in kinds.values():
         if not isinstance(value, str | Real):
@@ -200,7 +200,9 @@ def _class_array(values: list[Any]) -> NDArray:
         )
     if not texts:
         _check_whole(list(set(values)))
-    return np.array(values)
+    # Strings of fixed width would give every row the room of the longest.
+    wide = texts and max(map(len, values)) > _WIDEST_FIXED
+    return np.array(values, dtype=object if wide else None)
 
 
 def _check_whole(numbers: list[Any]) -> None:

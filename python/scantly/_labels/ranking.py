@@ -37,6 +37,13 @@ def look_up(matrix: Any, columns: NDArray) -> NDArray:
     )
 
 
+def ndcg(hits: NDArray, sizes: NDArray, k: int) -> NDArray:
+    """Each row's, from whether its best `k` labels are true and how many true ones it has."""
+    discounts = 1 / np.log2(np.arange(max(1, min(k, max(hits.shape[1], sizes.max(initial=0))))) + 2)
+    ideal = np.cumsum(discounts)[sizes.clip(1, len(discounts)) - 1]
+    return (hits * discounts[: hits.shape[1]]).sum(axis=1) / ideal
+
+
 def _is_text(names: NDArray) -> bool:
     return names.dtype.kind in "OU"
 

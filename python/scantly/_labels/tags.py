@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._labels.suspicion import MisreadWarning, suspicion, warn_of_lists
+from scantly._support.frames import as_cells, column_names
 from scantly._support.validation import as_csr
 
 Form = Literal["lists", "dense", "sparse", "frame"]
@@ -131,7 +132,7 @@ def _read(Y: Any) -> Tags:
         return _from_matrix(as_csr(Y, "Y"), "sparse")
     if hasattr(Y, "columns"):
         return _from_frame(Y)
-    if hasattr(Y, "__array__"):
+    if hasattr(Y := as_cells(Y), "__array__"):
         Y = np.asarray(Y)
         if Y.dtype.kind == "c":
             raise ValueError("Complex data not supported: Y must hold tags, or 0 and 1.")
@@ -211,7 +212,7 @@ def _from_frame(Y: Any) -> Tags:
             "A DataFrame given as Y must have a column of 0 and 1 for each tag. For a column of "
             'tag lists, pass that column alone, as in Y["tags"].'
         ) from None
-    return _from_matrix(values, "frame").named(Y.columns)
+    return _from_matrix(values, "frame").named(column_names(Y) or ())
 
 
 def is_missing(value: Any) -> bool:

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._labels.tags import is_missing, name_array
+from scantly._support.frames import as_cells
+from scantly._support.runtime import caller_level
 from scantly._support.wording import counted, listing
 
 _BREAKS = re.compile(r"[\s_/-]+|(?<=[a-z]{2})(?=[A-Z][a-z])")
@@ -33,7 +35,7 @@ class Vocabulary:
             warnings.warn(
                 f"The vocabulary lacks {counted(len(lacking), 'label')} of y, such as "
                 f"{listing(list(map(str, lacking[:3])))}. They are added to it.",
-                stacklevel=5,
+                stacklevel=caller_level(),
             )
         return cls(np.sort(name_array([*described, *lacking])), described)
 
@@ -54,10 +56,10 @@ def _words(label: Any) -> str:
 
 
 def _read(vocabulary: Any) -> dict[Any, str]:
-    if hasattr(vocabulary, "to_frame") and not hasattr(vocabulary, "columns"):
-        # A Series is a list of labels, unless its index holds the labels.
-        indexed = any(isinstance(key, str) for key in getattr(vocabulary, "index", ()))
-        vocabulary = vocabulary.to_dict() if indexed else list(vocabulary)
+    # A column is a list of labels, unless its index holds the labels.
+    indexed = hasattr(vocabulary, "iloc") and vocabulary.ndim == 1
+    indexed = indexed and any(isinstance(key, str) for key in vocabulary.index)
+    vocabulary = vocabulary.to_dict() if indexed else as_cells(vocabulary)
     listed = isinstance(vocabulary, Iterable) and not isinstance(vocabulary, str | bytes)
     if not listed or hasattr(vocabulary, "columns"):
         raise TypeError(

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scantly._support.memory import require_memory
 
 MAGIC = b"\x89SCANTLY"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # The magic, the format version, the header's checksum and the header's length.
 _PREAMBLE = struct.Struct("<8sIIQ")
 _ALIGNMENT = 64
@@ -42,7 +42,9 @@ def write(file: IO[bytes], header: dict[str, Any], arrays: Sequence[NDArray]) ->
         entries.append(
             {"dtype": stored.dtype.str, "shape": stored.shape, "order": order, "crc32": checksum}
         )
-    text = json.dumps(header | {"arrays": entries}, allow_nan=False, separators=(",", ":")).encode()
+    # The version is repeated where the checksum covers it.
+    header = header | {"format": FORMAT_VERSION, "arrays": entries}
+    text = json.dumps(header, allow_nan=False, separators=(",", ":")).encode()
     file.write(_PREAMBLE.pack(MAGIC, FORMAT_VERSION, zlib.crc32(text), len(text)) + text)
     position = _PREAMBLE.size + len(text)
     for content in contents:
@@ -72,7 +74,10 @@ def read_header(file: IO[bytes]) -> dict[str, Any]:
     text = file.read(length)
     if zlib.crc32(text) != checksum:
         raise ValueError("its header does not match its checksum")
-    return dict(json.loads(text), format=version)
+    header = {"format": min(version, 2)} | json.loads(text)
+    if header["format"] != version:
+        raise ValueError("its format version is altered")
+    return header
 
 
 def read_arrays(file: IO[bytes], entries: list[dict[str, Any]]) -> list[NDArray]:

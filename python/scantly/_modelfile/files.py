@@ -12,20 +12,19 @@ from numpy.typing import NDArray
 from scantly._core import __version__
 from scantly._modelfile import container
 from scantly._modelfile.schema import check_declared
-from scantly._modelfile.upgrade import upgrade
+from scantly._modelfile.upgrade import upgrade, upgrade_header
 from scantly._modelfile.values import decode, encode
 from scantly._support.atomic import replacing
 
-# The only classes that a file can name, and where they live.
+# The only classes that a file can name.
 _ESTIMATORS = {
-    "Classifier": "scantly",
-    "FastTag": "scantly",
-    "GAMEClassifier": "scantly",
-    "GAMEClassifierCV": "scantly",
-    "MCF": "scantly",
-    "RMCV": "scantly",
-    "TableClassifier": "scantly._classifier.table",
-    "Tagger": "scantly",
+    "Classifier",
+    "FastTag",
+    "GAMEClassifier",
+    "GAMEClassifierCV",
+    "MCF",
+    "RMCV",
+    "Tagger",
 }
 _STATE_NAME = re.compile(r"_?[A-Za-z]\w*_")
 # What a header of the wrong structure can provoke.
@@ -37,7 +36,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     from sklearn.utils.validation import check_is_fitted
 
     name = type(model).__name__
-    if name not in _ESTIMATORS or _estimator_class(name) is not type(model):
+    if name not in _ESTIMATORS or getattr(import_module("scantly"), name) is not type(model):
         raise TypeError(f"Only scantly's own estimators can be saved, and {name} is not one.")
     check_is_fitted(model)
     arrays: list[NDArray] = []
@@ -98,7 +97,7 @@ def load(path: str | os.PathLike[str], encoder: Any = None) -> Any:
     """
     with Path(path).expanduser().open("rb") as file:
         try:
-            header = container.read_header(file)
+            header = upgrade_header(container.read_header(file))
             model = _blank_model(header)
             arrays = dict(enumerate(container.read_arrays(file, header["arrays"])))
             for key, node in header["parameters"].items():
@@ -122,16 +121,12 @@ def load(path: str | os.PathLike[str], encoder: Any = None) -> Any:
     return model
 
 
-def _estimator_class(name: str) -> Any:
-    return getattr(import_module(_ESTIMATORS[name]), name)
-
-
 def _blank_model(header: dict[str, Any]) -> Any:
     name = header["estimator"]
     newer = f"which this scantly lacks. It was written by version {header['written_by']!r:.40}"
     if name not in _ESTIMATORS:
         raise container.Unreadable(f"holds the estimator {name!r:.60}, {newer}")
-    model = _estimator_class(name)()
+    model = getattr(import_module("scantly"), name)()
     if unknown := sorted(header["parameters"].keys() - model.get_params(deep=False).keys()):
         raise container.Unreadable(f"sets the parameter {unknown[0]!r:.60}, {newer}")
     return model

@@ -37,7 +37,7 @@ class Model(Declared, BaseEstimator):
 
     n_features_in_: Annotated[int, "inputs", OPTIONAL]
     feature_names_in_: Annotated[NDArray, Array("O", "columns"), OPTIONAL]
-    _layout_: dict[str, Any] | None = None
+    layout_: dict[str, Any] | None = None
     """How the command read the training file."""
 
     @classmethod

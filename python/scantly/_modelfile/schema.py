@@ -6,6 +6,7 @@ An integer that is annotated with such a name sets that size.
 """
 
 import math
+from dataclasses import is_dataclass
 from functools import cache
 from numbers import Integral, Real
 from types import UnionType
@@ -70,12 +71,16 @@ class Record(Declared):
         if stored_as:
             cls.stored_as, Record.kinds[stored_as] = stored_as, cls
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """A pickle names a model's part as a file does, so that its class can move."""
+        if is_dataclass(self):
+            return record, (self.stored_as,), vars(self)
+        return super().__reduce_ex__(protocol)
+
 
 def record(kind: str, /, **fields: Any) -> Record:
     """The record that is stored under this name. None of its code runs."""
     made = object.__new__(Record.kinds[kind])
-    if unknown := fields.keys() - made._declared().keys():
-        raise ValueError(f"the record {kind!r} has no {min(unknown)!r:.60}")
     vars(made).update(fields)
     return made
 
@@ -107,6 +112,8 @@ def _check(name: str, value: Any, hint: Any, sizes: _Sizes) -> None:
         for item in value:
             _check(name, item, parts[0], sizes)
     elif isinstance(value, Record):
+        if unknown := vars(value).keys() - type(value)._declared().keys():
+            raise ValueError(f"the record {type(value).stored_as!r} has no {min(unknown)!r:.60}")
         check_declared(value, dict(sizes), f"{name}.")
 
 

@@ -3,6 +3,7 @@
 Records are made by their stored names, since their classes are in higher layers.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,20 +13,155 @@ from scantly._modelfile.schema import Record, record
 _State = dict[str, Any]
 
 
+# Format 2's `TableClassifier` was also a `GAMEClassifierCV`, and had the arguments of both.
+_GAME_ARGUMENTS = {
+    *("C", "n_neighbors", "smoothing", "expectation_targets", "expectation_weight", "kernel"),
+    *("bandwidth", "n_components", "fit_intercept", "tol", "max_iter"),
+}
+
+
+class Ensemble(Record, stored_as="ensemble"):
+    """All of a classifier's heads, in format 2."""
+
+
+class Frequencies(Record, stored_as="frequencies"):
+    """The head of the classes' counts, in format 2."""
+
+
+class Opening(Record, stored_as="opening"):
+    """The block of a text's first two words, in format 2."""
+
+
+def upgrade_header(header: _State) -> _State:
+    if header["format"] < 3 and header["estimator"] == "TableClassifier":
+        parameters = {"encoder": None} | _without(header["parameters"], *_GAME_ARGUMENTS)
+        return header | {"estimator": "Classifier", "parameters": parameters}
+    return header
+
+
 def upgrade(state: _State, version: int) -> _State:
     """The attributes of an estimator, as stored in this format version, brought up to date."""
+    state = dict(state)
     if version == 1:
-        state = dict(state)
         if "_blocks_" in state:
-            _tagger(state)
+            _tagger_from_1(state)
         if "_text_columns_" in state:
-            _table_classifier(state)
+            _table_classifier_from_1(state)
         if state.get("_moments_") is not None:
             state["_moments_"] = record("moments", **state["_moments_"])
+    if version <= 2:
+        if "_layout_" in state:
+            state["layout_"] = state.pop("_layout_")
+        if "_columns_in_" in state:
+            _front_door_from_2(state)
     return state
 
 
-def _tagger(state: _State) -> None:
+def _without(fields: Mapping[str, Any], *names: str) -> _State:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def _changed(old: Any, *dropped: str, **fields: Any) -> Any:
+    return record(type(old).stored_as, **_without(vars(old), *dropped) | fields)
+
+
+def _front_door_from_2(state: _State) -> None:
+    """Columns had a field for each kind, and a model had one encoder, apart from its blocks."""
+    old, encoder = state["_columns_in_"], state.pop("_encoder_", None)
+    by_kind = _without(vars(old), "kind", "width")
+    kinds = {name: kind for kind, names in by_kind.items() for name in names}
+    widths = dict.fromkeys(kinds, 1) | dict.fromkeys(old.dates, 7) | old.vectors
+    fields = {"form": old.kind, "kind_of": kinds, "widths": widths, "width": old.width}
+    state["_columns_in_"] = record("columns", **fields)
+
+    def block(old: Any) -> Any:
+        if isinstance(old, Opening):
+            return _changed(vars(old)["words"], first_words=2)
+        return record("sentences", encoder=encoder) if old.stored_as == "sentences" else old
+
+    def features(old: Any) -> Any:
+        return _changed(old, blocks=list(map(block, old.blocks)))
+
+    if "_members_" in state:
+        state["_members_"] = [
+            _changed(one, features=features(one.features), head=_changed(one.head, "base_rates"))
+            for one in state["_members_"]
+        ]
+        pool, memory = state.pop("_neighbours_", None), state.get("_memory_")
+        state["_pool_"] = pool and _changed(pool, features=features(pool.features))
+        state["_memory_"] = memory and _changed(memory, folded=False)
+        state["_novelty_"] = np.array([1.0, 0.0, 0.0])
+        state["report_"] = {"novelty_threshold": None} | state["report_"]
+    elif "_ensemble_" in state:
+        _classifier_from_2(state, list(map(block, state["_ensemble_"].blocks)))
+    else:
+        _game_from_2(state)
+    if "_features_" in state:
+        # A `TableClassifier` counted the features of its GAME, whose public results stay.
+        for name in ("_features_", "_landmarks_", "_kernel_coef_", "_beliefs_", *_GAME_ARGUMENTS):
+            state.pop(name, None)
+        if old.kind != "matrix":
+            del state["n_features_in_"]
+
+
+def _classifier_from_2(state: _State, blocks: list[Any]) -> None:
+    """Each head had a scale of its own, which is now a part of its weight."""
+    old = state.pop("_ensemble_")
+    heads = [record("kernel head", ridge=old.labelled)] + [
+        record("discriminant", terms=[], intercept=vars(head)["logarithms"])
+        if isinstance(head, Frequencies)
+        else _changed(head, "scale")
+        for head in old.others
+    ]
+    scales = [10 / 3, *(vars(head).get("scale", 1.0) for head in old.others)]
+    features = record("vectoriser", blocks=blocks, weights=[1.0] * len(blocks))
+    rows = {"kernel": old.pool, "rows": old.pool_rows, "short_rows": False}
+    state["_pool_"] = record("neighbours", features=features, **rows)
+    state["_members_"] = [
+        record("member", name=name, features=None, head=head)
+        for name, head in zip(old.names, heads, strict=True)
+    ]
+    weights = old.mixture.weights * scales
+    state["_mixture_"] = _changed(old.mixture, weights=weights, offsets=old.offsets)
+    state["_held_out_"], state["_novelty_"] = state.pop("_memory_"), old.novelty_terms
+    state["_gives_log_chances_"] = "_features_" in state
+
+
+def _game_from_2(state: _State) -> None:
+    """A `TableClassifier` with no heads predicted by GAME alone, which is now its one head."""
+    if (features := state["_features_"]) is None:
+        scales = np.ones(state["n_features_in_"], np.float32)
+        plain = record(
+            "numbers", source=0, damp=False, length_power=0.0, centre=None, scales=scales
+        )
+        features = record("vectoriser", blocks=[plain], weights=[1.0])
+    head = record(
+        "game",
+        weights=state["coef_"].T.copy() if "coef_" in state else state["_kernel_coef_"],
+        intercept=state["intercept_"].copy(),
+        landmarks=state.get("_landmarks_"),
+        bandwidth=state.get("bandwidth_", 1.0),
+    )
+    state["_members_"] = [record("member", name="GAME", features=features, head=head)]
+    state["_mixture_"] = record("mixture", weights=np.ones(1), noise=0.0)
+    state["_novelty_"] = np.zeros(4)
+    state["_held_out_"] = record(
+        "held-out memory",
+        hashes=np.zeros(0, np.uint64),
+        logits=np.zeros((0, len(state["classes_"])), np.float32),
+        true_chances=np.zeros(0),
+        suspected=0.02,
+    )
+    accuracy = state["report_"]["held_out_accuracy"]
+    state["report_"] = {
+        "held_out": {} if accuracy is None else {"accuracy": accuracy},
+        "intervals": {},
+        "caution": "The rows behind these figures also chose the settings, so they may be high.",
+        "heads": {"GAME": {"weight": 1.0, "accuracy": accuracy}},
+    } | state["report_"]
+
+
+def _tagger_from_1(state: _State) -> None:
     """Format 1 had one head, over all the blocks side by side."""
     given, blocks = state.pop("_input_"), state.pop("_blocks_")
     width = state["n_features_in_"] if given["kind"] == "matrix" else 0
@@ -62,7 +198,7 @@ def _tagger(state: _State) -> None:
     state["_finder_"] = record("finder", **state["_finder_"])
 
 
-def _table_classifier(state: _State) -> None:
+def _table_classifier_from_1(state: _State) -> None:
     """Format 1 had a featuriser of its own here: words, then numbers divided by their range."""
     text, numbers = state.pop("_text_columns_"), state.pop("_number_columns_")
     words, centre, scale = (state.pop(name) for name in ("_text_", "_centre_", "_scale_"))
@@ -77,6 +213,7 @@ def _table_classifier(state: _State) -> None:
         state["_columns_in_"] = _columns("matrix", [], [], state["n_features_in_"])
     else:
         state["_columns_in_"] = _columns("table" if text else "text", text, numbers, 0)
+    state.setdefault("encoder", None)
     weights = [1.0] * len(blocks)
     state["_features_"] = record("vectoriser", blocks=blocks, weights=weights) if blocks else None
 

@@ -25,7 +25,7 @@ class EnrichingTagger(LinearTagger):
     tag_dropout: float
     n_layers: int | str
 
-    enrichment_: Annotated[NDArray, Array("f", "tags", "tags")]
+    enrichment_: Annotated[NDArray, Array("f", "labels", "labels")]
     n_layers_: int
 
     def _settings(self) -> Settings:

@@ -46,8 +46,8 @@ class LinearTagger(TaggingModel):
     random_state: Any
     verbose: bool
 
-    coef_: Annotated[NDArray, Array("f", "tags", "inputs")]
-    intercept_: Annotated[NDArray, Array("f", "tags")]
+    coef_: Annotated[NDArray, Array("f", "labels", "inputs")]
+    intercept_: Annotated[NDArray, Array("f", "labels")]
     solver_: str
     n_iter_: int
     _unseen_: Annotated[NDArray, Array(np.uint32, "unseen")]
@@ -197,7 +197,9 @@ class LinearTagger(TaggingModel):
 
     def predict(self, X: Any) -> Any:
         """The `top_k` tags of each row, as a 0/1 matrix or as lists, whichever `y` was."""
-        return self._in_form_of_y(self._choose(X, check_count("top_k", self.top_k), None))
+        return self._in_form_of_y(
+            self._choose(self._ranker(X), check_count("top_k", self.top_k), None)
+        )
 
     def _check_state(self) -> None:
         super()._check_state()

@@ -56,16 +56,16 @@ class Moments(Record, stored_as="moments"):
 
     n_samples_seen_: int
     n_features_in_: int
-    classes_: Annotated[NDArray, Array("OUiuf", "tags")]
+    classes_: Annotated[NDArray, Array("OUiuf", "labels")]
     _gram: Annotated[NDArray, Array(np.float64, "inputs", "inputs")]
-    _cross: Annotated[NDArray, Array(np.float64, "inputs", "tags")]
-    _cooccurrence: Annotated[NDArray, Array(np.float64, "tags", "tags")]
+    _cross: Annotated[NDArray, Array(np.float64, "inputs", "labels")]
+    _cooccurrence: Annotated[NDArray, Array(np.float64, "labels", "labels")]
     _feature_sums: Annotated[NDArray, Array(np.float64, "inputs")]
-    _tag_counts: Annotated[NDArray, Array("iu", "tags")]
+    _tag_counts: Annotated[NDArray, Array("iu", "labels")]
     _total_weight: float
     _smallest: float
     _form: Form
-    _columns: Annotated[NDArray, Array("OUiuf", "tags")] | None
+    _columns: Annotated[NDArray, Array("OUiuf", "labels")] | None
     _feature_names: Annotated[NDArray, Array("O", "inputs")] | None
 
     def __init__(self, *, n_jobs: int | None = None) -> None:

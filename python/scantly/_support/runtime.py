@@ -1,6 +1,7 @@
 """Threads, progress bars and optional dependencies."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -98,6 +99,14 @@ def side_by_side(
         pool.shutdown(cancel_futures=True)
     stopped.clear()
     return [future.result() for future in futures] + [run(at) for at in range(whole, len(items))]
+
+
+def caller_level() -> int:
+    """The `stacklevel` at which a warning names the first line outside this package."""
+    package, frame, level = os.path.dirname(os.path.dirname(__file__)), sys._getframe(1), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    return level
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -2,32 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any
 
 import scipy.sparse as sp
 
+from scantly._ensemble.answers import Explanation
 from scantly._features.block import Names, Rows
-from scantly._features.sentences import reads_sentences
 from scantly._heads.head import Calibration
-from scantly._heads.scoring import Member
+from scantly._heads.pool import Inputs
 from scantly._support.runtime import Job
 
 # A calibration is steepest at 0, which would inflate shares that nearly cancel.
 _SMALL_SCORE = 0.02
 
 
-class Explanation(NamedTuple):
-    raised: list[tuple[str, float]]
-    lowered: list[tuple[str, float]]
-
-
 def _shares(
-    member: Member, row: Rows, names: Names, tag: int, score: float
+    member: Any, row: Rows, names: Names, tag: int, score: float
 ) -> Iterator[tuple[str, float]]:
     """Each word's or column's share of one head's score, or else the whole as the head's."""
     X, start = sp.csr_matrix(member.features.transform(row, Job(1))), 0
     weights = member.head.weights_of(tag, X.indices)
-    if weights is None or reads_sentences(member):
+    if weights is None or member.features.encoders:
         yield f"{member.name} head", score
         return
     amounts = X.data * weights
@@ -40,7 +35,7 @@ def _shares(
 
 
 def explain_row(
-    members: Sequence[Member],
+    members: Sequence[Any],
     calibrations: Sequence[Calibration],
     row: Rows,
     names: Names,
@@ -50,12 +45,11 @@ def explain_row(
     totals: dict[str, float] = defaultdict(float)
     for member, calibration in zip(members, calibrations, strict=True):
         X, worth = member.features.transform(row, Job(1)), 1.0
-        score = float(member.head.scores(X, None, Job(1))[0, tag])
+        score = float(member.head.scores(Inputs([X]), Job(1))[0, tag])
         if len(members) > 1:
             # Heads have scales of their own, so their shares are compared as logits.
             probe = max(abs(score), _SMALL_SCORE)
             worth = max(calibration.lift(tag, probe) / probe, 0.0)
         for name, amount in _shares(member, row, names, tag, score):
             totals[name] += worth * amount
-    ranked = sorted(totals.items(), key=lambda item: (-abs(item[1]), item[0]))
-    return Explanation([i for i in ranked if i[1] > 0][:k], [i for i in ranked if i[1] < 0][:k])
+    return Explanation.of(totals.items(), k)

@@ -10,9 +10,14 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from scantly._core import tagger
-from scantly._heads.calibration import Calibrated
-from scantly._heads.held_out import HeldOutScores
-from scantly._heads.pairs import (
+from scantly._heads.tag_constants import FINDER_WEIGHTS, SCORE_SCALE
+from scantly._labels.ranking import look_up
+from scantly._modelfile.schema import Array, Record
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
+from scantly._tagger.calibration import Calibrated
+from scantly._tagger.held_out import HeldOutScores
+from scantly._tagger.pairs import (
     SCORE_TERMS,
     Pairs,
     Penalties,
@@ -21,10 +26,6 @@ from scantly._heads.pairs import (
     fit_logistic,
     score_terms,
 )
-from scantly._labels.ranking import look_up
-from scantly._modelfile.schema import Array, Record
-from scantly._support.runtime import Job
-from scantly._support.validation import Matrix
 from scantly._tagger.unseen import Portion
 
 _NO_TAG = np.iinfo(np.uint32).max
@@ -41,15 +42,15 @@ _HEADROOM = 1.3
 _FEWEST_TO_DEVIATE = 10
 # Whoever asks for missing tags expects some to be missing, however complete the tags look.
 _MOST_GIVEN = 0.75
-# The weights for a model with no held-out rows: the features and the likeliest co-occurring tag.
-_UNINFORMED = (0.0, 5.0, 0.0, -5.0, 0.3, 0.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, 0.0)
-_PRIOR = SCORE_TERMS + [Term(0.0)] * (len(_UNINFORMED) - len(SCORE_TERMS))
-_LARGEST_CONDITIONAL = len(SCORE_TERMS) + 2
+# `score_terms`, those from the row's other tags, and two on the score's share.
+_N_TERMS = 14
+_PLACES = {"root": 1, "one": 3, "frequency": 4, "largest conditional": len(SCORE_TERMS) + 2}
+_PRIOR = SCORE_TERMS + [Term(0.0)] * (_N_TERMS - len(SCORE_TERMS))
 # A false pair is plain if its chance is under these, by its features and by any other tag.
 _PLAIN_CHANCE, _PLAIN_CONDITIONAL = 0.02, 0.1
 _BATCH_PAIRS = 2**20
 
-_Table = Annotated[Matrix, Array(np.float32, "tags", "tags", sparse=True)]
+_Table = Annotated[Matrix, Array(np.float32, "labels", "labels", sparse=True)]
 
 
 class MissingTag(NamedTuple):
@@ -96,10 +97,10 @@ class Finder(Record, stored_as="finder"):
     observed: _Table
     expected: _Table
     """The same over the held-out rows, and how many their features alone would predict."""
-    counts: Annotated[NDArray, Array(np.float32, "tags")]
+    counts: Annotated[NDArray, Array(np.float32, "labels")]
     n_rows: float
     scale: float
-    weights: Annotated[NDArray, Array(np.float32, "tags", len(_UNINFORMED))]
+    weights: Annotated[NDArray, Array(np.float32, "labels", _N_TERMS)]
     given: float = 0.0
     """The share of the tags that apply which people give; 0 if it is not known."""
 
@@ -110,9 +111,17 @@ class Finder(Record, stored_as="finder"):
         """Hide each held-out row's tags one at a time, and learn to find them again."""
         counts, n_tags, chances = Y.getnnz(axis=0), Y.shape[1], calibrated.chances
         empty = sp.csr_matrix((n_tags, n_tags), dtype=np.float32)
-        weights = np.tile(np.array(_UNINFORMED, np.float32), (n_tags, 1))
+        weights = np.zeros((n_tags, _N_TERMS), np.float32)
+        for term, weight in FINDER_WEIGHTS.items():
+            weights[:, _PLACES[term]] = weight
         self = cls(
-            _table(Y, Y), empty, empty, counts.astype(np.float32), Y.shape[0] or 1, 0.7, weights
+            _table(Y, Y),
+            empty,
+            empty,
+            counts.astype(np.float32),
+            Y.shape[0] or 1,
+            SCORE_SCALE,
+            weights,
         )
         if scored is None:
             return self
@@ -120,7 +129,7 @@ class Finder(Record, stored_as="finder"):
             scored = scored.reranked(chances)
             chances = scored.ranked.scores
         held, truth = scored.ranked, scored.truth
-        places = held.tags.ravel(), np.arange(len(held.tags) + 1) * held.tags.shape[1]
+        places = held.labels.ravel(), np.arange(len(held.labels) + 1) * held.labels.shape[1]
         # Copied, because dropping the negligible chances works in place.
         predicted = sp.csr_matrix(
             (chances.ravel() * (chances.ravel() > 0.005), *places), truth.shape, copy=True
@@ -129,10 +138,10 @@ class Finder(Record, stored_as="finder"):
         observed = self.together if truth.nnz == Y.nnz else _table(truth, truth)
         expected = _table(truth, predicted)
         self = replace(self, observed=observed, expected=expected, scale=scored.scales[0])
-        work = np.cumsum(truth.getnnz(axis=1) + 1) * (held.tags.shape[1] + _IMPLIED)
+        work = np.cumsum(truth.getnnz(axis=1) + 1) * (held.labels.shape[1] + _IMPLIED)
         rows = slice(max(1, int(np.searchsorted(work, _MOST_PAIRS))))
         known = truth[rows]
-        found = self._describe(known, held.tags[rows], held.scores[rows], chances[rows], job)
+        found = self._describe(known, held.labels[rows], held.scores[rows], chances[rows], job)
         tags, real, frequency = found.tags, found.real, centred_log(counts).take(found.tags)
         labels = (look_up(known, tags) > 0) & real
         # A tag of one row cannot be found again once it is hidden, so it teaches nothing.
@@ -146,7 +155,7 @@ class Finder(Record, stored_as="finder"):
             usable = others > 0
             frequency = np.where(pooled.take(tags), centred_log(counts, others), frequency)
         terms = found.terms(frequency)
-        plain = terms[_LARGEST_CONDITIONAL] < _PLAIN_CONDITIONAL**0.5
+        plain = terms[_PLACES["largest conditional"]] < _PLAIN_CONDITIONAL**0.5
         plain[:, : chances.shape[1]] &= chances[rows] < _PLAIN_CHANCE
         pairs = Pairs.of(terms, tags, labels, scored.row_weights[rows, None] * (real & usable))
         pairs = pairs.thinned(plain)

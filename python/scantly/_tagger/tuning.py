@@ -1,6 +1,6 @@
 """Which settings the tagger tries, in what order, and on how many rows."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,23 +9,31 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import tree
-from scantly._features.numbers import scalings_for
-from scantly._features.vectoriser import FeatureBuilder, Vectoriser
+from scantly._ensemble.search import Marks, Search
+from scantly._features.vectoriser import FeatureBuilder, FeatureSettings, Vectoriser
 from scantly._features.words import Words
 from scantly._heads.flat import FlatLearner
-from scantly._heads.head import Learner, Problem
-from scantly._heads.splits import Fold, Splits
+from scantly._heads.head import Holding, Learner, Noise
+from scantly._heads.problem import Problem
+from scantly._heads.splits import Fold, rows_of
+from scantly._heads.tag_constants import SEARCH_MARGIN, Prior
 from scantly._heads.tree import ChunkFitter, TreeLearner
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
-from scantly._tagger.recipe import Recipe
-from scantly._tagger.search import Search, Trial
+from scantly._tagger.held_out import HeldOutScores
+from scantly._tagger.pairs import CEILINGS, Penalties, fit_logistic
+from scantly._tagger.support import Support
 
 _NOISE_LADDER = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 8.0, 20.0, 60.0, 200.0)
 _MOST_TAGS_TO_ENRICH = 1500
 # In characters. A shorter text is all opening.
 _LONG_TEXT = 200
 
+_CANDIDATES = 16
+# Firm, because the calibrator is judged here on the rows that it was fitted to.
+_PENALTIES = Penalties(deviation=30.0)
+# With fewer rows, none can be spared, so each fifth in turn tests what the others chose.
+_ENOUGH_TO_RESERVE, _TEST_FOLDS = 1000, 5
 # Held-out rows that tell settings apart, and the most that are scored.
 _ENOUGH_TO_COMPARE, _MOST_TO_COMPARE = 2400, 10_000
 _MOST_HELD_SCORES = 30_000_000
@@ -41,64 +49,72 @@ def most_held(wanted: int, n_tags: int) -> int:
     return max(1, min(wanted, _MOST_HELD_SCORES // n_tags))
 
 
-def spare_fold(splits: Splits, n_tags: int) -> Fold | None:
-    """The first fold that the search does not score, where the search needs every row it does."""
+def test_folds(problem: Problem) -> tuple[NDArray, list[NDArray]]:
+    """Masks of the rows that never vote in a choice, and of each set of rows that tests them."""
+    splits, n_tags = problem.splits, problem.Y.shape[1]
+    copies, folds = splits.copies, splits.folds
+    if len(np.unique(copies)) < _ENOUGH_TO_RESERVE:
+        held = (rows_of(folds[at::_TEST_FOLDS]) for at in range(min(_TEST_FOLDS, len(folds))))
+        return np.zeros(len(copies), bool), [np.isin(copies, copies[rows]) for rows in held]
     searched = splits.covering(_ENOUGH_TO_COMPARE, _MOST_TO_COMPARE)
-    tight = sum(len(fold.held) for fold in searched) < 2 * _ENOUGH_TO_COMPARE
-    return (
-        next(iter(splits.folds[len(searched) :]), None) if tight and n_tags <= _FLAT_TAGS else None
-    )
+    # Where the search needs every row that it scores, a fold that it does not score is reserved.
+    tight = len(rows_of(searched)) < 2 * _ENOUGH_TO_COMPARE
+    if tight and n_tags <= _FLAT_TAGS and len(searched) < len(folds):
+        reserved = np.isin(copies, copies[folds[len(searched)].held])
+    else:
+        reserved = splits.draw(1 / _TEST_FOLDS, problem.seed + 1)
+    return reserved, [reserved]
+
+
+@dataclass(frozen=True)
+class Settings(Noise, FeatureSettings):
+    """All that the tagger chooses for a linear head."""
+
+    tag_names: bool = False
+    """Whether each tag's name is also a training text for it."""
+
+    @property
+    def noise(self) -> Noise:
+        return Noise(**{name: getattr(self, name) for name in vars(Noise())})
+
+    @property
+    def of_features(self) -> "Settings":
+        return replace(self, **vars(Noise()))
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Training rows and their tags, from which each recipe builds its own features."""
+    """Training rows and their tags, from which any settings build their own features."""
 
     builder: FeatureBuilder
-    Y: Matrix
+    labels: Problem
     names: NDArray
-    weights: NDArray
-    splits: Splits
     reserved: NDArray
-    """Marks the rows that inform no choice, so that they can judge the result."""
-    seed: int
-    rejected: Matrix | None = None
+    """Marks the rows that inform no choice, so that they can test the result."""
 
     def take(self, rows: NDArray, tags: NDArray) -> "Corpus":
-        builder, Y = self.builder.take(rows), self.Y[:, tags]
-        splits = self.splits.take(rows, Y.getnnz(axis=1) > 0)
-        names, weights, reserved = self.names[tags], self.weights[rows], self.reserved[rows]
-        return Corpus(builder, Y[rows], names, weights, splits, reserved, self.seed)
+        whole, Y = self.labels, self.labels.Y[:, tags]
+        splits = whole.splits.take(rows, Y.getnnz(axis=1) > 0)
+        labels = replace(
+            whole, Y=Y[rows], weights=whole.weights[rows], splits=splits, rejected=None
+        )
+        return Corpus(self.builder.take(rows), labels, self.names[tags], self.reserved[rows])
 
     def name_rows(self, features: Vectoriser, job: Job) -> tuple[Matrix, Matrix] | None:
         """Features and tags for the tag names that are mostly made of known terms."""
-        if not self.builder.rows.texts or self.names.dtype != object:
+        if not self.builder.texts or self.names.dtype != object:
             return None
         X = features.of_texts(self.names.tolist(), job)
         shares = np.square(features.weights) * [isinstance(b, Words) for b in features.blocks]
         known = np.asarray(X.power(2).sum(axis=1)).ravel() > 0.5 * shares.sum()
-        usable = np.flatnonzero(known & (self.Y.getnnz(axis=0) > 0))
+        usable = np.flatnonzero(known & (self.labels.Y.getnnz(axis=0) > 0))
         return (X[usable], sp.identity(len(known), format="csr")[usable]) if len(usable) else None
 
-    def problem(self, recipe: Recipe, job: Job) -> Problem:
-        features, X = self.builder.build(recipe)
-        problem = Problem(X, self.Y, self.weights, self.splits, self.seed, self.rejected)
-        names = self.name_rows(features, job) if recipe.tag_names else None
+    def problem(self, settings: Settings, job: Job) -> Problem:
+        features, X = self.builder.build(settings)
+        problem = self.labels.on(features, X)
+        names = self.name_rows(features, job) if settings.tag_names else None
         return problem if names is None else problem.with_rows(*names)
-
-
-def _scalings(builder: FeatureBuilder) -> list[str]:
-    """Those worth trying, the likeliest first."""
-    rows, sources = builder.rows, builder.sources
-    if len(sources) == 1 and not (rows.texts or rows.categories):
-        return scalings_for(rows.numbers[sources[0]])
-    return ["standardised", "as given"] if sources else []
-
-
-def first_recipe(builder: FeatureBuilder) -> Recipe:
-    """Where the search starts."""
-    mixed = builder.rows.texts and (builder.sources or builder.rows.categories)
-    return Recipe(scaling=next(iter(_scalings(builder)), None), number_share=0.2 if mixed else 0.0)
 
 
 def _needs_tree(X: Matrix, n_tags: int) -> bool:
@@ -112,99 +128,148 @@ def _needs_tree(X: Matrix, n_tags: int) -> bool:
 
 def _sample(corpus: Corpus, many_tags: bool) -> Corpus:
     """All of a modest corpus, or random rows; with many tags, the rows of a few random ones."""
-    (n_rows, n_tags), random = corpus.Y.shape, np.random.default_rng(corpus.seed)
+    (n_rows, n_tags), random = corpus.labels.Y.shape, np.random.default_rng(corpus.labels.seed)
     rows, tags, most = np.arange(n_rows), np.arange(n_tags), _SAMPLE_ROWS
     if many_tags and n_tags > _SAMPLE_TAGS:
         # Drawn in proportion to the root of their counts, so that enough rows have them.
-        keys = random.exponential(size=n_tags) / np.sqrt(corpus.Y.getnnz(axis=0) + 1e-9)
+        keys = random.exponential(size=n_tags) / np.sqrt(corpus.labels.Y.getnnz(axis=0) + 1e-9)
         tags, most = np.sort(np.argsort(keys)[:_SAMPLE_TAGS]), _SAMPLE_ROWS // 4
-        rows = np.flatnonzero(corpus.Y[:, tags].getnnz(axis=1))
+        rows = np.flatnonzero(corpus.labels.Y[:, tags].getnnz(axis=1))
     elif n_rows <= most:
         return corpus
     return corpus.take(np.sort(random.permutation(rows)[:most]), tags)
 
 
+class _Comparison:
+    """Marks rows by nDCG@5 after calibration, which favours stronger noise than raw scores do."""
+
+    def __init__(
+        self, corpus: Corpus, learner_for: Callable[[Settings], Learner], folds: list[Fold]
+    ) -> None:
+        problem, rows = corpus.labels, rows_of(folds)
+        self._learner_for, self._folds = learner_for, folds
+        self._support, self._voting = Support.of(problem, folds), ~corpus.reserved[rows]
+        self._voters = problem.splits.copies[rows[problem.Y.getnnz(axis=1)[rows] > 0]]
+        self._ceilings: Sequence[float] = CEILINGS
+        self._learners: dict[Settings, Learner] = {}
+        self._marks: dict[tuple[Settings, bool], tuple[NDArray, NDArray]] = {}
+
+    def learners(self, *wanted: Settings) -> list[Learner]:
+        """It lets go of those for any other features."""
+        keys = [settings.of_features for settings in wanted]
+        self._learners = {key: self._learners[key] for key in keys if key in self._learners}
+        for key in keys:
+            self._learners[key] = self._learners.get(key) or self._learner_for(key)
+        return [self._learners[own.of_features].but(noise=own.noise) for own in wanted]
+
+    def __call__(self, standing: Settings, rival: Settings) -> Marks:
+        learners = self.learners(standing, rival)
+        by_folds = not all(learner.leaves_one_out() for learner in learners)
+        holding = Holding(_CANDIDATES, by_folds, leader=standing.noise)
+        for settings, learner in zip((standing, rival), learners, strict=True):
+            if (settings, by_folds) not in self._marks:
+                self._marks[settings, by_folds] = self._mark(learner, holding)
+        before, votes = self._marks[standing, by_folds]
+        return Marks(before, self._marks[rival, by_folds][0], votes, self._voters)
+
+    def _mark(self, learner: Any, holding: Holding) -> tuple[NDArray, NDArray]:
+        held = learner.held_out(self._folds, holding)
+        scored = HeldOutScores.of([held], [Prior()], learner.problem, self._support)
+        scored = replace(scored, row_weights=scored.row_weights * self._voting)
+        best = scored.best()
+        fitted, ceiling = fit_logistic(
+            best, scored.terms, scored.pooled, self._ceilings, learner.job, _PENALTIES
+        )
+        self._ceilings = [ceiling]
+        return scored.row_ndcg(best.labels, best.logits(fitted))
+
+
 class Tuner:
-    """Chooses the recipe of one linear head, and whether it is flat or a tree."""
+    """Chooses the settings of one linear head, and whether it is flat or a tree."""
 
-    def __init__(self, corpus: Corpus, recipe: Recipe, without: Collection[str], job: Job) -> None:
-        """`without` names settings to leave at their first values, to measure what each adds."""
-        self.corpus, self.recipe, self._without = corpus, recipe, without
-        self.trials: list[Trial] = []
+    learner: Learner
+    """For the whole corpus, with the best settings."""
+
+    def __init__(self, corpus: Corpus, fixed: Collection[str], job: Job) -> None:
+        """`fixed` names the settings to leave at their first values."""
+        self._corpus, self._fixed = corpus, fixed
+        self.search = Search(Settings(**vars(corpus.builder.usual())), SEARCH_MARGIN)
         self._job, self._progress = Job(job.threads), job.progress
-        self._search: Search | None = None
+        self._comparison: _Comparison | None = None
 
-    def tune(self, tree: bool | str, fit_chunks: ChunkFitter | None) -> Learner:
-        """Leaves the best recipe in `recipe`, and returns the learner for the whole corpus."""
-        corpus, n_tags = self.corpus, self.corpus.Y.shape[1]
+    def tune(self, tree: bool | str, fit_chunks: ChunkFitter | None) -> None:
+        learner = self._tune(tree, fit_chunks)
+        # It holds the learners of the search, which may be large.
+        self._comparison = vars(self.search)["compare"] = None
+        name = "words" if self._corpus.builder.texts else "numbers"
+        self.learner = learner.but(name=name, noise=self.search.settings.noise)
+
+    def learner_for(self, settings: Settings) -> Learner:
+        """The same kind of head, with other settings that were tried."""
+        learner = self.learner
+        if settings.of_features != self.search.settings.of_features:
+            learner = type(learner)(self._corpus.problem(settings, self._job), self._job)
+        return learner.but(name=self.learner.name, noise=settings.noise)
+
+    def _tune(self, tree: bool | str, fit_chunks: ChunkFitter | None) -> Learner:
+        corpus, search, job = self._corpus, self.search, self._job
+        n_tags = corpus.labels.Y.shape[1]
 
         def wants_tree() -> bool:
             if tree != "auto":
                 return bool(tree)
-            return _needs_tree(corpus.builder.build(self.recipe)[1], n_tags)
+            return _needs_tree(corpus.builder.build(search.settings)[1], n_tags)
 
         many_tags = wants_tree()
         sample = _sample(corpus, many_tags)
         self._begin(sample)
         self._tune_features(sample)
         if many_tags or wants_tree():
-            learner = TreeLearner(corpus.problem(self.recipe, self._job), self._job, fit_chunks)
-            self.recipe = replace(self.recipe, gaussian=1.0)
+            learner = TreeLearner(corpus.problem(search.settings, job), job, fit_chunks)
+            search.settings = replace(search.settings, gaussian=1.0)
             if sample is not corpus and learner.problem.X.size > _MOST_TO_GROW_AGAIN:
-                self._begin(sample, TreeLearner(sample.problem(self.recipe, self._job), self._job))
+                self._begin(sample, TreeLearner(sample.problem(search.settings, job), job))
             else:
                 self._begin(corpus, learner)
-            self._try("gaussian", _NOISE_LADDER, ladder=True)
+            self._try(search.walk, "gaussian", _NOISE_LADDER)
             return learner
-        self._try("gaussian", _NOISE_LADDER, ladder=True)
-        self._try("blankout", (0.0, 0.25, 1.0), ladder=True)
-        self._try("per_feature_noise", [True])
+        self._try(search.walk, "gaussian", _NOISE_LADDER)
+        self._try(search.walk, "blankout", (0.0, 0.25, 1.0))
+        self._try(search.choose, "per_feature_noise", [True])
         if 1 < n_tags <= _MOST_TAGS_TO_ENRICH:
-            self._try("enrichment", (0.0, 0.2, 0.5), ladder=True)
-        if self._search is not None and sample is corpus:
-            return self._search.learner
-        return FlatLearner(corpus.problem(self.recipe, self._job), self._job)
-
-    def recipe_without(self, silent: NDArray) -> Recipe:
-        """What the search would have chosen if these rows, numbered as copies, had had no vote.
-
-        It ends at the first trial that would have gone the other way, and so misses later gains.
-        """
-        for trial in self.trials:
-            if (winner := trial.without(silent).winner) != trial.winner:
-                return winner
-        return self.recipe
+            self._try(search.walk, "enrichment", (0.0, 0.2, 0.5))
+        if self._comparison is not None and sample is corpus:
+            return self._comparison.learners(search.settings)[0]
+        return FlatLearner(corpus.problem(search.settings, job), job)
 
     def _begin(self, corpus: Corpus, learner: Learner | None = None) -> None:
-        """Go on from the best recipe so far, with flat models of `corpus` or with `learner`."""
-        job, self._search = self._job, None
+        """Go on from the best settings so far, with flat models of `corpus` or with `learner`."""
+        job, self._comparison = self._job, None
 
-        def learner_for(recipe: Recipe) -> Learner:
-            return learner or FlatLearner(corpus.problem(recipe, job), job)
+        def learner_for(settings: Settings) -> Learner:
+            return learner or FlatLearner(corpus.problem(settings, job), job)
 
-        most = most_held(_MOST_TO_COMPARE, corpus.Y.shape[1] if learner is None else 1)
-        if folds := corpus.splits.covering(_ENOUGH_TO_COMPARE, most):
-            self._search = Search(
-                self.recipe, learner_for, folds, corpus.reserved, self.trials, job
-            )
+        most = most_held(_MOST_TO_COMPARE, corpus.labels.Y.shape[1] if learner is None else 1)
+        if folds := corpus.labels.splits.covering(_ENOUGH_TO_COMPARE, most):
+            self.search.compare = self._comparison = _Comparison(corpus, learner_for, folds)
 
-    def _try(self, setting: str, values: Any, *, ladder: bool = False) -> None:
-        if self._search is None or setting in self._without:
-            return
-        (self._search.walk if ladder else self._search.choose)(setting, values)
-        self.recipe = self._search.recipe
+    def _try(self, way: Callable[[str, Any], None], setting: str, values: Any) -> None:
+        if self._comparison is not None and setting not in self._fixed:
+            way(setting, values)
         if self._progress:
-            self._progress(len(self.trials) / (len(self.trials) + 6))
+            self._progress(len(self.search.trials) / (len(self.search.trials) + 6))
 
     def _tune_features(self, corpus: Corpus) -> None:
-        texts = corpus.builder.rows.texts
-        self._try("scaling", _scalings(self.corpus.builder))
-        if texts:
-            if np.median([len(text) for text in corpus.builder.rows.joined()]) > _LONG_TEXT:
-                self._try("opening_weight", (0.0, 0.5, 1.0), ladder=True)
-            self._try("character_share", (0.0, 0.5, 0.8), ladder=True)
-            self._try("separate_texts", [True] * (len(texts) > 1))
-            if self.recipe.number_share:
-                self._try("number_share", (0.01, 0.05, 0.2, 0.5, 0.8), ladder=True)
-            if corpus.name_rows(corpus.builder.build(self.recipe)[0], Job(1)) is not None:
-                self._try("tag_names", [True])
+        builder, search = corpus.builder, self.search
+        self._try(search.choose, "scaling", self._corpus.builder.scalings())
+        if not builder.texts:
+            return
+        if np.median([len(text) for text in builder.blocks.rows.joined()]) > _LONG_TEXT:
+            self._try(search.walk, "opening_weight", (0.0, 0.5, 1.0))
+        self._try(search.walk, "character_share", (0.0, 0.5, 0.8))
+        if len(builder.texts) > 1:
+            self._try(search.choose, "separate_texts", [True])
+        if search.settings.number_share:
+            self._try(search.walk, "number_share", (0.01, 0.05, 0.2, 0.5, 0.8))
+        if corpus.name_rows(builder.build(search.settings)[0], Job(1)) is not None:
+            self._try(search.choose, "tag_names", [True])

@@ -11,11 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._heads.head import Problem
-from scantly._heads.scoring import Member, Scorer
+from scantly._ensemble.memory import Memory
+from scantly._features.block import Rows
+from scantly._heads.head import Member, Noise
+from scantly._heads.pool import Inputs
+from scantly._heads.problem import Problem
 from scantly._heads.splits import make_splits
 from scantly._support.validation import Matrix
-from scantly._tagger.memory import Memory
+from scantly._tagger.scoring import Scorer
 
 # Heads trained on a smaller share of the training rows would know too much less than the model.
 _LEAST_SHARE = 0.5
@@ -35,11 +38,12 @@ def portions(
     scorer: Scorer,
     known: Matrix,
     counts: NDArray,
-    prints: NDArray,
+    given: Rows,
     memory: Memory | None,
 ) -> Iterator[Portion]:
     """Every row once, with heads that have not seen it, unless it is marked `in_sample`."""
     every = np.arange(len(scorer))
+    prints = memory.hashes_of(given, scorer.job) if memory else every
     seen, share = (every[:0], 0.0) if memory is None or not counts.any() else memory.seen(prints)
     if len(fresh := np.setdiff1d(every, seen, assume_unique=True)):
         yield Portion(fresh, scorer[fresh] if len(seen) else scorer, counts)
@@ -56,6 +60,7 @@ def portions(
         rows, held = np.flatnonzero(fold.trains), np.sort(fold.held)
         inner, trains, heads = splits.take(rows, fold.trains), scorer[rows], []
         for member, X in zip(members, trains.features, strict=True):
-            problem = Problem(X, Y[rows], np.ones(len(rows)), inner, memory.seed, trains.banned)
-            heads.append(member.refitted(problem, scorer.job))
+            shared = Y[rows], np.ones(len(rows)), inner, memory.seed, trains.banned
+            problem = Problem(Inputs([X]), *shared)
+            heads.append(member.head.refitted(problem, member.noise or Noise(), scorer.job))
         yield Portion(seen[held], replace(scorer[held], heads=heads), Y[rows].getnnz(axis=0))

@@ -1,24 +1,16 @@
 """Finds the given tags that are most likely wrong."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scantly._ensemble.answers import WrongLabel
+from scantly._heads.tag_constants import USUAL_MISTAKES
 from scantly._support.validation import Matrix
 from scantly._tagger.unseen import Portion
 
-# The share of given tags that is taken to be wrong before any is looked at.
-_USUAL_MISTAKES = 0.03
 _BATCH_SCORES = 2**22
-
-
-class WrongLabel(NamedTuple):
-    row: int
-    given: Any
-    suggested: Any
-    score: float
 
 
 def find_wrong(
@@ -32,7 +24,7 @@ def find_wrong(
     """By Bayes' rule, between a tag that fits its row and one that was put there by accident."""
     counts = known.getnnz(axis=0)
     # A slip is as often a common tag as any tag of the list.
-    slips = _USUAL_MISTAKES * (counts + counts.mean()) / (2 * known.shape[0])
+    slips = USUAL_MISTAKES * (counts + counts.mean()) / (2 * known.shape[0])
     found, step = [np.zeros((4, 0))], max(1, _BATCH_SCORES // len(names))
     for portion in portions:
         for start in range(0, len(portion.rows), step):

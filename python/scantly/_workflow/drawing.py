@@ -23,7 +23,7 @@ def draw(folder: Path, model: Trained, result: Evaluation) -> list[str]:
 
     estimator = model.estimator
     pictures = {f"each-{model.noun}.png": partial(plot.quality_by_label, result.each, model.noun)}
-    if not model.classifies:
+    if hasattr(estimator, "tag_counts_"):
         known = estimator, model.features(result.rows), result.truth
         pictures["quality-by-frequency.png"] = partial(plot.quality_by_frequency, *known)
         if hasattr(estimator, "missing_tags"):

@@ -60,17 +60,15 @@ def evaluate(model: Trained, data: Dataset) -> Evaluation:
     _check_known(model, truth)
     rows = join([data], list(labelled))
     pairs = list(zip(truth, _names_chosen(model, rows), strict=True))
-    if model.classifies:
-        # Accuracy counts any candidate as right. Each class's figures need exact labels.
-        by_row = {"accuracy": ([guess[0] in labels for labels, guess in pairs], None)}
-        pairs = [pair for pair in pairs if len(pair[0]) == 1]
-    else:
-        by_row = _tagging_by_row(pairs, _names_chosen(model, rows, top_k=5))
+    task = model.task
+    by_row = task.marks(truth, [chosen for _, chosen in pairs], _names_chosen(model, rows, top_k=5))
+    # Each class's figures need exact labels.
+    pairs = [pair for pair in pairs if task.is_settled(pair[0])]
     figures = {name: float(np.average(v, weights=w)) for name, (v, w) in by_row.items()}
     intervals = {name: mean_interval(*parts) for name, parts in by_row.items()}
     if each := _each(model.noun, pairs):
         figures["macro_f1"] = float(np.mean([record["f1"] for record in each]))
-    doubt = caution(len(rows), intervals["accuracy" if model.classifies else "precision_at_1"])
+    doubt = caution(len(rows), intervals[task.measure])
     return Evaluation(rows, list(labelled.values()), Quality(figures, intervals, doubt), each)
 
 
@@ -91,23 +89,6 @@ def _check_known(model: Trained, truth: list[list[str]]) -> None:
             f"({listing(names, 3)}), used {counted(unseen.total(), 'time')}.",
             stacklevel=3,
         )
-
-
-def _tagging_by_row(pairs: _Pairs, best: list[list[str]]) -> dict[str, Any]:
-    """Each figure as a mean over rows, which gives its interval: their values and weights."""
-    truth = [set(labels) for labels, _ in pairs]
-    hits = np.array([[n in true for n in names] for true, names in zip(truth, best, strict=True)])
-    sizes, discounts = np.array(list(map(len, truth))), 1 / np.log2(np.arange(2, 7))
-    ideal = discounts.cumsum()[np.minimum(sizes, 5) - 1]
-    right = np.array([len(set(labels).intersection(chosen)) for labels, chosen in pairs])
-    both = sizes + [len(chosen) for _, chosen in pairs]
-    return {
-        "precision_at_1": (hits[:, 0], None),
-        "precision_at_5": (hits.mean(axis=1), None),
-        "recall_at_5": (hits.sum(axis=1) / sizes, None),
-        "ndcg_at_5": (hits @ discounts[: hits.shape[1]] / ideal, None),
-        "micro_f1": (2 * right / both, both),
-    }
 
 
 def _each(noun: str, pairs: _Pairs) -> list[Record]:

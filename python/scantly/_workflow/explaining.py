@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from scantly._support.wording import counted, listing
 from scantly._workflow.records import Record, brief
@@ -12,15 +11,6 @@ from scantly.io import Dataset
 from scantly.io._dataset import join
 
 _EVERYTHING = 2**30
-
-
-def head_shares(estimator: Any) -> dict[str, float]:
-    """How much the model heeds each of its heads. One from scantly 0.1 does not say."""
-    heads = getattr(estimator, "report_", {}).get("heads", [])
-    if isinstance(heads, list):
-        return {head["name"]: head["share"] for head in heads}
-    total = sum(head["weight"] for head in heads.values()) or 1
-    return {name: head["weight"] / total for name, head in heads.items()}
 
 
 def find_row(batches: Iterable[Dataset], number: int) -> Dataset:
@@ -43,7 +33,7 @@ def explain(
         raise ValueError(f"{model.name} has no {model.noun} {unknown[0]!r}.{hint}")
     X, records = model.features(row), []
     scores = model.chosen(X, top_k=len(model.names))[0]
-    heads = {f"{name} head" for name in head_shares(model.estimator)}
+    heads = {f"{name} head" for name in model.task.head_shares(model.estimator)}
 
     def shown(side: list[tuple[str, float]]) -> list[tuple[str, float]]:
         """The first words, and every head. A model of matrices calls its features x0, x1..."""

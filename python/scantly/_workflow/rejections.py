@@ -50,7 +50,7 @@ def read_rejected(
         lost = []
         for record in _records(path, {"row", "id"} if ids else {"row"}):
             row, tag = _row(record, ids, data), tags.find(record["tag"])
-            if tag is None and model.classifies:
+            if tag is None and model.task.exclusive:
                 tag = tags.find(record["tag"].partition("|")[0])
             if row is None or tag is None:
                 lost.append(f"{record.get('id') or record.get('row')}: {record['tag']}")

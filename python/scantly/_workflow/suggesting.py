@@ -31,9 +31,7 @@ def wrong_labels(
     model: Trained, data: Dataset, top: int = 100, dismissed: Dismissed = (), readable: bool = False
 ) -> Iterator[Record]:
     """The most doubtful first. Candidates are written as a|b."""
-    y: list[Any] = model.truth(data)
-    if model.classifies:
-        y = [set(labels) or None for labels in y]
+    y = model.task.as_y(model.truth(data))
     found = model.estimator.wrong_labels(model.features(data), y, limit=top + len(dismissed))
     shown, dismissed = brief if readable else str, set(dismissed)
     fresh = (one for one in found if dismissed.isdisjoint((one.row, n) for n in _names(one.given)))

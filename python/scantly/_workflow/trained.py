@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.base import is_classifier
+from sklearn.utils import get_tags
 
 from scantly._support.wording import listing
-from scantly._workflow import internals
+from scantly._tasks import task_of
 from scantly._workflow.rows import refuse_gaps, relabelled
 from scantly.io import Dataset
 from scantly.io._dataset import in_batches
@@ -23,11 +23,13 @@ class Trained:
 
     def __init__(self, estimator: Any, name: str = "The model") -> None:
         self.estimator, self.name = estimator, name
-        self.classifies = is_classifier(estimator)
-        self.noun = "class" if self.classifies else "tag"
+        self.task = task_of(estimator)
+        self.classifies = self.task.exclusive
+        self.noun = self.task.noun
         self.labels = {str(label): label for label in estimator.classes_.tolist()}
         self.names = list(self.labels)
-        self.layout = internals.layout_of(estimator)
+        self._kinds: dict[str, str] = getattr(estimator, "column_kinds_", {})
+        self.layout = estimator.layout_ or self._layout_from_python()
         if not _is_sound(self.layout):
             raise ValueError(f"{name} is damaged: its record of the training file is malformed.")
         # Whether a row is one string.
@@ -35,10 +37,29 @@ class Trained:
             map(self.layout.get, ("n_features", "number_columns", "separate_texts"))
         )
 
+    def _columns(self, *kinds: str) -> list[str]:
+        return [name for kind in kinds for name in self._kinds if self._kinds[name] == kind]
+
+    def _layout_from_python(self) -> dict[str, Any]:
+        """How to read data for a model that was not fitted on a file."""
+        if self._kinds:
+            text, numbers = self._columns("text", "categories", "dates"), self._columns("numbers")
+            return {
+                "text_columns": text,
+                "number_columns": numbers,
+                "separate_texts": len(text) > 1,
+            }
+        # The reader matches the names, so the estimator need not ask for them.
+        names = vars(self.estimator).pop("feature_names_in_", None)
+        layout = {} if names is None else {"text_columns": [], "number_columns": names.tolist()}
+        if hasattr(self.estimator, "n_features_in_"):
+            layout["n_features"] = int(self.estimator.n_features_in_)
+        return layout
+
     def require(self, method: str, job: str) -> None:
         if hasattr(self.estimator, method):
             return
-        if self.classifies and method == "missing_tags":
+        if self.task.exclusive and method == "missing_tags":
             raise ValueError(
                 f"{job} finds missing tags, and {self.name} gives classes. Use predict or fill to "
                 "fill them in, or `wrong=True` to find wrong ones."
@@ -50,8 +71,8 @@ class Trained:
 
     def reading(self) -> dict[str, Any]:
         """The arguments of `io.read` that read a labelled file as the training file was read."""
-        by_bars = self.classifies and self.layout.get("tag_separator") is None
-        return {"like": self.layout} | ({"tag_separator": "|"} if by_bars else {})
+        chosen = self.layout.get("tag_separator") is not None
+        return {"like": self.layout} | ({} if chosen else self.task.reading)
 
     def reading_new_rows(self) -> dict[str, Any]:
         """The same for rows to predict, whose labels are not looked at."""
@@ -65,12 +86,13 @@ class Trained:
             )
         if isinstance(data.X, list | dict):
             return data.X
-        if columns := internals.table_columns(self.estimator):
+        if self._kinds:
+            numbers = self._columns("numbers")
             matrix = data.X.toarray() if sp.issparse(data.X) else data.X
-            if len(columns[1]) != matrix.shape[1]:
+            if len(numbers) != matrix.shape[1]:
                 raise ValueError(f"{self.name} takes {self.input_description()}.")
-            return dict(zip(columns[1], matrix.T, strict=True))
-        if not internals.takes_gaps_in_a_matrix(self.estimator):
+            return dict(zip(numbers, matrix.T, strict=True))
+        if not get_tags(self.estimator).input_tags.allow_nan:
             refuse_gaps(data)
         return data.X
 
@@ -85,7 +107,7 @@ class Trained:
     def truth(self, data: Dataset) -> list[list[Any]]:
         """Each row's labels as values of `classes_`, where they are among those."""
         labels = self.labels
-        if internals.knows_tags_by_position(self.estimator):
+        if getattr(self.estimator, "tags_are_positions_", False):
             if len(data.tag_names) != len(labels):
                 raise ValueError(
                     f"{self.name} knows its {len(labels):,} tags only by position, and the file "
@@ -111,20 +133,9 @@ class Trained:
 
     def chosen(self, X: Any, top_k: int | None = None, threshold: Any = None) -> list[Scored]:
         """What `predict` gives, unless `top_k` or `threshold` takes the place of its settings."""
-        if top_k is None and threshold is None:
-            top_k = 1 if self.classifies else self.estimator.top_k
-            threshold = getattr(self.estimator, "threshold", None)
-        if self.classifies:
-            chances = self.estimator.predict_proba(X)
-            places = np.argsort(-chances, axis=1, kind="stable")[:, :top_k]
-            scores = np.take_along_axis(chances, places, axis=1)
-            passed = scores >= (threshold or 0)
-            counts, places, scores = passed.sum(axis=1), places[passed], scores[passed]
-        else:
-            offsets, places, scores = self.estimator._choose(X, top_k, threshold)
-            counts = np.diff(offsets)
+        offsets, places, scores = self.task.choose(self.estimator, X, top_k, threshold)
         pairs = zip([self.names[place] for place in places.tolist()], scores.tolist(), strict=True)
-        return [dict(islice(pairs, count)) for count in counts.tolist()]
+        return [dict(islice(pairs, count)) for count in np.diff(offsets).tolist()]
 
 
 def _is_sound(layout: Any) -> bool:

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import scipy.sparse as sp
 
 from scantly._classifier import Classifier
-from scantly._classifier.table import TableClassifier
 from scantly._support.wording import counted, excerpt, listing
 from scantly._tagger import Tagger
-from scantly._workflow import internals
 from scantly._workflow.doubts import doubts_about_classes, placeholders, usual_spellings
 from scantly._workflow.rows import blank_rows, fingerprint, has_text, refuse_gaps, relabelled
 from scantly.io import Dataset
@@ -55,27 +54,16 @@ def plan_tagger(data: Dataset, skip_untagged: bool = False, **settings: Any) -> 
     return Plan(Tagger(**settings), data.tags, notes, {}, arguments)
 
 
-def plan_classifier(
-    data: Dataset, unlabeled: Sequence[str] = (), kind: Any = TableClassifier, **settings: Any
-) -> Plan:
+def plan_classifier(data: Dataset, unlabeled: Sequence[str] = (), **settings: Any) -> Plan:
     names = [name for name in data.tag_names if name not in unlabeled]
-    listed = settings.get("vocabulary") or ()
     for doubt in doubts_about_classes(names):
         warnings.warn(doubt, stacklevel=2)
-    candidates: list[set[str] | None] = []
-    for tags, wrong in zip(data.tags, data.rejected, strict=True):
-        # "Any class but this" is nearly always met, so it would flatter the held-out accuracy.
-        left = {*names, *listed}.difference(wrong) if wrong else set()
-        candidates.append(set(tags).difference(unlabeled) or (left if len(left) == 1 else None))
+    candidates = [set(tags).difference(unlabeled) or None for tags in data.tags]
     sizes = Counter(min(len(classes or ()), 2) for classes in candidates)
     note = f"Labels: {sizes[1]:,} exact, {sizes[2]:,} with candidates, {sizes[0]:,} unlabelled."
-    if kind is TableClassifier and isinstance(data.X, list):
-        # Words separate classes linearly, and an intercept fitted to few labels swamps them.
-        settings |= {"kernel": "linear", "fit_intercept": False}
-    is_matrix = kind is TableClassifier and not sp.issparse(data.X)
-    arguments = {"column_names": data.feature_names} if is_matrix else {}
+    arguments = {"rejected": data.rejected} if any(data.rejected) else {}
     remembered = {"unlabeled": list(unlabeled)}
-    return Plan(kind(unlabeled=None, **settings), candidates, [note], remembered, arguments)
+    return Plan(Classifier(unlabeled=None, **settings), candidates, [note], remembered, arguments)
 
 
 def plan_training(
@@ -100,7 +88,7 @@ def plan_filling(
     """Rows with no label, or with a placeholder, are waiting for one."""
     data, remembered, notes = tidy_labels(data, unlabeled or (), settings.get("vocabulary") or ())
     if task == "classify":
-        plan = plan_classifier(data, (), Classifier, **settings)
+        plan = plan_classifier(data, (), **settings)
     else:
         plan = plan_tagger(data, skip_untagged=True, **settings)
     return plan._replace(notes=notes + plan.notes, remembered=remembered)
@@ -152,7 +140,10 @@ def check_features(data: Dataset, name: str) -> list[str]:
 
 def train(data: Dataset, plan: Plan, fit: Callable[..., Any] | None = None) -> Any:
     """The fitted estimator, which remembers how `data` was read. `fit` replaces its own method."""
-    X = data.X if "column_names" in plan.arguments else internals.named_features(data)
+    X = data.X
+    if isinstance(X, np.ndarray):
+        # Named columns may have missing values.
+        X = dict(zip(data.feature_names, X.T, strict=True))
     estimator = (fit or type(plan.estimator).fit)(plan.estimator, X, plan.labels, **plan.arguments)
     remember(estimator, data, **plan.remembered)
     return estimator
@@ -160,4 +151,4 @@ def train(data: Dataset, plan: Plan, fit: Callable[..., Any] | None = None) -> A
 
 def remember(estimator: Any, data: Dataset, **more: Any) -> None:
     """Make a fitted model read later files as `data` was read."""
-    internals.remember_layout(estimator, data.layout | {"fingerprint": fingerprint(data)} | more)
+    estimator.layout_ = data.layout | {"fingerprint": fingerprint(data)} | more

@@ -7,8 +7,8 @@ from typing import Any
 
 from scantly._modelfile import container
 from scantly._support.wording import counted, listing
+from scantly._tasks import task_of
 from scantly._workflow.evaluating import Evaluation, Quality, held_out
-from scantly._workflow.explaining import head_shares
 from scantly._workflow.filling import Flag
 from scantly._workflow.records import Record, as_json, visible
 from scantly._workflow.rows import identify, summarise, text_of
@@ -66,7 +66,7 @@ def _print_held_out(title: str, quality: Quality) -> None:
 
 def parts_of(estimator: Any) -> dict[str, str]:
     """The heads that the model heeds, and its encoder."""
-    shares = sorted(head_shares(estimator).items(), key=lambda head: -head[1])
+    shares = sorted(task_of(estimator).head_shares(estimator).items(), key=lambda head: -head[1])
     heads = ", ".join(f"{name} {share:.0%}" for name, share in shares if share >= 0.005)
     return {"heads": heads, "encoder": estimator.report_.get("encoder") or "none"} if heads else {}
 
@@ -121,9 +121,9 @@ def is_model(path: Path) -> bool:
 def print_model(path: Path, model: Trained, json: bool) -> None:
     with path.open("rb") as file:
         header = container.read_header(file)
-    labels, quality = "classes" if model.classifies else "tags", held_out(model.estimator)
+    labels, quality = model.task.plural, held_out(model.estimator)
     facts: dict[str, Any] = {
-        "estimator": header["estimator"].replace("TableClassifier", "GAMEClassifierCV"),
+        "estimator": type(model.estimator).__name__,
         "written_by": header["written_by"],
         "bytes": path.stat().st_size,
         "input": model.input_description(),

@@ -12,17 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from scantly._classifier import Classifier
+from scantly._ensemble.estimator import FrontDoor
 from scantly._rmcv import Moments
 from scantly._rmcv.linear import LinearTagger
 from scantly._support.validation import check_choice, check_count
-from scantly._tagger import Tagger
+from scantly._tasks import task_of
 from scantly.distributed._cluster import Parcel, connected
 from scantly.distributed._fitting import fit_classifier, fit_tagger
 from scantly.distributed._partitions import aligned, import_dask, is_empty, partitions, reduced
 
 __all__ = ["fit", "moments", "predict", "predict_top_k"]
 
+_FITS: dict[str, Any] = {"tag": fit_tagger, "classify": fit_classifier}
 _METHODS = ("predict", "predict_proba", "decision_function", "predict_set", "novelty")
 
 
@@ -80,18 +81,16 @@ def fit(
     X, Y, sample_weight
         As for `moments`. A `Tagger` also takes them whole, as its own `fit` does. With a
         vocabulary, Y may be None.
-    groups : partitioned like X, optional
+    groups, rejected : partitioned like X, optional
         For a `Tagger` or a `Classifier`.
-    rejected : partitioned like X, optional
-        For a `Tagger`.
     client : distributed.Client, optional
     """
     kind = type(model).__name__
-    if not isinstance(model, LinearTagger | Tagger | Classifier):
+    if not isinstance(model, LinearTagger | FrontDoor):
         raise TypeError(f"model must be an RMCV, MCF, FastTag, Tagger or Classifier, not a {kind}.")
-    if rejected is not None and not isinstance(model, Tagger):
-        raise ValueError(f"rejected is for a Tagger, not for a {kind}.")
     if isinstance(model, LinearTagger):
+        if rejected is not None:
+            raise ValueError(f"rejected is for a Tagger or a Classifier, not for a {kind}.")
         if groups is not None:
             raise ValueError(f"groups is for a Tagger; a {kind} holds out no rows.")
         # Refuse bad arguments before the long pass over the rows.
@@ -100,9 +99,7 @@ def fit(
         return model.fit_moments(moments(X, Y, sample_weight, client=client))
     columns = {"X": X, "Y": Y, "sample_weight": sample_weight, "groups": groups}
     with connected(client) as connection:
-        if isinstance(model, Tagger):
-            return fit_tagger(connection, model, **columns, rejected=rejected)
-        return fit_classifier(connection, model, **columns)
+        return _FITS[task_of(model).name](connection, model, **columns, rejected=rejected)
 
 
 def _call(model: Parcel, method: str, X: Any, *arguments: Any) -> Any:
@@ -135,8 +132,8 @@ def predict(
     Parameters
     ----------
     method : str, default="predict"
-        "predict", "predict_proba" or "decision_function"; for a `Classifier`, also "predict_set"
-        or "novelty".
+        "predict", "predict_proba", "decision_function" or "novelty"; for a `Classifier`, also
+        "predict_set".
     compute : bool, default=True
         False returns delayed results, which the workers can write out without sending them here.
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from scantly._classifier import Classifier
 from scantly._labels.classes import read_labels
+from scantly._labels.tags import read_tags
 from scantly._support.validation import draw_seed
 from scantly._tagger import Tagger
 from scantly.distributed._cluster import Heard, Parcel, import_distributed, worker_threads
@@ -75,6 +76,8 @@ def _sample_of(columns: dict[str, Any], unlabeled: Any, seed: list[int]) -> Samp
     needed = np.zeros(sizes["X"], bool)
     if "Y" in columns and len(needed):
         needed = read_labels(columns["Y"], len(needed), unlabeled).labelled
+    if "rejected" in columns and len(needed):
+        needed = needed | (read_tags(columns["rejected"]).matrix.getnnz(axis=1) > 0)
     return Sample.of(columns, needed, seed)
 
 

@@ -4,12 +4,13 @@ Each unlabelled row draws a key, and those with the smallest keys stay. So parti
 where they lie and merged in any grouping, in one pass and with the same result.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scantly._classifier.task import CLASSIFYING
 from scantly.distributed._partitions import joined, taken
 
 MOST_UNLABELLED = 50_000
@@ -51,11 +52,5 @@ class Sample:
 
     def renumber(self, model: Any) -> None:
         """Make a classifier that was fitted on these rows speak of rows by their true numbers."""
-        if len(self.keys) == self.n_rows:
-            return
-        ensemble = model._ensemble_
-        model._ensemble_ = replace(ensemble, pool_rows=self.numbers[ensemble.pool_rows])
-        model.report_["sampled_from"] = self.n_rows
-        # An entry for each row of the sample would be taken for one for each row of X.
-        for name in {"transduction_", "label_distributions_", "_beliefs_"} & set(vars(model)):
-            setattr(model, name, getattr(model, name)[:0].copy())
+        if len(self.keys) < self.n_rows:
+            CLASSIFYING.renumber(model, self.numbers, self.n_rows)

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from scantly._core import tree
 from scantly._encoder import Encoder, Identity, TextEncoder, reopen
+from scantly._ensemble.fitting import Workers
 from scantly._support.ridge import Targets
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
-from scantly._tagger import Tagger
+from scantly._tasks import task_of
 from scantly.distributed._cluster import Parcel, in_order
 from scantly.distributed._partitions import batched
 
@@ -25,16 +26,8 @@ _MOST_LOSSES = 5
 
 def fit_sharing(client: Any, model: Any, X: Any, y: Any, **arguments: Any) -> Any:
     """`model.fit` in this process, with the same result, while the workers do what they can."""
-    model._share_encoding = partial(_SharedEncoder, client)
-    try:
-        if not isinstance(model, Tagger):
-            return model.fit(X, y, **arguments)
-        arguments = {"sample_weight": None, "groups": None} | arguments
-        return model._fit(X, y, fit_chunks=partial(_fit_chunks_on, client), **arguments)
-    finally:
-        del model._share_encoding
-        if isinstance(model._opened, _SharedEncoder):
-            model._opened = model._opened.own
+    workers = Workers(partial(_SharedEncoder, client), partial(_fit_chunks_on, client))
+    return task_of(model).fit(model, X, y, workers, **arguments)
 
 
 def _fit_some(shared: Parcel, tasks: Parcel, settings: dict[str, Any]) -> list[Any]:

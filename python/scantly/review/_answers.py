@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import NamedTuple, Self
 
+from scantly._ensemble.task import Task
+
 Label = str | int | float
 
 _NONE = frozenset[Label]()
@@ -32,11 +34,11 @@ class Answers:
         given: Sequence[tuple[Label, ...]],
         refused: Mapping[int, frozenset[Label]],
         declared: Sequence[Label],
-        classifies: bool,
+        task: Task,
     ) -> None:
         """Rows came with `given` and `refused` labels. `declared` ones exist without a row."""
         self.given, self._refused = given, refused
-        self.declared, self.classifies = declared, classifies
+        self.declared, self.task = declared, task
         self.steps: list[Step] = []
         self.verdicts: dict[int, Verdict] = {}
         self.skipped: Counter[int] = Counter()
@@ -61,8 +63,7 @@ class Answers:
 
     def is_open(self, row: int) -> bool:
         """Whether the row still lacks its tags, or its one class."""
-        count = len(self.given[row])
-        return not ((count == 1 if self.classifies else count) or self.is_done(row))
+        return not (self.task.is_settled(self.given[row]) or self.is_done(row))
 
     def known(self) -> list[Label]:
         return list(dict.fromkeys([*self.declared, *+self.uses]))
@@ -74,11 +75,9 @@ class Answers:
             return
         labels, rejected = self.of(step.row)
         kept = [label for label in labels if label not in step.reject]
-        if self.classifies and step.accept:
-            kept = []
         self._replaced.append(self.verdicts.get(step.row))
         rejected = rejected.union(step.reject).difference(step.accept)
-        self._set(step.row, Verdict(tuple(dict.fromkeys([*kept, *step.accept])), rejected))
+        self._set(step.row, Verdict(self.task.accepted(kept, step.accept), rejected))
 
     def take_back(self) -> Step:
         step = self.steps.pop()
@@ -103,7 +102,7 @@ class Answers:
         """Each row's labels. A row with only rejected classes has all the others as candidates."""
         rows, known = list(self.given), self.known()
         for row, (labels, rejected) in self.verdicts.items():
-            if self.classifies and not labels:
+            if self.task.exclusive and not labels:
                 labels = tuple(label for label in known if label not in rejected)
             rows[row] = labels
         return rows
@@ -112,7 +111,7 @@ class Answers:
         """As if these rows had come with no labels, and had never been answered."""
         hidden = set(rows)
         given = [() if row in hidden else labels for row, labels in enumerate(self.given)]
-        rest = Answers(given, self._refused, self.declared, self.classifies)
+        rest = Answers(given, self._refused, self.declared, self.task)
         for step in self.steps:
             if step.row not in hidden:
                 rest.take(step)

@@ -11,10 +11,10 @@ from scantly._support.runtime import Job
 def row_keys(rows: Rows, job: Job) -> list[str]:
     """A hash of each row's cells, and a number that tells equal rows apart."""
     # Sorted, since more rows can turn a column of text into one of categories.
-    cells = (sorted(row, key=str.split) for row in zip(*rows.texts, *rows.categories, strict=True))
+    cells = (sorted(row, key=str.split) for row in zip(*rows.strings, strict=True))
     columns = list(map(list, zip(*cells, strict=True)))
     keys, seen = [], Counter[int]()
-    for content in fingerprints(Rows(columns, [], rows.numbers), job).tolist():
+    for content in fingerprints(Rows.of(columns, rows.matrices), job).tolist():
         seen[content] += 1
         keys.append(f"{content:016x}-{seen[content]}")
     return keys

@@ -18,6 +18,7 @@ from scantly._labels.vocabulary import Vocabulary
 from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import check_choice, check_count, draw_seed
 from scantly._support.wording import excerpt
+from scantly._tasks import TASKS
 from scantly.review import _given
 from scantly.review._answers import Answers, Label, Step
 from scantly.review._choosing import choose
@@ -98,7 +99,7 @@ class Review:
             given, self._tags = _given.given_tags(y, len(self._rows))
             declared = [] if self._tags.form == "lists" else self._tags.names.tolist()
         described, refused = self._vocabulary.descriptions, _given.given_rejections(rejected, given)
-        answers = Answers(given, refused, [*described, *declared], task == "classify")
+        answers = Answers(given, refused, [*described, *declared], TASKS[task])
         # Refuses a mixture of strings and numbers.
         name_array(answers.known())
         has_text, keys = bool(self._rows.texts), row_keys(self._rows, self._job)
@@ -111,7 +112,9 @@ class Review:
         seed = self._log.seed
         self._encoder = resolve(encoder if has_text else None, n_jobs, verbose)
         # If "auto" cannot be had, no later fit tries again.
-        self._models = Models(X, has_text, described, self._encoder and encoder, seed, n_jobs)
+        self._models = Models(
+            TASKS[task], X, has_text, described, self._encoder and encoder, seed, n_jobs
+        )
         self._sample = RandomSample(answers, keys, seed)
         # By the rows whose labels were hidden from them.
         self._fits: dict[tuple[int, ...], Model | None] = {}
@@ -264,9 +267,9 @@ class Review:
 
 def _blank(rows: Rows) -> list[int]:
     """Rows with nothing to read, which nobody could label."""
-    if rows.numbers:
+    if rows.matrices:
         return []
-    cells = zip(*rows.texts, *rows.categories, strict=True)
+    cells = zip(*rows.strings, strict=True)
     return [row for row, own in enumerate(cells) if not any(map(str.strip, own))]
 
 

@@ -18,7 +18,7 @@ from scantly.review._space import Space
 _RIDGE = 0.1
 # These bound the work, however many rows there are.
 _MOST_ANCHORS, _MOST_UNSURE, _MOST_CHOICES = 3000, 1500, 500
-_MOST_SCORED_FOR_CLASSES, _MOST_SCORED_FOR_TAGS = 10_000, 4000
+_MOST_SCORED = {"classify": 10_000, "tag": 4000}
 _UNSURE_SHARE = 0.5
 
 
@@ -26,8 +26,7 @@ def most_teaching(
     n: int, open_rows: NDArray, answers: Answers, space: Space, rng: np.random.Generator
 ) -> list[int]:
     """`n` of `open_rows`, or all of them, best first."""
-    most = _MOST_SCORED_FOR_CLASSES if answers.classifies else _MOST_SCORED_FOR_TAGS
-    rows = rng.permutation(open_rows)[: max(n, most)]
+    rows = rng.permutation(open_rows)[: max(n, _MOST_SCORED[answers.task.name])]
     if not (n and len(rows)):
         return []
     anchors, job = _anchors(answers, rng), space.job
@@ -39,7 +38,8 @@ def most_teaching(
         if (targets := _targets(anchors, answers, space)).any() and anchors:
             coefficients = product(root, product(root.T, targets, job), job)
             scores = kernel.times(space.blocks(rows), coefficients, job)
-            rows = rows[np.argsort(_sureness(scores, answers.classifies), kind="stable")]
+            sureness = answers.task.sureness(*np.partition(scores, -2, axis=1)[:, -2:].T)
+            rows = rows[np.argsort(sureness, kind="stable")]
             size = min(size, max(n, int(_UNSURE_SHARE * len(rows))))
         explained = kernel.times(space.blocks(rows[:size]), root, job, "upper")
     unsure = rows[: len(explained)]
@@ -65,15 +65,9 @@ def _targets(anchors: list[int], answers: Answers, space: Space) -> NDArray:
     columns = {label: at for at, label in enumerate(dict.fromkeys(chain(*rows)))}
     targets = np.zeros((len(rows), len(columns) + 1), np.float32)
     for at, labels in enumerate(rows):
-        share = 1 / max(len(labels), 1) if answers.classifies else 1
+        share = 1 / max(len(labels), 1) if answers.task.exclusive else 1
         targets[at, [columns[label] for label in labels]] = share
     return targets
-
-
-def _sureness(scores: NDArray, classifies: bool) -> NDArray:
-    """Two classes that tie show doubt. Two tags may both apply, so there the best must be low."""
-    second, best = np.partition(scores, -2, axis=1)[:, -2:].T
-    return best - second if classifies else best
 
 
 def _most_telling(covariance: NDArray, n: int) -> list[int]:

@@ -77,7 +77,7 @@ def card(data: Dataset, question: Question, answers: Answers, descriptions: Mapp
         spare = [label for label in usual if label not in labels and label not in rejected]
         labels |= dict.fromkeys(spare[: _FEWEST_OPTIONS - len(labels)])
     likely = [label for label, score in scores.items() if score >= _TICKED_FROM]
-    ticked = () if answers.classifies else has or likely
+    ticked = () if answers.task.exclusive else has or likely
     doubted = set(has).symmetric_difference(likely) if question.reason == "doubtful" else ()
     options = [
         {
@@ -86,7 +86,7 @@ def card(data: Dataset, question: Question, answers: Answers, descriptions: Mapp
             "score": scores.get(label),
             "has": label in has,
             "ticked": label in ticked,
-            "doubted": label in doubted and (label in has or not answers.classifies),
+            "doubted": label in doubted and (label in has or not answers.task.exclusive),
         }
         for label in labels
     ]

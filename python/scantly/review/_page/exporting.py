@@ -43,11 +43,11 @@ class Exporter:
         labels, data = [list(map(str, verdict.labels)) for verdict in verdicts], copy(self._data)
         data.rejected = [list(map(str, verdict.rejected)) for verdict in verdicts]
         # Rejecting classes does not yet say which class a row has.
-        settled = [row for row in answers.verdicts if labels[row] or not answers.classifies]
+        settled = [row for row in answers.verdicts if labels[row] or not answers.task.exclusive]
         sheet, model_path = self._destinations()
         notices = self._original.check(sheet, list(map(str, answers.known())))
         if model is None:
-            columns = filling.without_model(labels, answers.classifies)
+            columns = filling.without_model(labels, answers.task.exclusive)
             notices.append("There are too few labels for a model, so no other row is filled in.")
         else:
             training.remember(model, self._data, **self._remembered)

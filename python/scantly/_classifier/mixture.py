@@ -1,0 +1,128 @@
+"""Weighs the heads by their held-out scores, which also calibrates their sum.
+
+A row's label is taken to come from softmax(Σ weight · scores), except that a share of labels, the
+noise, is drawn at random. So a few wrong labels do not flatten every probability.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from scantly._game.regularizer import softmax_over
+from scantly._heads.class_constants import (
+    LABELS,
+    NOISE_SPREAD,
+    USUAL_NOISE,
+    USUAL_WEIGHTS,
+    WEIGHT_SPREAD,
+)
+from scantly._modelfile.schema import Array, Record
+
+_NOISE_RANGE = (1e-4, 0.6)
+_PARTS = 5
+# Among so many rows, one has no effect on a few weights.
+_MANY_ROWS = 1500
+_BALANCING_ROUNDS = 50
+
+
+@dataclass(frozen=True)
+class Mixture(Record, stored_as="mixture"):
+    weights: Annotated[NDArray, Array(np.float64, "heads")]
+    noise: float = USUAL_NOISE
+    offsets: Annotated[NDArray, Array(np.float64, "labels")] | None = None
+    """Added to the logits, to meet known class proportions."""
+
+    def logits(self, scores: NDArray) -> NDArray:
+        """From an array of heads × rows × classes."""
+        logits = np.einsum("h,hrc->rc", self.weights.astype(scores.dtype), scores)
+        return logits if self.offsets is None else logits + self.offsets
+
+    def chances(self, logits: NDArray) -> NDArray:
+        """A rejected class has the logit −∞."""
+        allowed = np.isfinite(logits)
+        by_chance = allowed / allowed.sum(axis=1, keepdims=True)
+        return (1 - self.noise) * softmax(logits, axis=1) + self.noise * by_chance
+
+    def losses(self, scores: NDArray, candidates: NDArray) -> NDArray:
+        return -np.log((self.chances(self.logits(scores)) * candidates).sum(axis=1))
+
+    def _check_state(self) -> None:
+        if not 0 <= self.noise < 1:
+            raise ValueError("the share of noise is out of range")
+
+
+def fit_mixture(
+    scores: NDArray,
+    candidates: NDArray,
+    weights: NDArray,
+    usual: NDArray,
+    start: Mixture | None = None,
+) -> Mixture:
+    """The likeliest weights, none negative. With few rows they stay near the `usual` ones."""
+    if not len(weights):
+        return Mixture(usual)
+    weights = weights * weights.sum() / (weights**2).sum()
+    by_chance = candidates.mean(axis=1)
+
+    def loss(point: NDArray) -> tuple[float, NDArray]:
+        noise, offsets = np.exp(point[-1]), (point[:-1] - usual) / WEIGHT_SPREAD
+        chances = softmax(Mixture(point[:-1]).logits(scores), axis=1)
+        inside = chances * candidates
+        explained = inside.sum(axis=1, dtype=np.float64)
+        likelihood = (1 - noise) * explained + noise * by_chance
+        pull = weights / likelihood
+        slopes = (chances * explained[:, None] - inside) * ((1 - noise) * pull)[:, None]
+        gradient = np.einsum("hrc,rc->h", scores, slopes) + offsets / WEIGHT_SPREAD
+        unusual = np.log(noise / USUAL_NOISE) / NOISE_SPREAD
+        value = (offsets @ offsets + unusual**2) / 2 - weights @ np.log(likelihood)
+        by_noise = noise * pull @ (explained - by_chance) + unusual / NOISE_SPREAD
+        return value / weights.sum(), np.append(gradient, by_noise) / weights.sum()
+
+    start = start or Mixture(usual)
+    found = minimize(
+        loss,
+        np.append(start.weights, np.log(start.noise)),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[*[(0, None)] * len(usual), np.log(_NOISE_RANGE)],
+        options={"ftol": 1e-7, "maxiter": 60},
+    ).x
+    return Mixture(found[:-1].copy(), float(np.exp(found[-1])))
+
+
+def fit_alone(scores: NDArray, candidates: NDArray, weights: NDArray) -> Mixture:
+    """For the first head on its own."""
+    return fit_mixture(scores, candidates, weights, np.array([USUAL_WEIGHTS["no graph"][LABELS]]))
+
+
+def cross_fit(
+    scores: NDArray, candidates: NDArray, weights: NDArray, usual: NDArray, units: NDArray
+) -> tuple[Mixture, NDArray]:
+    """The mixture, and each row's logits by one that was fitted without the row's unit."""
+    mixture = fit_mixture(scores, candidates, weights, usual)
+    logits, parts = mixture.logits(scores), units % _PARTS
+    for part in np.unique(parts) if len(parts) < _MANY_ROWS else ():
+        rest = parts != part
+        other = fit_mixture(scores[:, rest], candidates[rest], weights[rest], usual, mixture)
+        logits[~rest] = other.logits(scores[:, ~rest])
+    return mixture, logits
+
+
+def offsets_for(logits: NDArray, candidates: NDArray, proportions: NDArray | None) -> NDArray:
+    """What to add to the logits, so that the examples' classes have the known proportions."""
+    offsets = np.zeros(logits.shape[1])
+    free = candidates.sum(axis=1) > 1
+    if proportions is None or not free.any():
+        return offsets
+    # The labelled rows may already exceed a class's share.
+    wanted = np.maximum(proportions * len(free) - candidates[~free].sum(axis=0), proportions + 1e-6)
+    logits, candidates = logits[free], candidates[free]
+    for _ in range(_BALANCING_ROUNDS):
+        found = softmax_over(candidates, logits + offsets).mean(axis=0)
+        offsets += np.log((wanted / wanted.sum() + 1e-9) / (found + 1e-9))
+        offsets = np.clip(offsets - np.median(offsets), -20, 20)
+    return offsets

@@ -1,0 +1,1 @@
+"""What both front doors share: the one fit, the search, and what a model remembers of its rows."""

@@ -1,0 +1,210 @@
+"""What `Tagger` and `Classifier` share: the fit, the fitted state, and what is asked of it."""
+
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from scantly._ensemble.answers import Assessment, Shortlist
+from scantly._ensemble.fitting import Given, Training, Workers
+from scantly._ensemble.memory import Memory
+from scantly._features.block import Names, Rows
+from scantly._features.columns import Columns, as_one_row, read_rows
+from scantly._features.sentences import EncodingModel, StoredEncoder, with_sentences
+from scantly._features.vectoriser import Vectoriser
+from scantly._heads.head import Member
+from scantly._heads.pool import Pool
+from scantly._modelfile.model import all_or_nothing
+from scantly._modelfile.schema import Array
+from scantly._support.outliers import warn_of_wild_values
+from scantly._support.runtime import Job, caller_level, running, thread_count
+from scantly._support.validation import Matrix, check_count
+
+_ALONE = Workers()
+
+
+class FrontDoor(EncodingModel):
+    _training: ClassVar[type[Training]]
+
+    report_: dict[str, Any]
+    _columns_in_: Columns
+    _members_: list[Member]
+    _pool_: Pool | None = None
+    _memory_: Memory | None = None
+    _novelty_: Annotated[NDArray, Array(np.float64, "signs")]
+    # What only the process that made the fit has.
+    _out_of_fold: Shortlist | None = None
+    _last_fit: Any = None
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        groups: Any = None,
+        rejected: Any = None,
+    ) -> Self:
+        """Choose settings on held-out rows, then train on all of them.
+
+        Parameters
+        ----------
+        X : list of str, matrix, dict of columns, or frame of pandas, polars or Arrow
+            A table may mix columns of text, numbers, categories, dates and vectors, and may have
+            missing values. Its columns are matched by name at prediction.
+        y : optional with a `vocabulary`
+            For a `Tagger`, a 0/1 matrix of rows by tags, or one collection of tags a row. For a
+            `Classifier`, each row's class, set of candidate classes, or None, NaN or the
+            `unlabeled` value; or a boolean matrix of candidates.
+        sample_weight : array-like of shape (n_rows,), optional
+            Only their ratios matter, and a row of weight zero is left out. Give a `Tagger` zero
+            for the rows that nobody has tagged yet.
+        groups : array-like of shape (n_rows,), optional
+            Rows of one group, such as an author's, are held out together.
+        rejected : 0/1 matrix, or one collection of labels a row, optional
+            The labels that are known to be wrong. They count against similar rows, and the model
+            never gives them to that row again.
+        """
+        return self._fit(X, y, sample_weight, groups, rejected)
+
+    @all_or_nothing
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        rejected: Any = None,
+        workers: Workers = _ALONE,
+    ) -> Self:
+        rows = read_rows(self, X, reset=True, gaps=self._takes_gaps(), narrow=True)
+        training = self._training(self, Given(rows, y, sample_weight, groups, rejected, workers))
+        numbers, names = rows.columns.get("numbers", []), self._names().get("numbers", [])
+        for matrix, own_names in zip(numbers, names, strict=True):
+            warn_of_wild_values(matrix, own_names, stacklevel=caller_level())
+        if not np.array_equal(training.used, np.arange(len(rows))):
+            rows = rows.take(training.used)
+        rows = replace(rows, unlabelled=training.labels.getnnz(axis=1) == 0)
+        encoders = self._choose_encoders(rows, training.labels)
+        shared = {stored: workers.encoder(encoder) for stored, encoder in encoders.items()}
+        rows = with_sentences(rows, shared)
+        with running(self.n_jobs, self.verbose, "Tuning and fitting") as job:
+            training.run(rows, shared, job)
+        self._keep_encoders(encoders)
+        self.report_["encoder"] = ", ".join(one.name for one in self._needed_encoders()) or None
+        self.report_["features"] = self._describe_features()
+        return self
+
+    @property
+    def column_kinds_(self) -> dict[str, str]:
+        """What each column of a table was taken for, such as "text" or "dates"."""
+        return dict(self._columns_in_.kind_of)
+
+    def assess(self, X: Any, k: int = 5) -> Assessment:
+        """All that is needed to finish these rows, in one pass.
+
+        The result is (labels, chances, counts, novelty). The first two are rows × k, best first,
+        with the labels as positions in ``classes_``. `predict` gives a row the first `counts` of
+        them, and `k` grows to hold those. A row for which every class was rejected has none.
+        """
+        return self._assess(self._read(X), check_count("k", k))
+
+    def novelty(self, X: Any) -> NDArray:
+        """A number for each row, higher where no known label fits it.
+
+        A usual labelled row has 0, and the unit is their standard deviation. Few of them pass
+        ``report_["novelty_threshold"]``.
+        """
+        return self._novelty_of(self._read(X))
+
+    def out_of_fold(self) -> Shortlist:
+        """The labelled rows of the last fit, as heads that did not know their labels saw them.
+
+        The result is (rows, labels, chances): the rows' numbers in X, and then what `assess`
+        gives. It lacks the rows that could not be held out, and some rows of a large fit. A saved
+        or pickled model does not keep it.
+        """
+        if self._out_of_fold is None:
+            raise ValueError("Only a model that was fitted in this process has held-out chances.")
+        return self._out_of_fold
+
+    def similar_rows(self, x: Any, k: int = 5) -> list[int]:
+        """The numbers of the `k` training rows nearest to the one row `x`, nearest first.
+
+        A `Tagger` keeps its training rows only if it has an encoder or ``kernel=True``.
+        """
+        row, k = self._one_row(x, "similar_rows"), check_count("k", k)
+        return self._pool().nearest(self._encoded(row), k, self._job()).tolist()
+
+    def _assess(self, rows: Rows, k: int) -> Assessment:
+        raise NotImplementedError
+
+    def _novelty_of(self, rows: Rows) -> NDArray:
+        raise NotImplementedError
+
+    def _pool(self) -> Pool:
+        if self._pool_ is None:
+            raise ValueError(
+                "This model keeps nothing of its training rows to compare with. Train it again, "
+                "and give a Tagger some rows with kernel=True or an encoder."
+            )
+        return self._pool_
+
+    def _takes_gaps(self) -> bool:
+        return bool(self.__sklearn_tags__().input_tags.allow_nan)
+
+    def _job(self) -> Job:
+        check_is_fitted(self)
+        return Job(thread_count(self.n_jobs))
+
+    def _names(self) -> Names:
+        return self._columns_in_.names(getattr(self, "feature_names_in_", None))
+
+    def _read(self, X: Any) -> Rows:
+        check_is_fitted(self)
+        return read_rows(self, X, reset=False, gaps=self._takes_gaps())
+
+    def _one_row(self, x: Any, method: str) -> Rows:
+        row = self._read(as_one_row(x))
+        if len(row) != 1:
+            raise ValueError(f"{method} takes one row, but x has {len(row):,}.")
+        return row
+
+    def _banned(self, rows: Rows) -> Matrix | None:
+        """Rows × labels: what was rejected for these rows, if anything."""
+        return self._memory_ and self._memory_.banned(rows, self._job())
+
+    def _features_of(self, member: Member) -> Vectoriser:
+        return member.features or self._pool().features
+
+    def _needed_encoders(self) -> list[StoredEncoder]:
+        return [
+            *{one: 0 for each in map(self._features_of, self._members_) for one in each.encoders}
+        ]
+
+    def _describe_features(self) -> list[dict[str, Any]]:
+        names = self._names()
+        shared = not all(member.features for member in self._members_)
+        return (self._pool().features.describe(names) if shared else []) + [
+            {"head": member.name} | block
+            for member in self._members_
+            for block in (member.features.describe(names) if member.features else [])
+        ]
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        for member in self._members_:
+            own, pool = member.features, self._pool_
+            widths = [own.width] if own else self._pool().kernel.widths
+            if not member.head.takes(widths, None if own else pool):
+                raise ValueError(f"the head {member.name!r:.40} does not match its features")
+        if not self._describe_features():
+            raise ValueError("it has no heads")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_members_")
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return {key: state[key] for key in state if key not in ("_out_of_fold", "_last_fit")}

@@ -1,0 +1,79 @@
+"""Naive Bayes on the words of all the rows, each counted under the class that it is believed to be.
+
+A few labelled rows show few of a class's words, and the others supply the rest. This head errs on
+other rows than those that go by meaning, so it adds to them though it is weak alone.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from scantly._features.words import Words
+from scantly._heads.class_constants import EXTRA_ROWS, EXTRA_SHARE
+from scantly._heads.head import Fit, Head, Learner
+from scantly._heads.pool import Inputs, Pool
+from scantly._heads.problem import ClassProblem, ClassVisible
+from scantly._modelfile.schema import Array
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
+
+
+@dataclass(frozen=True)
+class WordCounts(Head, stored_as="word counts"):
+    block: int
+    counts: Annotated[Matrix, Array(np.float32, "terms", "labels", sparse=True)]
+    believed: Annotated[NDArray, Array("i", "examples")]
+    """Each example's class."""
+    masses: Annotated[NDArray, Array(np.float32, "examples")]
+    """How much it counted."""
+
+    def scores(self, inputs: Inputs, job: Job) -> NDArray:
+        X, itself = inputs.blocks[self.block], inputs.neighbours.itself
+        counts = self.counts.astype(np.float64)
+        sizes = np.bincount(self.believed, self.masses, counts.shape[1]) + 1
+        shares = sizes / sizes.sum()
+        extra = EXTRA_ROWS + EXTRA_SHARE * np.asarray(counts.sum(axis=1)).ravel()
+        scores = (X @ (sp.diags(1 / extra) @ counts @ sp.diags(1 / shares)).log1p()).toarray()
+
+        # A training row's own words would hold it to whichever class it began in.
+        rows = np.flatnonzero(itself >= 0)
+        own, examples = X[rows].tocoo(), itself[rows]
+        if own.nnz:
+            classes, masses = self.believed[examples][own.row], self.masses[examples][own.row]
+            found = np.asarray(counts[own.col, classes]).ravel()
+            usual = extra[own.col] * shares[classes]
+            gains = own.data * np.log((usual + found) / (usual + np.maximum(found - masses, 0)))
+            scores[rows, self.believed[examples]] -= np.bincount(own.row, gains, len(rows))
+        return scores
+
+    def takes(self, widths: list[int], pool: Pool | None) -> bool:
+        same_rows = pool is not None and len(pool.rows) == len(self.masses)
+        return same_rows and self.counts.shape[0] == widths[self.block]
+
+    def _check_state(self) -> None:
+        known = (self.believed >= 0) & (self.believed < self.counts.shape[1])
+        if not (known.all() and (self.masses >= 0).all() and (self.counts.data >= 0).all()):
+            raise ValueError("the counts of words are out of range")
+
+
+class WordCountLearner(Learner):
+    name = "word counts"
+    block: int
+
+    def fit(self, visible: ClassVisible, job: Job) -> Fit:
+        beliefs = visible.posterior(visible.evidence)
+        believed, masses = beliefs.argmax(axis=1), beliefs.max(axis=1).astype(np.float32)
+        chosen = sp.csr_matrix((masses, believed, np.arange(len(masses) + 1)), beliefs.shape)
+        present = self.problem.inputs.blocks[self.block].astype(bool)
+        counts = sp.csr_matrix(present.T @ chosen, dtype=np.float32).sorted_indices()
+        return Fit(WordCounts(self.block, counts, believed, masses))
+
+
+def offer(problem: ClassProblem, job: Job) -> list[Learner]:
+    blocks = problem.inputs.pool.features.blocks if problem.inputs.pool else []
+    words = [at for at, block in enumerate(blocks) if isinstance(block, Words)]
+    applies = problem.has_graph and words
+    return [WordCountLearner(problem, job).but(block=words[0])] if applies else []
