@@ -188,3 +188,46 @@ def test_a_comma_that_glues_text_to_a_fasttext_label(read):
     with pytest.warns(UserWarning, match="comma"):
         data = read("__label__a,Ripe pears\n__label__a __label__b,Old bikes\n", "a.txt")
     assert (data.X, data.tags) == (["Ripe pears", "Old bikes"], [["a"], ["a", "b"]])
+
+
+QUALTRICS = [
+    ["StartDate", "Finished", "ResponseId", "Q2", "Theme"],
+    ["Start Date", "Finished", "Response ID", "Comment", ""],
+    [*(json.dumps({"ImportId": name}) for name in ("startDate", "done", "_id", "QID2")), ""],
+]
+MONKEY = [
+    ["Respondent ID", "Collector ID", "Email Address", "Q2", "Theme"],
+    ["", "", "", "Open-Ended Response", ""],
+]
+
+
+@pytest.mark.parametrize("header", [QUALTRICS, QUALTRICS[:2], MONKEY])
+def test_a_surveys_further_header_rows_are_not_answers(read, header):
+    rows = [["2024-05-01", "x", f"R_{n}", text, "ab"[n % 2]] for n, (text, _) in ROWS]
+    data = read(table(header + rows, header=False), tag_columns="Theme")
+    assert (data.X, data.origin["header_lines"]) == (TEXTS, [1, 2, 3][: len(header)])
+
+
+def test_a_second_header_row_of_any_tool_stands_above_numbers(read):
+    rows = "".join(f"{text},{n},{n / 2},a\n" for n, (text, _) in ROWS)
+    data = read("text,q1,q2,tags\nAnything else?,How many?,How far?,\n" + rows)
+    assert (data.X, data.origin["header_lines"]) == (TEXTS, [1, 2])
+
+
+def test_rayyans_decisions_count_where_the_reviewers_agree(read):
+    votes = [("Included", "Included"), ("Excluded",), ("Included", "Excluded"), (), ()]
+    written = [", ".join(f'"R{n}"=>"{vote}"' for n, vote in enumerate(row)) for row in votes]
+    notes = [f"RAYYAN-INCLUSION: {{{row}}} | RAYYAN-LABELS: a,b" if row else "" for row in written]
+    data = read(table({"key": range(5), "title": TEXTS, "notes": notes}))
+    assert (data.X, data.tags) == (TEXTS, [["Included"], ["Excluded"], [], [], []])
+    labelled = [note.partition("| ")[2] for note in notes]
+    assert read(table({"title": TEXTS, "notes": labelled})).tags[0] == ["a", "b"]
+
+
+@pytest.mark.parametrize("memo", ['For "lunch"; ref 1', 'For "tea", and jam', 'TV 55"', '"A" b'])
+@pytest.mark.parametrize("amount", ['"1,040.5"', "1040.5"])
+def test_a_banks_undoubled_quotes(read, memo, amount):
+    memos = ["Pears, ripe", memo, "Bikes", memo]
+    lines = ["text,sum,tags", *(f'"{each}",{amount},a' for each in memos)]
+    data = read("\n".join(lines), text_columns="text", number_columns="sum")
+    assert (data.X["text"], set(data.X["sum"]), data.lines) == (memos, {1040.5}, [2, 3, 4, 5])

@@ -7,10 +7,21 @@ from collections.abc import Collection, Iterator, Sequence
 
 from scantly._support.wording import listing
 
-_PLACEHOLDER = re.compile(r"[-–—]+|\?+|unlabell?ed|unsure|not sure|tbd|to ?do", re.IGNORECASE)
-_NO_LABEL = re.compile(rf"-1|n/?a|nan|null|unknown|{_PLACEHOLDER.pattern}", re.IGNORECASE)
+# Without accents, case or spacing.
+_PLACEHOLDER = re.compile(
+    r"[-–—]+|\?+|unsure|notsure|tbd|todo|blank"
+    r"|(un|not|notyet|tobe)(labell?ed|categori[sz]ed|classified|assigned|tagged|coded|sorted)"
+    r"|no(category|label)|(un|nicht)(kategorisiert|zugeordnet|klassifiziert)|(ohne|keine)kategorie"
+    r"|(non|nao|no)(categori[sz]+(e|ee|ato|ado)|classee?|class?ifi(e|cato|cado))"
+    r"|a(categoriser|classer)|(sans|sin|sem|senza|geen|zonder|bez|brak|utan|uden|uten)[ck]ategor\w+"
+    r"|sin(clasificar|etiqueta|asignar)|(on|niet)gecategoriseerd|[ou]kategoriser[ae][dt]"
+    r"|luokittelematon|kategorisiz|без(категории|рубрики)|未分[类類]|미분류|غيرمصنف"
+)
+# What R, pandas and databases write in place of an empty cell.
+_MISSING = re.compile(r"<?n/?a>?|nan|null|\\n", re.IGNORECASE)
+_NO_LABEL = re.compile(r"-1|n/?a|nan|null|unknown", re.IGNORECASE)
 _OR = re.compile(r"\s(?:or|and/or|vs\.?|oder|ou)\s", re.IGNORECASE)
-_JOINTS = re.compile(r"[/\\&+\n]|\sand\s", re.IGNORECASE)
+_JOINTS = re.compile(r"[,;/\\&+\n]|\sand\s", re.IGNORECASE)
 _HEDGE = re.compile(r"\b(?:either|maybe|perhaps|possibly|probably|likely)\b|[?*()]|\.0*$")
 _GAPS = re.compile(r"(?<=[^\W\d])[\s_-]+(?=\w)")
 
@@ -20,9 +31,20 @@ def _stem(name: str) -> str:
     return _GAPS.sub("", _HEDGE.sub("", unicodedata.normalize("NFKC", name).casefold()).strip())
 
 
-def placeholders(names: Sequence[str]) -> list[str]:
-    """The names that people type where a label is still to come."""
-    return list(filter(_PLACEHOLDER.fullmatch, names))
+def placeholders(counts: Counter[str]) -> list[str]:
+    """The names that stand where a label is still to come. `counts` has "" for empty cells."""
+    names = [name for name in counts if len(name) < 30]
+    found = [name for name in names if _PLACEHOLDER.fullmatch(_letters(name))]
+    if any(set(name) == {"+"} for name in names):
+        found = [name for name in found if name.strip("-–—")]
+    if counts and not counts[""]:
+        found += filter(_MISSING.fullmatch, dict(counts.most_common(1)))
+    return sorted(found)
+
+
+def _letters(name: str) -> str:
+    bare = re.sub(r"[\u0300-\u036f\s_()\[\]<>]", "", unicodedata.normalize("NFKD", name))
+    return unicodedata.normalize("NFC", _GAPS.sub("", bare)).casefold()
 
 
 def usual_spellings(counts: Counter[str], listed: Collection[str]) -> dict[str, str]:
@@ -44,8 +66,9 @@ def doubts_about_classes(names: Sequence[str]) -> Iterator[str]:
         either, both = ([_stem(part) in first for part in p.split(name)] for p in (_OR, _JOINTS))
         return (len(either) > 1 and any(either)) or (len(both) > 1 and all(both))
 
-    blanks = [name for name in names if _NO_LABEL.fullmatch(name) and len(names) > 2]
-    choices = [name for name in names if "," in name or ";" in name or is_choice(name)]
+    marks = placeholders(Counter(["", *names]))
+    blanks = [n for n in names if (n in marks or _NO_LABEL.fullmatch(n)) and len(names) > 2]
+    choices = [name for name in names if is_choice(name)]
     for found, advice in [
         (blanks, "a class. If it means no label, pass `unlabeled=`"),
         (choices, "one class. Write candidates as a|b, or name their mark with `tag_separator=`"),

@@ -1,18 +1,23 @@
-"""Whether a file's labels are tags or classes."""
+"""Whether a file's labels are tags or classes, and the file as that task needs it."""
 
-import warnings
-from collections import Counter
-from collections.abc import Collection
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from itertools import chain
 from typing import Any
 
+from scantly._workflow.columns import Contents
 from scantly._workflow.notation import notation_of
 from scantly.io import Dataset
+from scantly.io._cells import tidy
 from scantly.io._read import read_sheet
+from scantly.io._source import Reading
+from scantly.io._tags import SEPARATORS, cutter, is_plural
 
 NOUNS = {"tag": "tag", "classify": "class"}
 # Among classes, a|b marks a doubt. More such cells than this are lists of tags.
 _MOST_DOUBTS = 0.2
+_FRACTION = re.compile(r"-?\d+(?:,(\d+))?")
 
 
 def read_for(
@@ -28,24 +33,97 @@ def read_for(
     `source` and `reading` are arguments of `io.read`. With `by_content`, what the columns hold
     outranks their names; `unlabeled` then counts as empty, and `vocabulary` shows the labels.
     """
-    if task is None:
-        with warnings.catch_warnings(action="ignore"):
-            task = "tag" if _holds_tags(read_sheet(source, **reading)) else "classify"
-    bars = {"tag_separator": "|"} if task == "classify" else {}
-    data = read_sheet(source, **bars | reading)
+    if by_content:
+        reading = reading | {"chooser": _Sheet(task, unlabeled, vocabulary)}
+    elif task == "classify":
+        reading = {"tag_separator": "|"} | reading
+    data = read_sheet(source, **reading)
     data.layout |= notation_of(data)
-    return data, str(task)
+    return data, str(task or ("tag" if _holds_tags(data) else "classify"))
 
 
 def _holds_tags(data: Dataset) -> bool:
-    rows = [frozenset(tags) for tags in data.tags if tags]
-    several, marks = [row for row in rows if len(row) > 1], data.layout.get("tag_separators")
-    if any(data.rejected) or not marks:
-        return any(data.rejected) or bool(several)
-    if marks == ["|"]:
-        return len(several) > _MOST_DOUBTS * len(rows)
-    # The parts of a class such as "History, Modern" are always seen together, and only so.
-    n_settings = Counter(chain.from_iterable(set(rows)))
-    return any(n_settings[tag] > 1 for row in several for tag in row) or 2 * len(several) > len(
-        rows
-    )
+    sizes = [len(tags) for tags in data.tags if tags]
+    most = _MOST_DOUBTS * len(sizes) if data.layout.get("tag_separators") == ["|"] else 0
+    return any(data.rejected) or sum(size > 1 for size in sizes) > most
+
+
+class _Sheet(Contents):
+    def __init__(
+        self, task: str | None, unlabeled: Collection[str], listed: Collection[str]
+    ) -> None:
+        super().__init__(unlabeled, listed)
+        self._task = task
+
+    def tag_separator(self, source: Reading, cells: Counter[str]) -> str | None:
+        """Where the label cells are split: "" for nowhere, and None where `io.read` would."""
+        known = [cell for cell in cells if cell in self._listed]
+        cells = Counter({cell: n for cell, n in cells.items() if cell and cell not in self._listed})
+        whole = "" if any("|" in cell for cell in chain(cells, self._listed)) else "|"
+        promised = self._task == "tag" or is_plural(source.layout["tag_columns"][0])
+        marks = "|" if self._task == "classify" else SEPARATORS.replace("#", "")
+        present = [mark for mark in marks if any(mark in cell for cell in cells)]
+        is_vouched = not present and any(mark in name for name in known for mark in marks + " ")
+        are_grades = _are_fractions(cells, source.layout.get("separator"))
+        if is_vouched or (are_grades and self._task != "tag"):
+            return whole
+        cells.update(list(self._listed))
+        listing = [mark for mark in present if _are_lists(cells, mark, promised)]
+        if not listing:
+            is_spaced = not present and self._task != "classify" and (promised or _are_words(cells))
+            return None if is_spaced or (self._task == "tag" and present != ["|"]) else whole
+        # In "Food|Cafe; Travel|Rail", the bars are within the tags.
+        best = min(listing, key=lambda mark: len(_pieces(cells, mark)))
+        is_outer = best != present[0] and not _are_lists(_pieces(cells, best), present[0], False)
+        return best if is_outer or self._task == "classify" else None
+
+
+def _split(cells: Iterable[str], mark: str) -> dict[str, tuple[str, ...]]:
+    split = cutter({"tag_separators": [mark]}).split
+    return {cell: tuple(tidy(split(cell))) for cell in cells}
+
+
+def _pieces(cells: Counter[str], mark: str) -> Counter[str]:
+    rows = _split(cells, mark)
+    return Counter(chain.from_iterable(rows[cell] for cell in cells.elements()))
+
+
+def _are_lists(cells: Counter[str], mark: str, promised: bool) -> bool:
+    """Tags change places or stand alone. The pieces of a name or of a path keep their places."""
+    rows = _split(cells, mark)
+    lists = {cell: row for cell, row in rows.items() if len(row) > 1}
+    alone = {row[0] for row in rows.values() if len(row) == 1}
+    before, uses = defaultdict(set), _pieces(cells, mark)
+    for row in rows.values():
+        for place, piece in enumerate(row):
+            before[piece].add(row[:place])
+    moving = {piece for piece, starts in before.items() if len(set(map(len, starts))) > 1}
+
+    def is_loose(cell: str) -> bool:
+        row = lists[cell]
+        # The start of a path may stand alone too, but then its end has only one start.
+        may_be_path = mark == "|" and len(before[row[-1]]) == 1 and (cells[cell] > 1 or is_usual)
+        return not moving.isdisjoint(row) or not (may_be_path or alone.isdisjoint(row))
+
+    is_usual = sum(map(cells.__getitem__, lists)) > _MOST_DOUBTS * cells.total()
+    if not lists or 2 * sum(map(is_loose, lists)) >= len(lists):
+        return bool(lists)
+    n_held = sum(any(uses[piece] > 1 for piece in row) for row in lists.values())
+    is_even = is_usual and len(set(map(len, rows.values()))) == 1
+    is_prose = mark in ",，、" or (mark == "|" and is_even)
+    return 2 * n_held < len(lists) and (promised or not is_prose)
+
+
+def _are_words(cells: Counter[str]) -> bool:
+    """Whether phrases may be lists: their words stand alone, or hardly a phrase recurs."""
+    phrases = [cell for cell in cells if " " in cell]
+    n_made = sum(cells.keys() >= set(cell.split()) for cell in phrases)
+    n_single = sum(cells[cell] == 1 for cell in phrases)
+    return 2 * n_made > len(phrases) or n_single >= max(20, 0.8 * sum(cells[c] for c in phrases))
+
+
+def _are_fractions(cells: Iterable[str], separator: str | None) -> bool:
+    """Grades such as 1,5 have a decimal comma, and are no lists of numbered tags."""
+    found = list(map(_FRACTION.fullmatch, cells))
+    endings = {each[1] for each in found if each} - {None}
+    return all(found) and bool(endings) and (separator == ";" or endings <= {"0", "5", "25", "75"})

@@ -98,8 +98,8 @@ def tidy_labels(
     data: Dataset, unlabeled: Sequence[str], listed: Collection[str]
 ) -> tuple[Dataset, dict[str, Any], list[str]]:
     """Labels as they were meant, what a model must `remember` of that, and notes on it."""
-    others = [name for name in data.tag_names if name not in listed and name not in unlabeled]
-    marks, notes = placeholders(others), []
+    found = placeholders(Counter(name for row in data.tags for name in row or [""]))
+    marks, notes = [name for name in found if name not in listed and name not in unlabeled], []
     if marks:
         notes.append(f"Taken as no label: {listing(marks)}.")
     marks += unlabeled

@@ -1,6 +1,8 @@
 """One cell as text, or as a yes or a no."""
 
 import datetime
+import html
+import re
 import unicodedata
 from collections.abc import Iterable
 from typing import Any
@@ -9,6 +11,15 @@ from scantly.io._numbers import to_numbers
 
 _PRESENT = {"1", "true", "yes", "y", "x", "✓", "✔", "wahr", "ja"}
 _ABSENT = {"0", "false", "no", "n", "", "falsch", "nein"}
+# What a spreadsheet shows where a formula failed, in a few languages.
+ERRORS = re.compile(
+    r"#(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|FIELD|BLOCKED|ERROR|BEZUG|WERT|ZAHL|VALEUR|¡REF|¡VALOR)!"
+    r"|#(NAME|NOM|¿NOMBRE)\?|#N/[AD]|#NV|Err:5\d\d"
+)
+_IS_HTML = re.compile(r"</[a-z]\w*>|<(?:br|p|img)\b[^<>]*>|&(?:amp|nbsp|quot|lt|gt|#\d+);", re.I)
+_MARKUP = re.compile(
+    r"<(script|style)\b[^<]*|</?(?:(a|b|i|u|em|strong|span)\b|!?[a-z-])[^<>]*>", re.I
+)
 
 
 class Shown(float):
@@ -42,6 +53,12 @@ def as_seen(cell: Any) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\u200b ")
+
+
+def without_html(text: str) -> str:
+    if not _IS_HTML.search(text):
+        return text
+    return " ".join(html.unescape(_MARKUP.sub(lambda tag: "" if tag[2] else " ", text)).split())
 
 
 def tidy(tags: Iterable[str]) -> list[str]:

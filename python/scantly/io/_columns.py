@@ -12,6 +12,7 @@ from scantly.io._exports import Export
 from scantly.io._names import (
     ASIDES,
     COUNTER_NAMES,
+    ID_ENDING,
     ID_NAMES,
     TAG_NAMES,
     TEXT_NAMES,
@@ -25,7 +26,6 @@ from scantly.io._source import Source
 
 _TAG_PREFIX = re.compile(r"(tag|label|class|topic|category|genre|subject)[ :.].+")
 _OTHER_DATES = r"(\d+([/.-])\d\d?\2\d{2,4}|\d\d?\W\w{3,9}\W\d{4}|\w{3,9} \d\d?, \d{4})"
-_ID_ENDING = r"(?i:[ _](id|no|nr|ref|#)\.?)$|[a-z]I[Dd]$"
 # Column types are judged on this many cells, spread over the rows at hand.
 _SAMPLE = 60
 
@@ -37,6 +37,7 @@ class Column:
         self.name, self.cells, self.plain = name, cells, plain(name)
         # The name without the path of a nested key, or the number that a repeated name was given.
         self.stem = re.sub(r" \(\d+\)$", "", self.plain.rpartition(".")[2])
+        self.unnumbered = re.sub(r"(?<=.) ?\(?\d+\)?$", "", self.plain.removeprefix("data."))
         self.filled = [cell for cell in cells if cell is not None and cell != ""]
         self.sample = self.filled[:: 1 + len(self.filled) // _SAMPLE]
         # Row numbers, such as the unnamed first column that pandas and R write.
@@ -49,6 +50,13 @@ class Column:
     def is_date(self, day: str = r"\d{4}-\d\d-\d\d") -> bool:
         dates = [re.match(day + r"($|[T ]\d\d?:)", as_text(cell)) for cell in self.sample]
         return 5 * dates.count(None) < len(dates)
+
+    def is_other_date(self) -> bool:
+        return self.is_date(_OTHER_DATES) and not self.is_date()
+
+    def is_formulas(self) -> bool:
+        """Formulas whose results a workbook did not store say nothing of their rows."""
+        return all(as_text(cell)[:1] == "=" for cell in self.sample)
 
     def is_category(self) -> bool:
         values = set(map(as_text, self.filled))
@@ -95,7 +103,7 @@ def choose_columns(source: Source, columns: list[Column], export: Export) -> Non
     """Complete the layout of a table, given its first rows."""
     names, by_name = _names(columns), {column.name: column for column in columns}
     ids, features = _id_column(source, columns, export), _named_features(source, names)
-    ours = our_columns(names)
+    ours, chooser = our_columns({c.name: c.cells for c in columns}), source.options.chooser
     taken = {*ids, *(features[0] + features[1] if features else ())}
     free = [column for column in columns if column.name not in taken]
     in_training = _tags_of_training(source, free)
@@ -112,15 +120,21 @@ def choose_columns(source: Source, columns: list[Column], export: Export) -> Non
         tags = []
     elif export.tag_columns and (not in_training or source.like.get("export") != export.title):
         tags = list(export.tag_columns)
+    elif chooser and export.title != "Label Studio":
+        tags = _names(chooser.label_columns(source, free))
     else:
         found = in_training or tags_by_name(source, free) or _last_control(source, free, export)
-        tags = _names(found or _tags_by_content(source, free, bool(features)))
+        tags = _names(found or usual_tags(source, free))
     taken.update(tags)
     rest = [column for column in free if column.name not in taken]
-    text, numbers = features or _usual_features(rest)
+    if chooser and not features:
+        text, numbers = chooser.features(source, rest, [by_name[name] for name in tags])
+        taken.update(_names(rest))
+    else:
+        text, numbers = features or _usual_features(rest)
     dates = [n for n in numbers if n in source.like.get("date_columns", ()) or by_name[n].is_date()]
     for name in () if features else text:
-        if by_name[name].is_date(_OTHER_DATES):
+        if by_name[name].is_other_date():
             source.warn(f"{listing([name])} is read as text. Write dates as 2024-12-31.")
     vectors = source.like.get("vector_columns", [])
     if text and not source.options.had_columns():
@@ -139,7 +153,7 @@ def choose_columns(source: Source, columns: list[Column], export: Export) -> Non
         taken.update(chosen)
         if chosen:
             source.note(f"{what}: column{'s' * (len(chosen) > 1)} {listing(chosen, 5)}.")
-    if unused := [name for name in names if name not in taken]:
+    if unused := [name for name in names if name not in taken and name not in ours]:
         source.note(f"Not used: {listing(unused)}; see `text_columns=` and `number_columns=`.")
     for left, right in pairwise(columns):
         unnamed = right.name.startswith("(column ") and right.name not in taken
@@ -168,11 +182,11 @@ def _last_control(source: Source, columns: list[Column], export: Export) -> list
     if len(others) == len(columns):
         others.remove(max(others, key=Column.wordiness))
     if len(others) > 1:
-        raise _which_tags(source, others)
+        raise ask_which(source, others)
     return others
 
 
-def _which_tags(source: Source, columns: list[Column]) -> Exception:
+def ask_which(source: Source, columns: list[Column]) -> Exception:
     return source.error(
         f"any of the columns {listing(_names(columns))} could hold the tags. "
         "Choose with `tag_columns=`"
@@ -195,7 +209,7 @@ def _id_column(source: Source, columns: list[Column], export: Export) -> list[st
     free = [name for name in names if name not in asked]
     found = match_columns([source.like.get("id_column") or "id", export.id_column or "id"], free)[0]
     found += [name for name in free if plain(name) in ID_NAMES]
-    may_be_id = first.name in free and re.search(_ID_ENDING, first.name)
+    may_be_id = first.name in free and re.search(ID_ENDING, first.name)
     if may_be_id and len(names) > 1 and len(set(map(as_text, first.cells))) == len(first.cells):
         found.append(first.name)
     return found[:1]
@@ -226,7 +240,7 @@ def _tags_of_training(source: Source, columns: list[Column]) -> list[Column]:
 def tags_by_name(source: Source, columns: list[Column]) -> list[Column]:
     beside_x = any(column.plain == "x" for column in columns)
     stems = {
-        column: re.sub(r"(?<=.) ?\(?\d+\)?$", "", column.plain.removeprefix("data."))
+        column: column.unnumbered
         for column in columns
         # A column "y" may hold a coordinate.
         if not re.fullmatch(r"y ?\(?\d*\)?", column.plain)
@@ -236,7 +250,7 @@ def tags_by_name(source: Source, columns: list[Column]) -> list[Column]:
     for group in TAG_NAMES:
         found = [column for column, stem in stems.items() if stem in group]
         if len({stems[column] for column in found}) > 1:
-            raise _which_tags(source, found)
+            raise ask_which(source, found)
         if len(found) == 1 and found[0].is_varied_flag():
             return _among_flags(source, columns, found[0])
         if found:
@@ -252,15 +266,17 @@ def _among_flags(source: Source, columns: list[Column], named: Column) -> list[C
         flags = [column for column in columns if column.is_varied_flag()]
         is_usual = named.plain in ("label", "target", "y") and named in (flags[0], flags[-1])
         if len(flags) > 2 and not is_usual:
-            raise _which_tags(source, flags)
+            raise ask_which(source, flags)
         if len(flags) > 1:
             others = listing([column.name for column in flags if column is not named], 3)
             source.warn(f"The 0/1 columns {others} are not taken as tags; see `tag_columns=`.")
     return [named]
 
 
-def _tags_by_content(source: Source, columns: list[Column], has_features: bool) -> list[Column]:
+def usual_tags(source: Source, columns: list[Column]) -> list[Column]:
+    """The tags of a table that has no usual name for them."""
     has_header = source.layout["header"]
+    has_features = bool(_named_features(source, source.layout["columns"]))
     columns = [column for column in columns if not column.is_counter or column.is_varied_flag()]
     telling = [c for c in columns if c.plain not in ASIDES or c.is_varied_flag()]
     columns = telling if len(telling) > 1 else columns
@@ -308,9 +324,7 @@ def _usual_features(columns: list[Column]) -> list[list[str]]:
     if any(column.stem in TEXT_NAMES for column in columns):
         # A subject that is not the tag is that of a message.
         return [[column.name for column in columns if column.stem in TEXT_NAMES | {"subject"}], []]
-    # Formulas whose results a workbook did not store say nothing of their rows.
-    columns = [c for c in columns if not all(as_text(cell)[:1] == "=" for cell in c.sample)]
-    columns = [column for column in columns if not column.is_counter]
+    columns = [column for column in columns if not (column.is_counter or column.is_formulas())]
     is_number = {
         c.name: holds_numbers(c.sample) or (c.plain not in ASIDES and c.is_date()) for c in columns
     }

@@ -1,4 +1,4 @@
-"""CSV and its kin. CleverCSV finds the dialect, unless a label table's own signs settle it."""
+"""CSV and its kin, in the dialect that CleverCSV finds."""
 
 import csv
 import re
@@ -13,159 +13,141 @@ from scantly.io._header import Row, named_header
 from scantly.io._lines import in_cells
 from scantly.io._source import Source
 
-_SEPARATORS = "\t;,|"
 # The separator of a table with one column: text never holds it.
 _NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
-_IN_QUOTES = re.compile(r'(?<![^\t\n])"(?:((?:[^"]|"")*+)" *(?=[\t\n]))?')
-_SAMPLE = 2**15
+# Less than the csv module's least limit on a cell.
+_SAMPLE = 2**16
 
 
 def is_table(source: Source, start: str) -> bool:
     """Prose has commas too, so a table needs a header, tabs, numbers or quoted cells."""
-    options = source.options
+    options, like = source.options, source.like
     asked = (options.separator, options.header, options.text_columns, options.tag_columns)
-    if any(option is not None for option in asked) or source.like.get("number_columns"):
+    if any(option is not None for option in asked) or like.get("number_columns"):
         return True
-    if mark := _separator_of_training(source, start):
+    marks = _separators(source, start := start[:_SAMPLE])
+    if marks == [mark := like.get("separator")]:
         # A line of prose to predict may happen to hold a comma, or another mark before a space.
-        may_be_prose = source.like.get("header", True) or mark == "," or f"{mark} " in start
-        if not (source.like.get("skip_tags") and may_be_prose):
+        may_be_prose = like.get("header", True) or mark == "," or f"{mark} " in start
+        if not (like.get("skip_tags") and may_be_prose):
             return True
-    sample = start[:_SAMPLE].replace("\n", "")
-    is_likely = 3 * sum(map(str.isdigit, sample)) > len(sample) or in_cells(start)
-    return bool(_evident_separator(source, start) or (is_likely and _sniff(start)))
+    is_likely = 3 * sum(map(str.isdigit, start)) > len(start.replace("\n", "")) or in_cells(start)
+    is_named = any(_n_names(source, start, mark) for mark in marks or _NO_SEPARATOR)
+    return is_named or marks == ["\t"] or bool(marks and is_likely)
 
 
 def read(source: Source) -> Iterator[Dataset]:
+    import clevercsv
+
     # The csv module has one limit for the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), min(source.limits.max_line, 2**31 - 1)))
     texts = (block for _, block in blocks(source))
-    start, separator = next(texts, ""), source.options.separator
+    start, separator, quotes = next(texts, ""), source.options.separator, source.options.quotes
     if hint := _EXCEL_HINT.match(start):
         separator, start = separator or hint[1], start[hint.end() - 1 :]
-    separator = separator or _evident_separator(source, start)
-    separator = separator or _separator_of_training(source, start) or _sniff(start)
-    if separator not in ("", _NO_SEPARATOR):
+    sample = start[:_SAMPLE].rpartition("\n")[0] + "\n"
+    marks = [separator] if separator else _separators(source, sample)
+    found = clevercsv.Sniffer().detect(sample, marks, method="consistency")
+    separator = (found and found.delimiter) or [*marks, _NO_SEPARATOR][0]
+    if separator != _NO_SEPARATOR:
         source.note(f"Columns are split at {separator!r}; see `separator=`.")
-    source.layout["separator"] = separator = separator or _NO_SEPARATOR
-    rows = _rows(source, chain([start], texts), separator, _quoting(source, start, separator))
-    return read_grid(source, rows, separator)
+    if quotes is None and source.like.get("separator") == separator:
+        quotes = source.like.get("quotes")
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
+    is_bare = found and not found.quotechar and separator in ("\t", _NO_SEPARATOR)
+    if quotes is False or (quotes is None and is_bare and '"' in sample):
+        dialect["quoting"] = csv.QUOTE_NONE
+    elif found and found.escapechar == "\\" and '\\"' in sample:
+        dialect["escapechar"] = "\\"
+    source.layout["separator"], source.origin["dialect"] = separator, dialect
+    return read_grid(source, _rows(source, _lines(chain([start], texts)), separator), separator)
 
 
 def _lines(texts: Iterable[str]) -> Iterator[str]:
     return (line + "\n" for text in texts for line in lines_of(text))
 
 
-def _rows(source: Source, texts: Iterable[str], separator: str, quoting: Any) -> Iterator[Row]:
-    line, opening = 1, ""
+def _top(sample: str, separator: str) -> list[Row]:
+    rows = csv.reader(_lines([sample + "\n"]), delimiter=separator, skipinitialspace=True)
+    return top_of(enumerate(rows))
+
+
+def _n_names(source: Source, sample: str, separator: str) -> int:
+    """A header that is one cell says nothing in favour of a separator that it lacks."""
+    position, count = named_header(source, top := _top(sample, separator))
+    return count if count and (separator == _NO_SEPARATOR or top[position][1][1:]) else 0
+
+
+def _separators(source: Source, sample: str) -> list[str]:
+    """Those to choose from. CleverCSV alone would split at the commas of prose or of tags."""
+    usual, width = source.like.get("separator", ""), len(source.like.get("columns", ()))
+    marks = [mark for mark in dict.fromkeys(usual + "\t;,|") if mark in sample]
+    counts = {mark: _n_names(source, sample, mark) for mark in [*marks, _NO_SEPARATOR]}
+    if most := max(counts.values()):
+        return [mark for mark in marks if counts[mark] == most]
+    widths = {mark: [len(cells) for _, cells in _top(sample, mark)] for mark in marks}
+    common = [mark for mark in marks if 2 * widths[mark].count(1) <= len(widths[mark])]
+    as_before = usual in common and max(widths[usual], default=0) <= width
+    # Tabs are often written without quoting, so that a quote may seem to hide them.
+    is_tabbed = "\t" in common or len(re.findall("\t.*", sample)) > 0.75 * sample.count("\n")
+    return [usual] if as_before else ["\t"] if is_tabbed else common
+
+
+def _rows(source: Source, lines: Iterator[str], separator: str) -> Iterator[Row]:
+    line, dialect = 1, source.origin["dialect"]
     written: list[str] = []
+    unread: list[str] = []
 
-    def recorded() -> Iterator[str]:
-        for text in _lines(texts):
-            written.append(text)
-            yield text
+    def next_line() -> str:
+        written.append(unread.pop() if unread else next(lines))
+        return written[-1]
 
-    source.origin["dialect"] = {"delimiter": separator, "skipinitialspace": True, **quoting}
-    reader = csv.reader(recorded(), strict=True, **source.origin["dialect"])
-    try:
-        for cells in reader:
-            is_empty_text = separator == _NO_SEPARATOR and cells == [""] and '"' in written[0]
-            opening = opening or written[0] * (len(cells) > 1)
-            if len(written) > 1 and _are_rows(written, separator, len(cells), opening):
-                source.warn(
-                    f"A stray quote may have joined several rows: lines {line} to "
-                    f"{reader.line_num} are read as one. Correct it, or turn off `quotes=`.",
-                    20,
-                )
-            written.clear()
-            yield line, EMPTY_TEXT if is_empty_text else cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise source.error(f"a cell is {source.above('max_line')}", line) from None
-        unclosed = "end of data" in str(error)
-        cause = "is never closed" if unclosed else "is not at the end of its cell"
+    while True:
+        try:
+            for cells in csv.reader(iter(next_line, ""), strict=True, **dialect):
+                if len(written) > 1 and _are_rows(written, separator, len(cells)):
+                    source.warn(
+                        f"A stray quote may have joined several rows: lines {line} to "
+                        f"{line + len(written) - 1} are read as one. Correct it, or turn off "
+                        "`quotes=`.",
+                        20,
+                    )
+                is_empty_text = separator == _NO_SEPARATOR and cells == [""] and '"' in written[0]
+                yield line, EMPTY_TEXT if is_empty_text else cells
+                line += len(written)
+                written.clear()
+            return
+        except csv.Error as error:
+            cells = _with_bare_quotes(source, written[0][:-1], line, str(error))
+        # The copy's writer cannot split such a line by the dialect.
+        source.origin.setdefault("odd_rows", {})[line] = cells
+        yield line, cells
+        line += 1
+        unread += written[:0:-1]
+        written.clear()
+
+
+def _with_bare_quotes(source: Source, text: str, line: int, error: str) -> list[str]:
+    """The cells of a line whose inner quotes were not doubled, as some banks write a memo."""
+    if "field limit" in error:
+        raise source.error(f"a cell is {source.above('max_line')}", line)
+    mark = re.escape(separator := source.layout["separator"])
+    cells = re.findall(
+        rf'(?:"(.*?)" *(?={mark}(?! )|{mark} *"|$)|(.*?))(?:{mark} *|$)', text + separator
+    )
+    is_open = any(bare.startswith('"') for _, bare in cells)
+    if is_open and (separator not in ("\t", _NO_SEPARATOR) or source.options.quotes):
+        cause = "is never closed" if "end of data" in error else "is not at the end of its cell"
         raise source.error(
             f'a quote in this row {cause}. Within a quoted cell, write each " twice; or, if '
             "quotes are ordinary characters in this file, turn off `quotes=`",
             line,
-        ) from None
+        )
+    return [quoted or bare for quoted, bare in cells[:-1]]
 
 
-def _are_rows(lines: list[str], separator: str, width: int, opening: str) -> bool:
-    """Whether most lines have a row's separators. Only prose, or `opening`, has spaces after."""
-    if separator + " " in opening and '"' not in opening:
-        lines = [line.replace(separator + " ", separator) for line in lines]
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether most lines have a row's separators. Only prose has spaces after them."""
     mark = re.compile(re.escape(separator) + (r"(?![ \n])" if width == 2 else "(?! )"))
     return width > 1 and 3 * sum(len(mark.findall(x)) >= width - 1 for x in lines) > 2 * len(lines)
-
-
-def _separator_of_training(source: Source, start: str) -> str | None:
-    """If it gives most rows the cells of the training file, with or without its tags."""
-    separator, width = source.like.get("separator"), len(source.like.get("columns", ()))
-    if not separator or width < 2:
-        return None
-    widths = [len(cells) for _, cells in _top(start, separator)]
-    n_fitting = sum(max(2, width - 1) <= n_cells <= width for n_cells in widths)
-    return separator if 2 * n_fitting > len(widths) else None
-
-
-def _top(start: str, separator: str) -> list[Row]:
-    # The sample is shorter than the csv module's least limit on a cell.
-    lines = _lines([start[: 2**17 - 2] + "\n"])
-    return top_of(enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True)))
-
-
-def _sniff(start: str) -> str:
-    """CleverCSV's choice among the separators that most lines have, or "" for a single column."""
-    import clevercsv
-
-    lines = [line for line in _lines([start[:_SAMPLE] + "\n"]) if line.strip()][:100]
-    common = [mark for mark in _SEPARATORS if 2 * sum(mark in x for x in lines) >= len(lines)]
-    # A mark that always has a space after it belongs to prose or to a list of tags.
-    tight = [mark for mark in common if re.search(rf"[{mark}](?! )", "".join(lines))] or common
-    dialect = clevercsv.Sniffer().sniff("".join(lines), tight)
-    return (dialect and dialect.delimiter) or ""
-
-
-def _evident_separator(source: Source, start: str) -> str | None:
-    """The one that brings out the most known names of columns, or a tab in most rows."""
-    scores, tabbed = {}, False
-    marks = dict.fromkeys(source.like.get("separator", "") + _SEPARATORS)
-    for separator in [_NO_SEPARATOR, *filter(start.__contains__, marks)]:
-        top = _top(start, separator)
-        tabbed |= separator == "\t" and sum(len(row) > 1 for _, row in top) > 0.75 * len(top)
-        position, n_names = named_header(source, top)
-        widths = [len(row) for _, row in top[position:]]
-        # A header that is one cell says nothing in favour of a separator that it lacks.
-        if n_names and (widths[0] > 1 or separator == _NO_SEPARATOR):
-            scores[separator] = n_names, widths[0] > 1, widths.count(widths[0]) / len(widths)
-    return max(scores, key=scores.__getitem__, default="\t" if tabbed else None)
-
-
-def _quoting(source: Source, start: str, separator: str) -> dict[str, Any]:
-    """Arguments for the csv module. Text that is sound with doubled quotes needs none."""
-    quotes, unquoted = source.options.quotes, {"quoting": csv.QUOTE_NONE}
-    if quotes is None and source.like.get("separator") == separator:
-        quotes = source.like.get("quotes")
-    if quotes is False or '"' not in start:
-        return unquoted if quotes is False else {}
-    if separator == "\t" and quotes is None:
-        # Annif's tabs have no quoting, so a cell may open a quote and not close it.
-        rows = [line.split("\t") for line in lines_of(start) if line.strip()]
-        opened = (found[1] for found in _IN_QUOTES.finditer(start))
-        closed = all(cell is not None and not {"\t", "\n"} <= {*cell} for cell in opened)
-        if not closed and (len(set(map(len, rows))) == 1 or "\t<" in start):
-            return unquoted
-    try:
-        list(csv.reader(_lines([start]), delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error as error:
-        # These lines are only the file's start, which may end within a cell.
-        if "expected after" not in str(error):
-            return {}
-        if '\\"' in start:
-            return {"escapechar": "\\"}
-        if separator in ("\t", _NO_SEPARATOR) and quotes is None:
-            return unquoted
-    return {}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from scantly.io._cells import as_text
@@ -12,7 +13,18 @@ Table = dict[str, Sequence[Any]]
 _CHOICES = re.compile(r"""['"](choices|taxonomy|labels)['"]: *\[""")
 _ONE_CONTROL = re.compile(r"""\{['"](choices|taxonomy)['"]: *\[""")
 _NOT_DATA = r"(?!data\.).*"
-ANSWERS = ("accept", "reject", "ignore", "")
+_ANSWERS = ("accept", "reject", "ignore", "")
+_QUALTRICS = (
+    r"(start|end|recorded) ?date|status|ip ?address|progress|duration.*|finished|response ?id"
+    r"|recipient.*|external ?(data)? ?reference|location ?l(at|ong)itude|distribution ?channel"
+    r"|user ?language|q (recaptcha|relevantid).*"
+)
+_SURVEYMONKEY = (
+    r"(respondent|collector) ?id|(start|end) ?date|ip address|email address|(first|last) ?name"
+    r"|custom data.*"
+)
+_SUBHEADINGS = {"open ended response", "response", "response id"}
+_RAYYAN = re.compile(r"RAYYAN-(INCLUSION|LABELS): *([^|]*)")
 
 
 class Export(NamedTuple):
@@ -27,6 +39,37 @@ class Export(NamedTuple):
     """Says whether each row's tags were accepted, rejected or passed over."""
     tag_separator: str | None = None
     convert: Callable[[Table], Table] = dict
+
+    def judge(
+        self, tags: list[list[str]], cells: Any, refuse: Callable[..., None]
+    ) -> dict[str, Any]:
+        """The `tags` and the `rejected` of some rows, going by their answers."""
+        if not (name := self.answer_column):
+            return {"tags": tags}
+        answers = [plain(as_text(cell)) for cell in cells.column(name)]
+        if odd := [row for row, answer in enumerate(answers) if answer not in _ANSWERS]:
+            refuse(cells, name, odd[0], "but it must be accept, reject or ignore")
+        rows = list(zip(tags, answers, strict=True))
+        return {
+            "tags": [row if answer in ("accept", "") else [] for row, answer in rows],
+            "rejected": [row if answer == "reject" else [] for row, answer in rows],
+        }
+
+
+def survey_header(
+    top: list[tuple[int, Sequence[Any]]], position: int
+) -> tuple[list[str], slice] | None:
+    """The header's cells and positions, if it has the further rows of Qualtrics or SurveyMonkey."""
+    rows = [[as_text(cell) for cell in cells] for _, cells in top[: position + 3]]
+    for last in range(len(rows) - 1, max(0, position - 1), -1):
+        has_ids = any(cell.startswith('{"ImportId"') for cell in rows[last])
+        words = _SUBHEADINGS.intersection(map(plain, rows[last]))
+        # "Response" heads ordinary columns too, but then it is in the header's first row.
+        if has_ids or (words and (last > position or words == {"response id"})):
+            first = max(0, min(position, last - 1 - has_ids))
+            columns = zip_longest(*rows[first : last + 1 - has_ids], fillvalue="")
+            return [next(filter(None, names), "") for names in columns], slice(first, last + 1)
+    return None
 
 
 def recognise_export(table: Table) -> Export:
@@ -63,7 +106,30 @@ def recognise_export(table: Table) -> Export:
         return Export("Zotero", "(?!)", filled[:1], names.get("key"), tag_separator=";")
     if {"id", "label"} <= names.keys() and _is_doccano([*names], table[names["label"]]):
         return Export("doccano", tag_separator="#")
+    if "notes" in names and any(_RAYYAN.search(as_text(cell)) for cell in table[names["notes"]]):
+        return _rayyan(names["notes"], table[names["notes"]], names.get("key"))
+    if {"responseid", "response id"} & names.keys() and {"startdate", "start date"} & names.keys():
+        return Export("Qualtrics", _QUALTRICS)
+    if {"respondent id", "collector id"} <= names.keys():
+        return Export("SurveyMonkey", _SURVEYMONKEY)
     return Export()
+
+
+def _rayyan(name: str, notes: Sequence[Any], key: str | None) -> Export:
+    """The label is the decision that all reviewers agree on, if the file has any decisions."""
+    is_screened = any("RAYYAN-INCLUSION" in as_text(cell) for cell in notes)
+
+    def labels(cell: Any) -> list[str]:
+        found = dict(_RAYYAN.findall(as_text(cell)))
+        if not is_screened:
+            return found.get("LABELS", "").split(",")
+        decisions = set(re.findall(r'=> *"([^"]+)"', found.get("INCLUSION", "")))
+        return list(decisions) if len(decisions) == 1 else []
+
+    bookkeeping = r"year|month|day|issn|volume|issue|pages|url|doi|(pubmed|pmc) id"
+    return Export(
+        "Rayyan", bookkeeping, [name], key, convert=lambda t: t | {name: [*map(labels, t[name])]}
+    )
 
 
 def _is_doccano(names: list[str], labels: Sequence[Any]) -> bool:
@@ -76,7 +142,7 @@ def _is_doccano(names: list[str], labels: Sequence[Any]) -> bool:
 def _holds_answers(cells: Sequence[Any]) -> bool:
     """A few others are slips, which the reader reports."""
     given = [plain(text) for text in map(as_text, cells) if text]
-    return 2 * sum(answer in ANSWERS for answer in given) > len(given)
+    return 2 * sum(answer in _ANSWERS for answer in given) > len(given)
 
 
 def _prodigy_labels(table: Table) -> Table:

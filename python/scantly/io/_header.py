@@ -50,8 +50,8 @@ def named_header(source: Source, top: Sequence[Row]) -> tuple[int, int]:
     return best
 
 
-def find_header(source: Source, top: list[Row]) -> int | None:
-    """The header's position among the first rows that are not empty."""
+def find_header(source: Source, top: list[Row], line_of_ours: int) -> int | None:
+    """The header's position among the first rows. A copy shows it, by the names that it added."""
     header, lines = source.options.header, [line for line, _ in top]
     if header == 0:
         return None
@@ -59,6 +59,8 @@ def find_header(source: Source, top: list[Row]) -> int | None:
         if header not in lines:
             raise source.error(f"`header=` is {header}, but no row starts there")
         return lines.index(header)
+    if line_of_ours in lines:
+        return lines.index(line_of_ours)
     position, n_names = named_header(source, top)
     usual = Counter(width_of(cells) for _, cells in top).most_common(1)[0][0]
     had_none = not source.like.get("header", True)
@@ -69,7 +71,9 @@ def find_header(source: Source, top: list[Row]) -> int | None:
         return position
     full = (p for p, (_, cells) in enumerate(top) if 2 * _n_filled(cells) > min(usual, 4))
     position = next(full, 0)
-    if not (header or _looks_like_header([cells for _, cells in top[position:]])):
+    # In a list to predict, a short first text is no sign of a header.
+    is_list = source.like.get("skip_tags") and (usual == 1 or not source.options.had_columns())
+    if not (header or _looks_like_header([cells for _, cells in top[position:]], bool(is_list))):
         return None
     source.note(f"The row that begins {excerpt(top[position][1][0])} is the header; see `header=`.")
     return position
@@ -98,8 +102,7 @@ def header_rows(source: Source, top: list[Row], position: int) -> tuple[list[str
         # A heading that is merged downwards stands in both rows.
         is_merged = any(up == low and plain(up) in known for up, low in pairs)
         if (is_pair and any(grouped)) or (is_merged and first == position):
-            source.note("The header has two rows; see `header=`.")
-            below = _columns_of([*rows[first + 2 :]], len(pairs))
+            below = columns_of([*rows[first + 2 :]], len(pairs))
             names = [_name(p[0], p[1], cells, known) for p, cells in zip(pairs, below, strict=True)]
             return names, slice(first, first + 2)
     return rows[position], slice(position, position + 1)
@@ -112,16 +115,24 @@ def _name(upper: str, lower: str, cells: list[str], known: frozenset[str]) -> st
     return upper if upper_tells or not lower else lower
 
 
-def _looks_like_header(rows: list[Sequence[Any]]) -> bool:
+def _looks_like_header(rows: list[Sequence[Any]], needs_proof: bool = False) -> bool:
     first = [as_text(cell) for cell in rows[0]]
     counted = [str(place) for place in range(len(first) - 1)]
     if len(first) > 3 and counted in (first[:-1], first[1:]):
         return True
-    below = _columns_of(rows[1:], len(first))
+    below = columns_of(rows[1:], len(first))
     pairs = [(name, cells) for name, cells in zip(first, below, strict=True) if name]
     if above_numbers := [name for name, cells in pairs if holds_numbers(cells)]:
         return not holds_numbers(above_numbers) and any(map(str.isalpha, "".join(above_numbers)))
-    return len(rows) > 1 and not any(_could_be_data(name, cells) for name, cells in pairs)
+    is_short = len(rows) > 1 and not any(_could_be_data(name, cells) for name, cells in pairs)
+    return (is_short and not needs_proof) or any(_heads_classes(*pair) for pair in pairs)
+
+
+def _heads_classes(name: str, below: list[Any]) -> bool:
+    """Whether the cells below are a few values, of which `name` is not made."""
+    values = [text for text in map(as_text, below) if text]
+    is_closed = len(values) > 5 and 10 * list(Counter(values).values()).count(1) < len(values)
+    return is_closed and not any(value in name or name in value.split() for value in values)
 
 
 def _could_be_data(name: str, below: list[Any]) -> bool:
@@ -142,21 +153,22 @@ def title_length(top: list[Row]) -> int:
     return length
 
 
-def is_units(body: list[Row]) -> bool:
-    """Whether the first row has only hints in brackets, or a word above each column of numbers."""
+def is_subheading(body: list[Row]) -> bool:
+    """Whether the first row has only hints in brackets, or words above the columns of numbers."""
     if len(body) < 3:
         return False
     first = [as_text(cell) for cell in body[0][1]]
     if _n_filled(first) > 1 and all(re.fullmatch(r"(\(.*\))?", text) for text in first):
         return not any(as_text(cell).startswith("(") for cell in body[1][1])
-    below = _columns_of([cells for _, cells in body[1:20]], len(first))
+    below = columns_of([cells for _, cells in body[1:20]], len(first))
     words = [text for text, cells in zip(first, below, strict=True) if holds_numbers(cells)]
-    is_unit = (word == "-" or (len(word) < 12 and np.isinf(to_numbers([word]))) for word in words)
-    has_value = any(holds_numbers([word]) for word in words)
-    return any(is_unit) and not has_value and set(first) <= {"", "-", *words}
+    n_words = sum(word == "-" or bool(np.isinf(to_numbers([word]))) for word in words)
+    # Beside other text, one word among the numbers is a slip in a row of data.
+    is_alone = set(first) <= {"", "-", *words}
+    return n_words > (not is_alone) and not any(holds_numbers([word]) for word in words)
 
 
-def _columns_of(rows: list[Sequence[Any]], width: int) -> list[list[Any]]:
+def columns_of(rows: list[Sequence[Any]], width: int) -> list[list[Any]]:
     return [[row[place] for row in rows if place < len(row)] for place in range(width)]
 
 

@@ -22,12 +22,13 @@ def _names(words: str) -> frozenset[str]:
 
 
 ID_NAMES = _names("id _id doc_id docid document_id record_id uid uuid identifier")
+ID_ENDING = r"(?i:[ _-](id|no|nr|ref|#)\.?)$|[a-z]I[Dd]$"
 COUNTER_NAMES = _names("# index no no. nr nr. row row_id") | {"unnamed: 0", "index level 0"}
 TEXT_NAMES = _names(
     "text texts title subtitle abstract summary description body content document sentence "
     "question answer comment comment_text message review headline plot synopsis overview tweet "
     "full_text titel titre titulo título teksti otsikko texte texto beschreibung "
-    "zusammenfassung abstract_note abstractnote"
+    "zusammenfassung abstract_note abstractnote body_(html)"
 )
 ASIDES = _names("note notes remark remarks comments url link file filename path date timestamp")
 # The first group that a table has a column of decides.

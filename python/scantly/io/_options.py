@@ -34,6 +34,8 @@ class Options:
     like: Mapping[str, Any] = field(default_factory=dict)
     limits: Limits = field(default_factory=Limits)
     keep_cells: bool = False
+    chooser: Any = None
+    """A job's own choice of `label_columns`, `features` and `tag_separator`, from a whole table."""
 
     def __post_init__(self) -> None:
         for name in _COLUMN_LISTS:

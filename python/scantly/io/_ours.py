@@ -1,11 +1,12 @@
 """Knows the columns that an earlier copy of a sheet added to it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 
-def our_columns(names: Sequence[str]) -> set[str]:
+def our_columns(table: Iterable[str]) -> set[str]:
     """A model must not learn from the suggestions that an earlier one added to the file."""
+    names = list(table)
     ours: set[str] = set()
     for place, name in enumerate(names):
         if found := re.fullmatch(r"suggested(_\d+)?", name):

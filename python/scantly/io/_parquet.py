@@ -40,7 +40,9 @@ def _pieces(source: Source) -> Iterator[Cells]:
         strings = [chunk for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"]
         delta = [chunk for chunk in strings if "DELTA" in str(chunk.encodings)]
         paths = {c.path_in_schema for c in strings} - {c.path_in_schema for c in delta}
-        reader = parquet.ParquetFile(file, metadata=metadata, read_dictionary=sorted(paths))
+        # In nanoseconds, Spark's timestamps would wrap round after the year 2262.
+        options = {"read_dictionary": sorted(paths), "coerce_int96_timestamp_unit": "us"}
+        reader = parquet.ParquetFile(file, metadata=metadata, **options)
         # A delta-encoded string may repeat the one before it, so few are decoded at a time.
         wanted = rows_at_a_time(n_values // max(1, metadata.num_rows))
         longest = max((chunk.total_uncompressed_size for chunk in delta), default=1)
@@ -51,7 +53,9 @@ def _pieces(source: Source) -> Iterator[Cells]:
         by_group = (reader.iter_batches(step, [at], use_threads=False) for at in range(len(groups)))
         for batch in chain.from_iterable(by_group):
             source.check_size(size := size + sum(map(_string_bytes, batch.columns)))
-            table = arrow.Table.from_batches([batch]).flatten()
+            table = arrow.Table.from_batches([batch])
+            while any(map(arrow.types.is_struct, table.schema.types)):
+                table = table.flatten()
             for name, column in dict(zip(table.column_names, table.columns, strict=True)).items():
                 piece.setdefault(name, []).extend(_cells(column))
             n_rows += table.num_rows
@@ -81,7 +85,12 @@ def _string_bytes(array: Any) -> int:
 def _cells(column: Any) -> list[Any]:
     column = column.combine_chunks()
     if not hasattr(column, "dictionary"):
-        return list(column.to_pylist())
+        try:
+            return list(column.to_pylist())
+        except (OverflowError, ValueError):
+            # Python's times end with the year 9999, and have no nanoseconds.
+            is_nested = column.type.num_fields
+            return [None] * len(column) if is_nested else list(column.cast("string").to_pylist())
     used = column.indices.unique().drop_null()
     values = dict(zip(used.to_pylist(), column.dictionary.take(used).to_pylist(), strict=True))
     return [values.get(code) for code in column.indices.to_pylist()]

@@ -1,7 +1,6 @@
 """Turns the cells of any table into a data set."""
 
 import datetime
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -11,21 +10,15 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._support.wording import excerpt, listing
-from scantly.io._cells import as_seen, as_text, presence
+from scantly.io._cells import ERRORS, as_seen, as_text, presence, without_html
 from scantly.io._columns import Column, choose_columns, tags_by_name
-from scantly.io._dataset import Dataset, features_of
-from scantly.io._exports import ANSWERS, Export, recognise_export
-from scantly.io._names import TEXT_NAMES, plain
+from scantly.io._dataset import Dataset, features_of, joined_cells
+from scantly.io._exports import recognise_export
+from scantly.io._names import TEXT_NAMES
 from scantly.io._numbers import ELIDED, decimal_mark, is_elided, to_numbers, vector_length
 from scantly.io._ours import our_columns
 from scantly.io._source import Source
 from scantly.io._tags import TagSplitter
-
-# What a spreadsheet shows where a formula failed, in a few languages.
-_ERRORS = re.compile(
-    r"#(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|FIELD|BLOCKED|ERROR|BEZUG|WERT|ZAHL|VALEUR|¡REF|¡VALOR)!"
-    r"|#(NAME|NOM|¿NOMBRE)\?|#N/[AD]|#NV|Err:5\d\d"
-)
 
 
 class Cells(NamedTuple):
@@ -50,11 +43,15 @@ class TableReader:
     def __init__(self, source: Source, unit: str = "line") -> None:
         self._source, self._layout, self._unit = source, source.layout, unit
         self._layout["decimal"] = source.options.decimal
-        self._export = Export()
+        if source.options.chooser or source.like.get("by_content"):
+            self._layout["by_content"] = True
         self._lengths: dict[str, int] = {}
 
     def read(self, pieces: Iterable[Cells], has_header: bool = True) -> Iterator[Dataset]:
         source, layout = self._source, self._layout
+        if source.options.chooser and (pieces := list(pieces)):
+            table = joined_cells([(piece.columns, len(piece.lines)) for piece in pieces])
+            pieces = [Cells(table, [line for piece in pieces for line in piece.lines])]
         for cells in pieces:
             known = set(layout.setdefault("columns", []))
             if not known:
@@ -82,7 +79,7 @@ class TableReader:
     def _decimal_to_write(self, columns: list[Column]) -> str:
         """Semicolons between the columns hint at a country with decimal commas."""
         layout = self._layout
-        apart = our_columns(layout["columns"]).union(layout["tag_columns"])
+        apart = our_columns({c.name: c.cells for c in columns}).union(layout["tag_columns"])
         shown, _ = decimal_mark(
             [c for each in columns if each.name not in apart for c in each.sample]
         )
@@ -91,6 +88,8 @@ class TableReader:
     def _features(self, cells: Cells) -> tuple[Any, list[str]]:
         layout = self._layout
         text = {n: list(map(as_seen, self._sound(cells, n))) for n in layout["text_columns"]}
+        if "by_content" in layout:
+            text = {name: list(map(without_html, texts)) for name, texts in text.items()}
         apart = {name: self._dates(cells, name) for name in layout["date_columns"]}
         columns = [name for name in layout["number_columns"] if name not in apart]
         decimal = layout["decimal"] or self._find_decimal(cells, columns)
@@ -119,14 +118,17 @@ class TableReader:
             if column.plain in TEXT_NAMES:
                 source.note(f"Not used: {excerpt(column.name)}, which the first records lack.")
 
-    def _error(self, cells: Cells, name: str, row: int, cause: str) -> Exception:
-        found = f"{excerpt(name)} is {excerpt(cells.column(name)[row])}"
-        return self._source.error(f"{found}, {cause}", cells.lines[row], self._unit)
+    def _refuse(self, cells: Cells, name: str, row: int, cause: str, instead: str = "") -> None:
+        """A column that was chosen only for being there is read in the way that `instead` says."""
+        found = f"{excerpt(name)} is {excerpt(cells.column(name)[row])}, {cause}"
+        if not (instead and "by_content" in self._layout):
+            raise self._source.error(found, cells.lines[row], self._unit)
+        self._source.warn(f"{instead}: on {self._unit} {cells.lines[row]}, {found}.", len(instead))
 
     def _sound(self, cells: Cells, name: str) -> Sequence[Any]:
         """The column, with a spreadsheet's errors as empty cells."""
         column = cells.column(name)
-        errors = sorted(filter(_ERRORS.fullmatch, {c for c in column if isinstance(c, str)}))
+        errors = sorted(filter(ERRORS.fullmatch, {c for c in column if isinstance(c, str)}))
         if not errors:
             return column
         self._source.warn(f"Errors in {excerpt(name)} are read as empty cells: {listing(errors)}.")
@@ -138,20 +140,11 @@ class TableReader:
             return {"tags": [[] for _ in cells.lines]}
         if not self._layout["tag_flags"]:
             tags = self._splitter.split([self._sound(cells, name) for name in names])
-            if not (name := self._export.answer_column):
-                return {"tags": tags}
-            answers = [plain(as_text(cell)) for cell in cells.column(name)]
-            if odd := [row for row, answer in enumerate(answers) if answer not in ANSWERS]:
-                raise self._error(cells, name, odd[0], "but it must be accept, reject or ignore")
-            rows = list(zip(tags, answers, strict=True))
-            return {
-                "tags": [row if answer in ("accept", "") else [] for row, answer in rows],
-                "rejected": [row if answer == "reject" else [] for row, answer in rows],
-            }
+            return self._export.judge(tags, cells, self._refuse)
         flags = [list(map(presence, cells.column(name))) for name in names]
         for name, column in zip(names, flags, strict=True):
             if None in column:
-                raise self._error(cells, name, column.index(None), "but a tag must be 0 or 1")
+                self._refuse(cells, name, column.index(None), "but a tag must be 0 or 1")
         Y = sp.csr_matrix(np.array(flags, dtype=np.uint8).T)
         untagged = np.flatnonzero(Y.getnnz(axis=1) == 0).tolist()
         zeros = {row for row in untagged if all(as_text(cells.column(n)[row]) for n in names)}
@@ -174,7 +167,9 @@ class TableReader:
                 f"not {f'a list of {length:,} numbers' if length else number} like the rest of its "
                 "column. Correct it, or see `number_columns=` and `decimal=`"
             )
-            raise self._error(cells, name, row, ELIDED if is_elided(column[row]) else cause)
+            cause = ELIDED if is_elided(column[row]) else cause
+            self._refuse(cells, name, row, cause, f"Slips in {excerpt(name)} count as missing")
+            block[row] = np.nan
         return block
 
     def _dates(self, cells: Cells, name: str) -> NDArray:
@@ -185,7 +180,7 @@ class TableReader:
                 dates[row] = datetime.datetime.fromisoformat(texts[row]).replace(tzinfo=None)
             except ValueError:
                 cause = "not a date such as 2024-12-31. Correct it, or see `text_columns=`"
-                raise self._error(cells, name, row, cause) from None
+                self._refuse(cells, name, row, cause, f"Slips in {excerpt(name)} count as missing")
         return dates
 
     def _find_decimal(self, cells: Cells, columns: list[str]) -> str:
@@ -195,9 +190,12 @@ class TableReader:
         if mark == ",":
             self._source.note("Numbers have decimal commas; see `decimal=`.")
         # "1.234" is in doubt only where semicolons hint at a country with decimal commas.
-        if doubtful and ("," in doubtful or self._layout.get("separator") == ";"):
+        has_semicolons = self._layout.get("separator") == ";"
+        if doubtful and ("," in doubtful or has_semicolons):
             name = next(name for name in columns if doubtful in cells.column(name))
             cause = "where the mark could be decimal or part thousands. Pass `decimal=` '.' or ','"
-            raise self._error(cells, name, list(cells.column(name)).index(doubtful), cause)
-        self._layout["decimal"] = "." if doubtful else mark
+            mark = "," if has_semicolons else "."
+            row = list(cells.column(name)).index(doubtful)
+            self._refuse(cells, name, row, cause, f"The decimal mark is taken to be {mark!r}")
+        self._layout["decimal"] = mark or (doubtful and ".")
         return mark or "."

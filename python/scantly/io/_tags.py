@@ -13,7 +13,7 @@ from scantly.io._lists import unpack
 from scantly.io._source import Reading
 
 # A mark early in this list outranks later ones, which may then be part of a tag's name.
-_SEPARATORS = "|;\n\t,，、#"
+SEPARATORS = "|;\n\t,，、#"
 _COMMAS = ",，、"
 # "C#" and "#rye" are whole, and "C##Java" is two tags.
 _PATTERNS = {" ": r"\s", "#": r"(?<=\S)#(?=[^#\s])"}
@@ -32,6 +32,10 @@ def cutter(layout: Mapping[str, Any]) -> re.Pattern[str]:
     if marks == [","] and layout.get("tag_separator") is None:
         return re.compile(_OUTSIDE_BRACKETS)
     return _pattern(marks)
+
+
+def is_plural(heading: str) -> bool:
+    return not re.search(r"([^s\d]|[su]s)$", heading.lower())
 
 
 def near_twins(names: Iterable[str]) -> list[tuple[str, str]]:
@@ -54,15 +58,19 @@ class TagSplitter:
         self._source, like, named = source, source.like, source.options.tag_separator
         if named is None and of_tool is None:
             named = like.get("tag_separator")
-        source.layout["tag_separator"] = named
-        named = of_tool if named is None else named
-        self._fixed, self._spaces_settled = named is not None, False
-        self._use([named] if named else [])
+        self._fix(of_tool if named is None else named)
+        source.layout["tag_separator"], self._spaces_settled = named, False
+
+    def _fix(self, mark: str | None) -> None:
+        self._source.layout["tag_separator"], self._fixed = mark, mark is not None
+        self._use([mark] if mark else [])
 
     def split(self, columns: Sequence[Sequence[Any]]) -> list[list[str]]:
         """Each row's tags, from all the columns together."""
         cells = [unpack(self._source, column) for column in columns]
         texts = Counter(cell for cell in chain(*cells) if isinstance(cell, str))
+        if not self._fixed and (chooser := self._source.options.chooser):
+            self._fix(chooser.tag_separator(self._source, texts))
         if not (self._fixed or self._marks):
             self._decide(texts)
         known = {text: tidy(self._pattern.split(text)) for text in texts}
@@ -70,7 +78,7 @@ class TagSplitter:
         rows = [list(dict.fromkeys(chain(*row))) for row in zip(*split, strict=True)]
         # Later files must not be split at a mark that stands within these tags.
         names, layout = "\0".join(set(chain(*rows))), self._source.layout
-        within = (m for m in _SEPARATORS + " " if _pattern(m).search(names))
+        within = (m for m in SEPARATORS + " " if _pattern(m).search(names))
         layout["marks_in_tags"] = sorted({*layout.get("marks_in_tags", ()), *within})
         return rows
 
@@ -81,7 +89,7 @@ class TagSplitter:
     def _decide(self, cells: Counter[str]) -> None:
         like, together = self._source.like, "\0".join(cells)
         usual, within = like.get("tag_separators", []), like.get("marks_in_tags", ())
-        present = [m for m in _SEPARATORS if m not in within and _pattern(m).search(together)]
+        present = [m for m in SEPARATORS if m not in within and _pattern(m).search(together)]
         # After training, even on a file with no separator, a comma must prove that it is one.
         follows = "tag_separators" in like and bool(like.get("tag_columns")) and usual != [" "]
         sure = [mark for mark in present if mark != "#" and not (follows and mark in _COMMAS)]
@@ -154,8 +162,7 @@ class TagSplitter:
 
     def _are_classes(self, cells: Counter[str], phrases: list[list[str]], free: set[str]) -> bool:
         """Whether "bug report" recurs, and "report" is never alone, or is in no other cell."""
-        heading = self._source.layout["tag_columns"][0].lower()
-        if not re.search(r"([^s\d]|[su]s)$", heading):
+        if is_plural(self._source.layout["tag_columns"][0]):
             # A plural heading promises lists, so it takes more to doubt them.
             uses = Counter(chain(*(set(cell.split()) for cell in cells)))
             free = {word for word in uses if uses[word] > 1 or not word.isalpha()}

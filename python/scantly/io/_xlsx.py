@@ -6,6 +6,8 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from decimal import ROUND_HALF_UP, Decimal, localcontext
+from functools import partial
+from io import BytesIO
 from itertools import islice
 from typing import Any
 
@@ -23,7 +25,8 @@ Merged = dict[int, dict[int, tuple[int, int]]]
 """The last row and column of each merged cell, by its first row and column."""
 
 _LAST_ROW = 2**20
-_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
+_ESCAPES = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)+")
+_STRICT = re.compile(rb"http://purl.oclc.org/ooxml/(\w+)/")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})"')
 # Colours and padding, then: text, the digits before the point, those after it, and text.
 _UNSEEN = re.compile(r"\[[^]]*\]|[_*].")
@@ -43,16 +46,19 @@ def recognise(source: Source, start: str) -> bool:
 
 
 def read(source: Source) -> Iterator[Dataset]:
-    import_extra("openpyxl", "tables")
+    openpyxl = import_extra("openpyxl", "tables")
     with ExitStack() as stack:
         with _library_errors(source):
             archive = stack.enter_context(zipfile.ZipFile(source.path))
             # zipfile stops at the size that a member declares, so the claims are what counts.
             source.check_size(sum(member.file_size for member in archive.infolist()))
-            sheet = _choose_sheet(source, _open(source, stack, values=True))
+            # Given a path, openpyxl would insist on its ending.
+            file = _adapted(archive) or stack.enter_context(source.path.open("rb"))
+            load = partial(openpyxl.load_workbook, file, read_only=True, keep_links=False)
+            sheet = _choose_sheet(source, load(data_only=True))
             source.origin["sheet"] = sheet.title
             merged, has_formulas = _survey(archive, sheet)
-            formulas = _open(source, stack, values=False)[sheet.title] if has_formulas else None
+            formulas = load(data_only=False)[sheet.title] if has_formulas else None
         yield from read_grid(source, _rows(source, sheet, formulas, merged))
 
 
@@ -63,12 +69,16 @@ def _library_errors(source: Source) -> Iterator[None]:
         yield
 
 
-def _open(source: Source, stack: ExitStack, values: bool) -> Any:
-    import openpyxl
-
-    # Given a path, openpyxl would insist on its ending.
-    file = stack.enter_context(source.path.open("rb"))
-    return openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
+def _adapted(archive: zipfile.ZipFile) -> BytesIO | None:
+    """A copy for openpyxl, which knows no Strict names and drops an underscore's escape."""
+    hints = [name for name in archive.namelist() if name.endswith((".rels", "Strings.xml"))]
+    if not any(b"_x005F_" in xml or _STRICT.search(xml) for xml in map(archive.read, hints)):
+        return None
+    with zipfile.ZipFile(file := BytesIO(), "w") as copy:
+        for name in archive.namelist():
+            xml = archive.read(name).replace(b"_x005F_", b"_x005f_")
+            copy.writestr(name, _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", xml))
+    return file
 
 
 def _choose_sheet(source: Source, book: Any) -> Any:
@@ -162,13 +172,15 @@ def _value(cell: Any) -> Any:
     if value is None or (cell.data_type == "e" and value == "#N/A"):
         return None
     if isinstance(value, str):
-        if "_x0" in value:
-            value = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value)
-        return value.replace("\r\n", "\n")
+        return _ESCAPES.sub(_unescaped, value).replace("\r\n", "\n")
     if type(value) in (int, float) and (text := _as_formatted(value, cell.number_format)):
         value = Shown(value)
         value.text = text
     return value
+
+
+def _unescaped(codes: re.Match[str]) -> str:
+    return bytes.fromhex(re.sub("[_x]", "", codes[0])).decode("utf-16-be", errors="replace")
 
 
 def _as_formatted(value: float, pattern: str) -> str | None:
