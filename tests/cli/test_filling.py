@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook, load_workbook
 
+from cli.sheets import OURS
 from encoder.toy_encoder import write_model
 from scantly import Classifier, io, load
 from scantly._workflow import filling
+from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.trained import Trained
 
 WORDS = {"bread": "rye oven dough crust", "drink": "tea juice cup ice", "=soup": "leek broth ladle"}
@@ -55,11 +58,13 @@ def test_a_workbook_of_classes(scantly, dishes):
     copy = load_workbook("b.xlsx")
     header, *rows, total = copy.active.values
     assert [row[:4] for row in copy.active.values] == list(load_workbook("a.xlsx").active.values)
-    assert (header[4:], total[4:]) == (("suggested", "confidence", "flag"), (None,) * 3)
+    assert (header[4:], total[4:]) == (tuple(OURS), (None,) * len(OURS))
     assert copy["Notes"]["A1"].value == "=1+1"
     flags = ["label looks wrong", None, "fits no class", "no text", None]
     assert [row[6] for row in rows[:5]] == flags
-    assert [rows[n][4] for n in (0, 1, 3, 4)] == ["drink", "bread", None, "drink"]
+    assert [rows[n][4] for n in (0, 1, 3, 4)] == ["bread", "bread", None, "drink"]
+    assert [row[7] for row in rows[:5]] == ["given", "given", "model", None, "model"]
+    assert re.match(r"bread \(\d+%\) \| drink \(", rows[0][8])
     assert [row[4] for row in rows[5:]] == [kind for _, kind in dishes]
     assert {cell.data_type for cell in copy.active["E"] if cell.value} == {"s"}
 
@@ -84,13 +89,14 @@ def test_tags_are_learnt_from_the_tagged_rows_alone(scantly, recipes, table):
     *filled, spoilt, strange = read_csv("b.csv")
     for row, (*_, tags) in zip(filled, rows, strict=True):
         assert set(row["suggested"].split("; ")) == set(tags.split("; "))
-    assert (spoilt["suggested"], spoilt["flag"]) == ("drink", "label looks wrong")
+    assert (spoilt["suggested"], spoilt["flag"]) == ("drink; soup", "label looks wrong")
+    assert " | drink (" in spoilt["choices"]
     assert float(strange["confidence"]) < 0.7 < min(float(row["confidence"]) for row in filled)
     assert (facts["filled"], facts["held_out"]["n_rows"]) == (50, 101)
     assert facts["flags"] == {"label looks wrong": 1}
 
     scantly("fill", "b.csv", "-o", "c.csv", *OFFLINE)
-    assert all(row["confidence_2"] == row["confidence"] for row in read_csv("c.csv"))
+    assert read_csv("c.csv") == read_csv("b.csv")
 
 
 def test_labels_are_taken_as_they_were_meant(scantly, dishes, table):
@@ -157,13 +163,14 @@ def test_names_alone_fill_a_pipe_and_admit_that_the_quality_is_unknown(scantly, 
 
 def test_a_person_has_the_last_word_on_checked_rows(dishes, table):
     data = io.read(table("a.csv", [("text", "label"), ("tea juice cup ice tea", ""), *dishes]))
-    labels = [["bread"], *data.tags[1:]]
-    model = Trained(Classifier(encoder=None).fit(data.X, [row[0] for row in labels]))
-    first = [column[0] for column in filling.fill(model, data, labels).values()]
-    assert first[::2] == ["drink", "label looks wrong"]
-    columns = filling.fill(model, data, labels, checked={0})
-    assert [column[0] for column in columns.values()] == ["bread", 1, None]
-    assert filling.without_model([["a"], []], True)["suggested"] == ["a", None]
+    data.tags[0] = ["bread"]
+    model = Trained(Classifier(encoder=None).fit(data.X, [row[0] for row in data.tags]))
+    found = Labelling.of(data, is_exclusive=True)
+    first = filling.fill(model, data, found)[0]
+    assert (first.labels, first.flag, *first.others) == (["bread"], "label looks wrong", "drink")
+    found.answer(0, ["bread"], [])
+    assert filling.fill(model, data, found)[0] == (["bread"], 1, None, {})
+    assert filling.fill(None, data, found)[1].labels == [dishes[0][1]]
 
 
 @pytest.mark.parametrize(

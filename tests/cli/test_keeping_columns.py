@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from openpyxl import Workbook, load_workbook
 
+from cli.sheets import OURS
+
 NEW = "owner,title\nAda,tea juice cup\n,\n=B1,leek broth ladle rye oven dough\n"
 
 
@@ -36,5 +38,5 @@ def test_a_workbook_needs_a_file_of_its_own_kind(scantly, tagger):
     assert [path.name for path in Path().iterdir()] == ["a.xlsx"]
     scantly(*command, "-o", "b.xlsx", "-k", 1)
     header, row = load_workbook("b.xlsx").active.values
-    assert header == ("title", "n", "suggested", "confidence")
+    assert header == ("title", "n", *OURS)
     assert row[:3] == ("tea juice cup", "=1+1", "drink")

@@ -33,7 +33,8 @@ def test_predict_gives_what_python_does_for_each_row_in_order(scantly, tagger, t
     rows = scantly("predict", tagger, table("new.csv", NEW), "--batch-size", batch_size).rows()
     assert [(row["row"], row["id"]) for row in rows] == [("1", "007"), ("2", "b"), ("3", "c")]
     expected = load(tagger).predict([row[1] for row in NEW[1:]])
-    assert [row["tags"] for row in rows] == ["|".join(tags) for tags in expected]
+    # The second row is empty.
+    assert [row["tags"] for row in rows] == ["|".join(expected[0]), "", "|".join(expected[2])]
     assert rows[0]["tags"] == "drink"
 
 
@@ -42,9 +43,9 @@ def test_every_output_format_holds_the_same(scantly, tagger, table):
     for name in ("out.jsonl", "out.json", "out.tsv"):
         assert scantly(*arguments, "-o", name).out == ""
     records = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
-    tags, scores = load(tagger).predict_top_k([row[1] for row in NEW[1:]], 2)
-    assert [record["tags"] for record in records] == tags.tolist()
-    assert_allclose([record["scores"] for record in records], scores, atol=1e-4)
+    tags, scores = load(tagger).predict_top_k([row[1] for row in NEW[1::2]], 2)
+    assert [record["tags"] for record in records] == [list(tags[0]), [], list(tags[1])]
+    assert_allclose([record["scores"] for record in records[::2]], scores, atol=1e-4)
     assert json.loads(Path("out.json").read_text()) == records
     assert Path("out.tsv").read_text().replace("\t", ",") == scantly(*arguments).out
 

@@ -16,7 +16,7 @@ from openpyxl import Workbook
 
 from review.conftest import Served
 from review.tickets import tickets
-from scantly.review._journal import VERSION
+from scantly._workflow.labelling.journal import VERSION
 
 FOLDER = Path(__file__).parent / f"journal{VERSION}"
 N_ROWS, N_LABELLED, ANSWERED = 60, 24, range(30, 42)

@@ -14,6 +14,7 @@ from pyarrow import parquet
 
 from scantly import io
 from scantly._workflow.writeback import thrift
+from scantly._workflow.writeback.cells import Look
 from scantly._workflow.writeback.parquet import Parquet
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -45,7 +46,9 @@ UNUSUAL = {
 def copy_of(tmp_path):
     """Any content is copied as if it had the rows of BASE."""
     parquet.write_table(arrow.table(BASE), path := tmp_path / "a.parquet")
-    return lambda content, columns=NEW: Parquet(content, io.read(path)).with_columns(columns)
+    return lambda content, columns=NEW: Parquet(content, io.read(path)).with_columns(
+        columns, Look()
+    )
 
 
 def saved(table, sizes=(4,), **options):

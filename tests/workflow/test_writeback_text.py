@@ -76,7 +76,7 @@ def test_new_cells_follow_the_file_and_never_become_formulas(opened):
     assert original.with_columns(columns).decode().splitlines()[1:] == [
         "1,5;a, b;a, b;0,25",
         '2,25;a;"\'=1+1, c;d";',
-        "3,5;b;e, f|g;1,0",
+        '3,5;b;"[""e, f"", ""g""]";1,0',
     ]
 
 
@@ -156,13 +156,7 @@ def test_the_name_of_the_copy_decides_its_compression(opened, tmp_path):
         assert unpack((tmp_path / name).read_bytes()) == b"text,tags,new\nrye,a,x\n"
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [("a.csv", "overwritten"), ("link.csv", "overwritten"), ("b.xlsx", "Call it b.csv")],
-)
-def test_an_unfit_name_is_refused(opened, tmp_path, name, cause):
-    original = opened("a.csv", b"text,tags\nrye,a\n")
-    (tmp_path / "link.csv").symlink_to("a.csv")
-    with pytest.raises(ValueError, match=cause):
-        original.write(tmp_path / name, {"new": ["x"]})
-    assert (tmp_path / "a.csv").read_bytes() == b"text,tags\nrye,a\n"
+def test_an_unfit_ending_is_refused(opened, tmp_path):
+    with pytest.raises(ValueError, match=r"Call it b\.csv"):
+        opened("a.csv", b"text,tags\nrye,a\n").write(tmp_path / "b.xlsx", {"new": ["x"]})
+    assert not (tmp_path / "b.xlsx").exists()

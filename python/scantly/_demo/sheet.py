@@ -11,11 +11,13 @@ from rich.text import Text
 
 from scantly import io
 from scantly._workflow import filling, training
+from scantly._workflow.copying import Copier
 from scantly._workflow.evaluating import held_out
+from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.records import preview
 from scantly._workflow.trained import Trained
-from scantly._workflow.writeback import Original
 from scantly.datasets import function_summaries
+from scantly.io._ours import Flag
 
 _SUBJECTS = {
     "signal": "signals",
@@ -46,8 +48,10 @@ def _filled(rows: list[tuple[str, str]], folder: Path) -> tuple[list[dict[str, s
     with sheet.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("text", "label"), *rows])
     data = io.read(sheet)
-    model = Trained(training.train(data, training.plan_filling(data, "classify", encoder=None)))
-    Original(sheet, data).write(copy, filling.fill(model, data))
+    plan = training.plan_filling(data, "classify", {}, encoder=None)
+    model, found = Trained(training.train(data, plan)), Labelling.of(data, is_exclusive=True)
+    copier = Copier(sheet, data, "classify", {})
+    copier.write(copy, copier.content(filling.fill(model, data, found), found, model.names))
     with copy.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file)), model
 
@@ -67,8 +71,8 @@ def run(console: Console) -> None:
     def first(label: bool, flag: str, count: int) -> list[dict[str, str]]:
         return [row for row in rows if (bool(row["label"]), row["flag"]) == (label, flag)][:count]
 
-    table, doubt = Table(*rows[0]), filling.Flag.WRONG
-    for row in first(False, "", 3) + first(False, filling.Flag.UNSURE, 1) + first(True, doubt, 2):
+    table, doubt = Table(*rows[0]), Flag.WRONG
+    for row in first(False, "", 3) + first(False, Flag.UNSURE, 1) + first(True, doubt, 2):
         table.add_row(*(Text(preview(cell, 45)) for cell in row.values()))
     console.print(table)
 

@@ -6,12 +6,14 @@ nobody holds was abandoned, and the next write in that folder removes it.
 
 import os
 import secrets
-import shutil
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
+
+from scantly._support.privacy import allowed_mode, open_privately
 
 _DRAFT_ENDING = ".scantly-draft"
 
@@ -25,6 +27,17 @@ else:
 
     def _lock(file: IO[bytes], *, wait: bool) -> None:
         fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+
+
+def sync(descriptor: int) -> None:
+    """Return once what was written would survive a loss of power."""
+    os.fsync(descriptor)
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync leaves the data in the drive's own cache. Network drives refuse this.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 @contextmanager
@@ -43,10 +56,11 @@ def replacing(path: str | os.PathLike[str], mode: str = "wb", **options: Any) ->
         with _held(draft) as hold:
             with draft.open(mode, **options) as file:
                 with suppress(OSError):
-                    shutil.copymode(target, draft)
+                    before = stat.S_IMODE(target.stat().st_mode)
+                    draft.chmod(before & allowed_mode(draft.stat().st_gid))
                 yield file
                 file.flush()
-                os.fsync(file.fileno())
+                sync(file.fileno())
             if sys.platform == "win32":
                 hold.close()
             draft.replace(target)
@@ -62,7 +76,7 @@ def replacing(path: str | os.PathLike[str], mode: str = "wb", **options: Any) ->
 def _held(draft: Path) -> IO[bytes]:
     """The new draft, locked until it is closed."""
     while True:
-        hold = draft.open("xb")
+        hold = open(draft, "xb", opener=open_privately)  # noqa: SIM115
         # Where a file system has no locks, nobody can take the draft for abandoned either.
         with suppress(OSError):
             _lock(hold, wait=True)

@@ -1,152 +1,134 @@
-"""The columns that finish a half-labelled sheet: a label for each row, and which ones to check."""
+"""Finishes a half-labelled sheet: a label for each row, and which ones to check."""
 
-from collections.abc import Collection, Iterator, Sequence
-from enum import StrEnum
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from scantly._workflow.predicting import confidence
+from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.rows import blank_rows
 from scantly._workflow.trained import Scored, Trained
+from scantly._workflow.verdicts import N_CHOICES, Verdict, as_said
 from scantly.io import Dataset
 from scantly.io._dataset import join
+from scantly.io._ours import Flag, Origin
 
 # Below these chances, the best label is unsure. With two classes, it always has a half.
 _SURE_CLASS, _SURE_TAG = 0.6, 0.5
-# From these chances of being wrong, a given label is worth a look. A doubted tag is also left out.
+# From these chances of being wrong, a given label is worth a look.
 _DOUBTED_CLASS, _DOUBTED_TAG = 0.3, 0.5
 
-Labels = Sequence[Collection[str]]
+
+def fill(model: Trained | None, data: Dataset, found: Labelling) -> list[Verdict]:
+    """For the rows that the model was trained on. Without one, only people's labels are given."""
+    verdicts = people_only(data, found)
+    if model is None:
+        return verdicts
+    blank, rows = blank_rows(data), range(len(data))
+    empty = [row for row in rows if not found.origins[row] and row not in blank]
+    given = [
+        row
+        for row in rows
+        if found.origins[row] == Origin.GIVEN and row not in blank
+        if found.labels[row] and all(name in model.labels for name in found.labels[row])
+    ]
+    may_have_none = any(o and not own for o, own in zip(found.origins, found.labels, strict=True))
+    if empty:
+        for row, verdict in zip(empty, suggest(model, data, found, empty), strict=True):
+            verdicts[row] = verdict if verdict.labels else _nearest(verdict, may_have_none)
+    if given:
+        judge = _given_classes if model.classifies else _given_tags
+        judged = judge(model, join([data], given), [found.labels[row] for row in given])
+        for row, verdict in zip(given, judged, strict=True):
+            verdicts[row] = verdict
+    return verdicts
 
 
-class Flag(StrEnum):
-    UNSURE = "unsure"
-    NO_CLASS = "fits no class"
-    NO_TAG = "fits no tag"
-    WRONG = "label looks wrong"
-    NO_TEXT = "no text"
-
-
-class _Verdict(NamedTuple):
-    chosen: Scored
-    flag: Flag | None = None
-
-
-_Verdicts = Iterator[tuple[int, _Verdict]]
-
-
-def fill(
-    model: Trained, data: Dataset, labels: Labels | None = None, checked: Collection[int] = ()
-) -> dict[str, list[Any]]:
-    """`suggested`, `confidence` and `flag` for the rows that the model was trained on.
-
-    A labelled row keeps its `labels`, by default those of `data`, unless they look wrong to heads
-    that have not seen it. The rows in `checked`, and those with no text, keep theirs in any case.
-    """
-    labels = [list(map(str, row)) for row in (model.truth(data) if labels is None else labels)]
-    verdicts = [_Verdict(dict.fromkeys(row, 1.0)) for row in labels]
+def people_only(data: Dataset, found: Labelling) -> list[Verdict]:
     blank = blank_rows(data)
-    # One class is written, so a row that has several candidates is still open.
-    settled = {row for row in checked if not model.classifies or len(labels[row]) == 1} | blank
-    known = [[name for name in row if name in model.labels] for row in labels]
-    given = [row for row, names in enumerate(known) if names]
-    empty = [row for row, names in enumerate(labels) if not names and row not in settled]
-    judges = (_new_classes, _given_classes) if model.classifies else (_new_tags, _given_tags)
-    for rows, judge in zip((empty, given), judges, strict=True):
-        if not rows:
-            continue
-        for at, verdict in judge(model, join([data], rows), [known[row] for row in rows]):
-            if (row := rows[at]) not in settled and known[row] == labels[row]:
-                verdicts[row] = verdict._replace(flag=None) if row in checked else verdict
-    for row in blank.difference(checked):
-        verdicts[row] = verdicts[row]._replace(flag=None if labels[row] else Flag.NO_TEXT)
-    return _as_columns(verdicts, model.classifies)
+    return [
+        as_said(found, row) if origin else Verdict((), flag=Flag.NO_TEXT if row in blank else None)
+        for row, origin in enumerate(found.origins)
+    ]
 
 
-def without_model(labels: Labels, classifies: bool) -> dict[str, list[Any]]:
-    """The same columns while there is nothing to learn from."""
-    return _as_columns([_Verdict(dict.fromkeys(map(str, row), 1.0)) for row in labels], classifies)
+def suggest(
+    model: Trained,
+    data: Dataset,
+    found: Labelling,
+    rows: list[int],
+    top_k: int | None = None,
+    threshold: float | None = None,
+) -> Iterator[Verdict]:
+    """What `predict` chooses for these rows, apart from the labels that people rejected."""
+    part = join([data], rows)
+    chosen = model.chosen_for(part, top_k, threshold)
+    most = max(len(own) + len(found.rejected[row]) for own, row in zip(chosen, rows, strict=True))
+    ranked = model.chosen_for(part, top_k=most + N_CHOICES + 1)
+    usual = getattr(model.estimator, "report_", {}).get("novelty_threshold")
+    is_novel = np.zeros(len(rows), bool)
+    if usual is not None:
+        is_novel = np.concatenate([model.estimator.novelty(X) for X in model.batches(part)]) > usual
+    for row, own, best, novel in zip(rows, chosen, ranked, is_novel.tolist(), strict=True):
+        rejected = found.rejected[row]
+        left = {name: chance for name, chance in best.items() if name not in rejected}
+        if model.classifies:
+            share = max(1 - sum(best.get(name, 0) for name in rejected), sum(left.values()), 1e-300)
+            left = {name: chance / share for name, chance in left.items()}
+            labels = list(left)[: len(own)]
+        else:
+            labels = [name for name in own if name in left]
+        yield _verdict(model, labels, left, novel)
 
 
-def _as_columns(verdicts: list[_Verdict], classifies: bool) -> dict[str, list[Any]]:
-    chosen = [verdict.chosen for verdict in verdicts]
-    return {
-        "suggested": ["|".join(row) or None if classifies else list(row) for row in chosen],
-        "confidence": [confidence(row, exclusive=False) for row in chosen],
-        "flag": [flag and flag.value for _, flag in verdicts],
-    }
+def _verdict(model: Trained, labels: list[str], chances: Scored, is_novel: bool) -> Verdict:
+    others = {name: chance for name, chance in chances.items() if name not in labels}
+    own = [chances[name] for name in labels]
+    if not own:
+        return Verdict((), None, Flag.NO_CLASS if model.classifies else Flag.NO_TAG, others)
+    # Any of several classes may be the right one, whereas every tag should be.
+    confidence = sum(own) if model.classifies else sum(own) / len(own)
+    is_sure = confidence >= _SURE_CLASS if model.classifies else max(own) >= _SURE_TAG
+    flag = Flag.NO_CLASS if is_novel else None if is_sure else Flag.UNSURE
+    return Verdict(labels, min(max(confidence, 0), 1), flag, others)
 
 
-def _chances(model: Trained, data: Dataset) -> Iterator[Any]:
-    for X in model.batches(data):
-        yield from model.estimator.predict_proba(X)
+def _nearest(verdict: Verdict, may_have_none: bool) -> Verdict:
+    """Where no tag passes the threshold, the nearest is a better start than an empty cell."""
+    if may_have_none or not verdict.others:
+        return verdict._replace(flag=None if may_have_none else verdict.flag)
+    (name, chance), *others = verdict.others.items()
+    return Verdict([name], chance, verdict.flag, dict(others))
 
 
-def _best_among(model: Trained, chances: Any, allowed: Any) -> tuple[str, float]:
-    """The likeliest of the allowed classes, and its chance if the class is one of those."""
-    chances = (chances + 1e-30) * allowed
-    return model.names[chances.argmax()], float(chances.max() / max(chances.sum(), 1e-300))
-
-
-def _mask(model: Trained, names: Collection[str]) -> Any:
-    return np.array([name in names for name in model.names]) if names else np.False_
-
-
-def _new_classes(model: Trained, data: Dataset, labels: Labels) -> _Verdicts:
-    usual = model.estimator.report_["novelty_threshold"]
-    novelty = np.concatenate([model.estimator.novelty(X) for X in model.batches(data)])
-    for row, chances in enumerate(_chances(model, data)):
-        if not (allowed := ~_mask(model, data.rejected[row])).any():
-            yield row, _Verdict({}, Flag.NO_CLASS)
-            continue
-        name, chance = _best_among(model, chances, allowed)
-        is_novel = usual is not None and novelty[row] > usual
-        flag = Flag.NO_CLASS if is_novel else Flag.UNSURE if chance < _SURE_CLASS else None
-        yield row, _Verdict({name: chance}, flag)
-
-
-def _given_classes(model: Trained, data: Dataset, labels: Labels) -> _Verdicts:
+def _given_classes(model: Trained, data: Dataset, labels: Sequence[list[str]]) -> Iterator[Verdict]:
     y = [{model.labels[name] for name in row} for row in labels]
     found = model.estimator.wrong_labels(model.features(data), y, limit=len(data))
     doubts = {doubt.row: doubt for doubt in found}
-    for row, chances in enumerate(_chances(model, data)):
-        given, doubt = _mask(model, labels[row]), doubts.get(row)
-        if doubt and doubt.score >= _DOUBTED_CLASS:
+    every = (row for X in model.batches(data) for row in model.estimator.predict_proba(X))
+    for row, chances in enumerate(every):
+        is_given = np.array([name in labels[row] for name in model.names])
+        among, rest = (chances + 1e-30) * is_given, (chances + 1e-30) * ~is_given
+        chance, doubt = float(among.max() / among.sum()), doubts.get(row)
+        wrong, others = doubt.score if doubt else 0.0, {}
+        if doubt:
             better = str(doubt.suggested)
-            share = (chances[model.names.index(better)] + 1e-30) / (chances[~given] + 1e-30).sum()
-            yield row, _Verdict({better: doubt.score * float(share)}, Flag.WRONG)
-            continue
-        name, chance = _best_among(model, chances, given)
-        right = 1 - doubt.score if doubt else 1.0
-        yield row, _Verdict({name: right * chance}, Flag.UNSURE if chance < _SURE_CLASS else None)
+            others = {better: wrong * float(rest[model.names.index(better)] / rest.sum())}
+        flag = Flag.UNSURE if chance < _SURE_CLASS else None
+        flag = Flag.WRONG if wrong >= _DOUBTED_CLASS else flag
+        yield Verdict([model.names[among.argmax()]], (1 - wrong) * chance, flag, others)
 
 
-def _new_tags(model: Trained, data: Dataset, labels: Labels) -> _Verdicts:
-    """Where no tag passes the threshold, the nearest is a better start than an empty cell."""
-    may_have_none = any(set(model.names).issubset(names) for names in data.rejected if names)
-    offers = zip(model.chosen_for(data), model.chosen_for(data, top_k=1), strict=True)
-    for row, offer in enumerate(offers):
-        chosen, nearest = (
-            {name: score for name, score in each.items() if name not in data.rejected[row]}
-            for each in offer
-        )
-        if not chosen:
-            yield row, _Verdict({}) if may_have_none else _Verdict(nearest, Flag.NO_TAG)
-        else:
-            yield row, _Verdict(chosen, Flag.UNSURE if max(chosen.values()) < _SURE_TAG else None)
-
-
-def _given_tags(model: Trained, data: Dataset, labels: Labels) -> _Verdicts:
+def _given_tags(model: Trained, data: Dataset, labels: Sequence[list[str]]) -> Iterator[Verdict]:
     X, y = model.features(data), [[model.labels[name] for name in row] for row in labels]
     found = model.estimator.wrong_labels(X, y, limit=sum(map(len, y)))
     wrong = {(doubt.row, str(doubt.given)): doubt.score for doubt in found}
+    ranked = model.chosen_for(data, top_k=max(map(len, labels)) + 1)
     for row, names in enumerate(labels):
-        kept = {name: 1 - wrong.get((row, name), 0.0) for name in names}
-        kept = {name: chance for name, chance in kept.items() if chance > 1 - _DOUBTED_TAG}
-        if kept:
-            yield row, _Verdict(kept, Flag.WRONG if len(kept) < len(names) else None)
-            continue
-        best = model.chosen(model.features(join([data], [row])), top_k=len(names) + 1)[0]
-        others = [pair for pair in best.items() if pair[0] not in [*names, *data.rejected[row]]]
-        yield row, _Verdict(dict(others[:1]), Flag.WRONG)
+        right = {name: 1 - wrong.get((row, name), 0.0) for name in names}
+        kept = {name: chance for name, chance in right.items() if chance > 1 - _DOUBTED_TAG}
+        confidence = sum(right.values()) / len(right)
+        if len(kept) == len(names):
+            yield Verdict(names, confidence)
+        else:
+            others = {name: chance for name, chance in ranked[row].items() if name not in names}
+            yield Verdict(names, confidence, Flag.WRONG, kept or others)

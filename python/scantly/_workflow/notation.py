@@ -16,6 +16,9 @@ from scantly.io._tags import TagSplitter, cutter
 
 _SAMPLE = 100
 
+NOTATION = ("tag_separators", "tag_form", "tag_order", "label_values")
+"""The entries of a layout that say how labels are written."""
+
 
 def notation_of(data: Dataset) -> dict[str, Any]:
     """The entries of a layout that `joined_labels` and `stored_label` go by."""

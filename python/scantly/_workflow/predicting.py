@@ -1,11 +1,13 @@
 """Each row's tags or class."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
+from scantly._workflow.filling import people_only, suggest
+from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.records import Record, brief
-from scantly._workflow.rows import identify, text_of
+from scantly._workflow.rows import blank_rows, identify, text_of
 from scantly._workflow.trained import Scored, Trained
+from scantly._workflow.verdicts import Verdict
 from scantly.io import Dataset
 
 
@@ -17,18 +19,23 @@ def predict(
     readable: bool = False,
 ) -> Iterator[Record]:
     """One record a row. A `readable` one has the row's text, and its labels as one phrase."""
-    one_class = _gives_one_class(model, top_k, threshold)
+    one_class = gives_one_class(model, top_k, threshold)
     key = "class" if one_class else "classes" if model.classifies else "tags"
     n_before = 0
     for batch in batches:
         X = model.features(batch)
         # To a reader, an empty cell would look like a fault.
         nearest = model.chosen(X, top_k=1) if readable else []
-        for row, chosen in enumerate(model.chosen(X, top_k, threshold)):
+        blank = blank_rows(batch)
+        for row, offered in enumerate(model.chosen(X, top_k, threshold)):
+            chosen = {} if row in blank else offered
             record = identify(batch, row, n_before)
             scores = [round(score, 4) for score in chosen.values()]
             if readable:
-                phrase = _phrase(chosen) or f"none; nearest is {_phrase(nearest[row])}"
+                nothing = (
+                    "the row is empty" if row in blank else f"nearest is {_phrase(nearest[row])}"
+                )
+                phrase = _phrase(chosen) or f"none; {nothing}"
                 yield record | text_of(batch, row) | {key: phrase}
             elif one_class:
                 yield record | {key: "".join(chosen), "score": scores[0] if scores else None}
@@ -37,25 +44,23 @@ def predict(
         n_before += len(batch)
 
 
-def as_columns(
-    model: Trained, data: Dataset, top_k: int | None = None, threshold: float | None = None
-) -> dict[str, list[Any]]:
-    """`suggested` and `confidence`, to stand beside the user's own columns."""
-    chosen = model.chosen_for(data, top_k, threshold)
-    one_class = _gives_one_class(model, top_k, threshold)
-    return {
-        "suggested": [next(iter(row), None) if one_class else list(row) for row in chosen],
-        "confidence": [confidence(row, model.classifies) for row in chosen],
-    }
+def verdicts_for(
+    model: Trained,
+    data: Dataset,
+    found: Labelling,
+    top_k: int | None = None,
+    threshold: float | None = None,
+) -> list[Verdict]:
+    """For a copy of the user's file. People's labels stay, and the model does the rest."""
+    verdicts = people_only(data, found)
+    rows = [row for row, own in enumerate(verdicts) if not (found.origins[row] or own.flag)]
+    suggested = suggest(model, data, found, rows, top_k, threshold) if rows else ()
+    for row, verdict in zip(rows, suggested, strict=True):
+        verdicts[row] = verdict
+    return verdicts
 
 
-def confidence(chosen: Scored, exclusive: bool) -> float | None:
-    """The chance that the class is among those chosen, or the mean chance of the chosen tags."""
-    n_parts = 1 if exclusive else len(chosen)
-    return round(sum(chosen.values()) / n_parts, 3) if chosen else None
-
-
-def _gives_one_class(model: Trained, top_k: int | None, threshold: float | None) -> bool:
+def gives_one_class(model: Trained, top_k: int | None, threshold: float | None) -> bool:
     return model.classifies and (top_k == 1 or (top_k is None and threshold is None))
 
 

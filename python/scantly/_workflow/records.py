@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 Record = dict[str, Any]
@@ -10,6 +11,7 @@ Record = dict[str, Any]
 # Control characters, and the marks that reverse the direction of what follows.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_SIGNS = re.compile(r"[+\-/|]+")
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*(?:[eE][+-]?\d+)?%?", re.ASCII)
 
 
@@ -23,15 +25,20 @@ def as_json(value: Any) -> str:
     return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def as_spreadsheet_text(value: Any) -> Any:
+def in_a_cell(text: str) -> str:
+    """As `visible`, but a cell may have several lines."""
+    return "\n".join(map(visible, text.split("\n")))
+
+
+def as_spreadsheet_text(value: Any, shown: Callable[[str], str] = visible) -> Any:
     """A cell that a spreadsheet will not run as a formula, nor a terminal as a command."""
     if isinstance(value, list):
         items = list(map(str, value))
         value = as_json(value) if any("|" in item for item in items) else "|".join(items)
     if not isinstance(value, str):
         return value
-    could_run = _FORMULA.match(value) and not all(map(_NUMBER.fullmatch, value.split("|")))
-    return "'" * bool(could_run) + visible(value)
+    is_harmless = _SIGNS.fullmatch(value) or all(map(_NUMBER.fullmatch, value.split("|")))
+    return f"'{shown(value)}" if _FORMULA.match(value) and not is_harmless else shown(value)
 
 
 def brief(tag: str) -> str:

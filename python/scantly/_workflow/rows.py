@@ -18,6 +18,15 @@ def identify(data: Dataset, row: int, n_before: int = 0) -> Record:
     return {"row": n_before + row + 1} | ({"id": data.ids[row]} if data.ids else {})
 
 
+def number(data: Dataset, row: int) -> int:
+    """The number beside the row in a spreadsheet or an editor, so that people can find it there."""
+    return data.lines[row] if data.lines else row + 1
+
+
+def unit(data: Dataset) -> str:
+    return "line" if data.lines and data.layout["format"] not in ("xlsx", "parquet") else "row"
+
+
 def text_of(data: Dataset, row: int) -> Record:
     columns = data.X.values() if isinstance(data.X, dict) else [data.X]
     texts = [column[row] for column in columns if isinstance(column, list)]
@@ -29,16 +38,24 @@ def has_text(data: Dataset) -> bool:
 
 
 def blank_rows(data: Dataset) -> set[int]:
-    """Where text is all that the rows have, those that have none."""
-    columns = list(data.X.values()) if isinstance(data.X, dict) else [data.X]
-    if not all(isinstance(column, list) for column in columns):
+    """Those with no text and no number. In a sparse matrix, zeros are numbers too."""
+    if sp.issparse(data.X):
         return set()
-    return {row for row, cells in enumerate(zip(*columns, strict=True)) if not any(cells)}
+    is_blank = np.ones(len(data), bool)
+    for column in data.X.values() if isinstance(data.X, dict) else [data.X]:
+        if isinstance(column, list):
+            is_blank &= [not cell for cell in column]
+        else:
+            is_blank &= np.isnan(column).reshape(len(data), -1).all(axis=1)
+    return set(np.flatnonzero(is_blank).tolist())
 
 
-def _with_tags(data: Dataset, tags: list[list[str]], ids: list[str] | None) -> Dataset:
-    kept = {name: getattr(data, name) for name in ("feature_names", "notes", "layout", "rejected")}
-    return Dataset(data.X, tags=tags, ids=ids, **kept)
+def with_tags(data: Dataset, tags: list[list[str]], rejected: list[list[str]]) -> Dataset:
+    """The same rows of the same file, with other labels."""
+    kept = {name: getattr(data, name) for name in ("ids", "notes", "layout", "lines", "origin")}
+    other = Dataset(data.X, feature_names=data._feature_names, tags=tags, rejected=rejected, **kept)
+    other.cells = data.cells
+    return other
 
 
 def relabelled(data: Dataset, changes: Mapping[str, str | None]) -> Dataset:
@@ -47,9 +64,7 @@ def relabelled(data: Dataset, changes: Mapping[str, str | None]) -> Dataset:
     def changed(row: list[str]) -> list[str]:
         return list(dict.fromkeys(filter(None, (changes.get(name, name) for name in row))))
 
-    other = _with_tags(data, list(map(changed, data.tags)), data.ids)
-    other.rejected = list(map(changed, data.rejected))
-    return other
+    return with_tags(data, list(map(changed, data.tags)), list(map(changed, data.rejected)))
 
 
 def without_marks(data: Dataset, marks: Collection[str]) -> Dataset:
@@ -66,7 +81,12 @@ def require_alike(kinds: Mapping[Path, type]) -> None:
 
 def together(files: Sequence[Dataset]) -> Dataset:
     """The rows of several files with the same features. Each may have its own tags."""
-    return join([_with_tags(data, data.tags, None) for data in files]) if files[1:] else files[0]
+    if not files[1:]:
+        return files[0]
+    parts = [with_tags(data, data.tags, data.rejected) for data in files]
+    for part in parts:
+        part.ids = part.lines = None
+    return join(parts)
 
 
 def summarise(data: Dataset, noun: str = "tag") -> str:

@@ -82,16 +82,13 @@ def plan_training(
     return plan._replace(notes=plan.notes + _encoder_advice(data, plan) * advise)
 
 
-def plan_filling(
-    data: Dataset, task: str, unlabeled: Sequence[str] | None = None, **settings: Any
-) -> Plan:
-    """Rows with no label, or with a placeholder, are waiting for one."""
-    data, remembered, notes = tidy_labels(data, unlabeled or (), settings.get("vocabulary") or ())
+def plan_filling(data: Dataset, task: str, remembered: dict[str, Any], **settings: Any) -> Plan:
+    """Rows with no label are waiting for one."""
     if task == "classify":
         plan = plan_classifier(data, (), **settings)
     else:
         plan = plan_tagger(data, skip_untagged=True, **settings)
-    return plan._replace(notes=notes + plan.notes, remembered=remembered)
+    return plan._replace(remembered=remembered)
 
 
 def tidy_labels(

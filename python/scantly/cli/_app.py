@@ -22,6 +22,7 @@ from scantly.cli._options import (
     NewFiles,
     Output,
     OutputFormat,
+    Overwrite,
     Scheduler,
     Texts,
 )
@@ -78,6 +79,7 @@ def predict(
             help="Write a copy of DATA, in its own format, with the predictions at the right.",
         ),
     ] = False,
+    overwrite: Overwrite = False,
     batch_size: Annotated[int, Option(min=1, help="Rows to hold in memory at a time.")] = 10_000,
     encoder: EncoderFolder = None,
     jobs: Jobs = None,
@@ -103,10 +105,11 @@ def predict(
             raise ValueError("--keep-columns makes a copy of one file. Run it for each in turn.")
         if output:
             check_destination(output, model)
-        rows, copy = _copying.open_for_copy(trained, first, output, reading)
-        copy.write(predicting.as_columns(trained, rows, top_k, threshold))
+        rows, found, copy = _copying.open_for_copy(trained, first, output, reading, overwrite)
+        verdicts = predicting.verdicts_for(trained, rows, found, top_k, threshold)
+        copy.write(verdicts, lists=not predicting.gives_one_class(trained, top_k, threshold))
         return
-    sink = Sink(format, output, model, *paths)
+    sink = Sink(format, output, model, *paths, overwrite=overwrite)
     choose = partial(predicting.predict, top_k=top_k, threshold=threshold, readable=sink.is_table)
 
     def write(each: Iterable[Iterable[Record]]) -> None:

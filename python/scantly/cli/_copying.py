@@ -1,20 +1,26 @@
-"""Where a copy of the user's own file goes, once it has its new columns."""
+"""Where a copy of the user's own file goes, once it has our columns."""
 
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from scantly import io
 from scantly._support.wording import listing
+from scantly._workflow.copying import Copier, version_of
+from scantly._workflow.destination import check_destination, free_names
+from scantly._workflow.labelling.gathering import Gatherer
+from scantly._workflow.labelling.record import Labelling
+from scantly._workflow.notation import NOTATION
+from scantly._workflow.rows import relabelled
 from scantly._workflow.trained import Trained
-from scantly._workflow.writeback import Original
-from scantly._workflow.writeback.cells import Columns
+from scantly._workflow.verdicts import Verdict
 from scantly.cli._opening import source_of
 from scantly.cli._reading import Reading
 from scantly.cli._terminal import say, show_notes
+from scantly.io._read import read_sheet
 
 
 class Copy:
@@ -22,24 +28,40 @@ class Copy:
 
     def __init__(
         self,
-        path: Path,
-        data: io.Dataset,
-        reading: Reading,
+        copier: Copier,
+        found: Labelling,
         output: Path | None,
         labels: Sequence[str],
+        overwrite: bool,
     ) -> None:
-        original = Original(path, data, reading.get("limits"))
+        original = copier.original
         if not output and (sys.stdout.isatty() or not original.is_text):
             raise ValueError(f"Name the copy with -o, such as -o predicted{original.ending}.")
-        self._original, self._output = original, output
-        say(*original.check(output, labels), label="Warning")
+        self._copier, self._found, self._output, self._labels = copier, found, output, labels
+        if output:
+            # A copy holds all that its own earlier version did, so it may take that one's place.
+            check_destination(output, None if overwrite and original.ours else original.path)
+        notices = original.check(output, labels)
+        if output and not overwrite and (loss := copier.would_lose(output, found)):
+            raise ValueError(
+                f"{output} {loss}. To go on from that file, give it as DATA and name a new copy. "
+                "To replace it all the same, pass --overwrite."
+            )
+        self._version = output and version_of(output)
+        say(*notices, label="Warning")
 
-    def write(self, columns: Columns) -> None:
-        if not self._output:
-            sys.stdout.buffer.write(self._original.with_columns(columns))
+    def write(self, verdicts: Sequence[Verdict], lists: bool | None = None) -> None:
+        copier, output = self._copier, self._output
+        content = copier.content(verdicts, self._found, self._labels, lists)
+        if not output:
+            sys.stdout.buffer.write(copier.original.with_columns(*content))
             return
-        names = self._original.write(self._output, columns)
-        say(f"Wrote {self._output}, with the new columns {listing(names)}.")
+        if output.is_file() and version_of(output) != self._version:
+            say(f"{output} was saved again meanwhile, so it is left alone.", label="Warning")
+            (output,) = free_names(output.with_suffix(""), output.suffix)
+        names = copier.write(output, content)
+        which = "its columns brought up to date:" if copier.original.ours else "the new columns"
+        say(f"Wrote {output}, with {which} {listing(names)}.")
 
 
 @contextmanager
@@ -55,13 +77,25 @@ def as_file(path: Path | None) -> Iterator[Path]:
 
 
 def open_for_copy(
-    model: Trained, path: Path | None, output: Path | None, reading: Reading
-) -> tuple[io.Dataset, Copy]:
-    """Rows to predict, and the copy that will take the predictions."""
+    model: Trained, path: Path | None, output: Path | None, reading: Reading, overwrite: bool
+) -> tuple[io.Dataset, Labelling, Copy]:
+    """Rows to predict, any labels that people gave them, and the copy that will take the rest."""
+    task, layout = "classify" if model.classifies else "tag", model.layout
     with as_file(path) as place:
-        data = io.read(place, **reading | model.reading_new_rows())
+        data = read_sheet(place, **reading | model.reading_new_rows())
         say(f"Reading {path or 'standard input'}.")
         show_notes(data.notes)
-        # The file's own tags were not split, so the training file shows how to join new ones.
-        data.layout["tag_separators"] = model.layout.get("tag_separators", [])
-        return data, Copy(place, data, reading, output, model.names)
+        names = reading.get("tag_columns") or layout.get("tag_columns")
+        if names and (reading.get("tag_columns") or data.cells.keys() >= set(names)):
+            # Labels that cannot be read are no reason to refuse a prediction.
+            with suppress(ValueError):
+                data = read_sheet(place, **model.reading() | reading)
+        if not any(data.tags):
+            data.layout |= {key: layout[key] for key in NOTATION if key in layout}
+        marks = layout.get("unlabeled", [])
+        data = relabelled(data, layout.get("spellings", {}) | dict.fromkeys(marks))
+        gatherer = Gatherer(data, task, place, reading, model.names, marks)
+        gatherer.add_reviews()
+        say(*gatherer.summary())
+        copier = Copier(place, data, task, reading)
+        return data, gatherer.found, Copy(copier, gatherer.found, output, model.names, overwrite)

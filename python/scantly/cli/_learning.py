@@ -6,15 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from scantly._workflow.destination import check_destination
+from scantly._workflow.destination import check_destination, check_model_destination
 from scantly.cli._options import (
     TASKS,
     AsJson,
     EncoderName,
     GuessedTask,
     Jobs,
+    Journals,
+    Overwrite,
     Scheduler,
     Seed,
     SeveralFiles,
@@ -41,9 +43,11 @@ def fill(
     vocabulary: Vocabulary = None,
     encoder: EncoderName = "auto",
     unlabeled: Unlabeled = None,
-    model: Annotated[
+    save_model: Annotated[
         Path | None, Option("--save-model", metavar="FILE", help="Also keep the model.")
     ] = None,
+    journal: Journals = None,
+    overwrite: Overwrite = False,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: AsJson = False,
@@ -52,34 +56,45 @@ def fill(
 ) -> None:
     """Finish a half-labelled sheet: write a copy with a label for every row."""
     from scantly._workflow import filling, training
+    from scantly._workflow.copying import Copier
+    from scantly._workflow.rows import require_labels
+    from scantly._workflow.tasks import NOUNS
     from scantly._workflow.trained import Trained
-    from scantly.cli import _copying, _opening, _reports
+    from scantly.cli import _copying, _gathering, _reports
 
-    check_destination(output, data, vocabulary)
-    if model:
-        check_destination(model, data, vocabulary)
-        if model.expanduser().resolve() == output.expanduser().resolve():
+    journals = journal or []
+    check_destination(output, None if overwrite else data, vocabulary, *journals)
+    if save_model:
+        check_destination(save_model, data, vocabulary, *journals)
+        check_model_destination(save_model, overwrite)
+        if save_model.expanduser().resolve() == output.expanduser().resolve():
             raise ValueError("The copy and the model need a file each. Name another for one.")
     settings = model_settings(encoder, vocabulary, seed, jobs)
+    listed = settings["vocabulary"] or ()
     with _copying.as_file(data) as path:
-        rows, found = _opening.read_for_task(
-            path, task, reading, not vocabulary, data, to_tidy=True
-        )
-        labels = [*rows.tag_names, *(settings["vocabulary"] or ())]
-        copy = _copying.Copy(path, rows, reading, output, labels)
-    plan = training.plan_filling(rows, found, unlabeled, **settings)
+        opened = _gathering.open_sheet(path, data, task, reading, unlabeled or (), listed)
+        opened.gatherer.add_reviews(journals)
+        say(*opened.gatherer.summary())
+        found = opened.gatherer.found
+        rows = found.on(opened.data)
+        if not vocabulary:
+            require_labels(rows, str(data), NOUNS[opened.task])
+        copier = Copier(path, opened.data, opened.task, reading)
+        copy = _copying.Copy(copier, found, output, [*{*listed, *found.names()}], overwrite)
+    plan = training.plan_filling(rows, opened.task, opened.remembered, **settings)
     trained = Trained(_train(rows, plan, str(data)))
     say("Filling in, and checking the given labels...")
-    columns = filling.fill(trained, rows, [row or () for row in plan.labels])
-    copy.write(columns)
-    if model:
-        trained.estimator.save(model)
-        say(f"Saved the model as {model}.")
-    _reports.print_filling(trained, plan.labels, columns, as_json)
+    verdicts = filling.fill(trained, rows, found)
+    copy.write(verdicts)
+    if save_model:
+        trained.estimator.save(save_model)
+        say(f"Saved the model as {save_model}.")
+    _reports.print_filling(trained, rows, found, verdicts, as_json)
 
 
 @with_reading_options
 def train(
+    context: Context,
     data: SeveralFiles,
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
     task: Annotated[Task, Option(metavar="TASK", help=TASKS)] = Task.tag,
@@ -92,6 +107,8 @@ def train(
         bool, Option("--skip-untagged", help="Rows with no tag are only waiting for their tags.")
     ] = False,
     unlabeled: Unlabeled = None,
+    journal: Journals = None,
+    overwrite: Overwrite = False,
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -101,14 +118,18 @@ def train(
 ) -> None:
     """Train a model, and report its quality on rows that it did not learn from."""
     from scantly._workflow import training
-    from scantly.cli import _opening, _reports
+    from scantly.cli import _gathering, _reports
 
+    is_unsaid = getattr(context.get_parameter_source("task"), "name", "") == "DEFAULT"
+    if is_unsaid and context.params["reading_label_columns"]:
+        task = Task.classify
     if (favor_rare_tags or skip_untagged) if task == Task.classify else unlabeled:
         raise ValueError(
             "--favor-rare-tags and --skip-untagged are for tagging, and --unlabeled for --task "
             "classify."
         )
-    check_destination(output, *data, vocabulary)
+    check_destination(output, *data, vocabulary, *journal or ())
+    check_model_destination(output, overwrite)
     settings = model_settings(encoder, vocabulary, seed, jobs)
     if favor_rare_tags:
         settings["favor"] = "rare_tags"
@@ -127,7 +148,7 @@ def train(
             fit = _cluster.prepare_fit(client, data, reading, planner, labelled=not vocabulary)
             estimator = _timed(fit)
     else:
-        rows = _opening.read_together(data, task, reading, labelled=not vocabulary)
+        rows = _gathering.read_together(data, task, reading, journal or (), not vocabulary)
         estimator = _train(rows, planner(rows), ", ".join(map(str, data)))
     estimator.save(output)
     say(f"Saved {output}.")

@@ -3,20 +3,18 @@
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from scantly import io
 from scantly._modelfile.files import load
 from scantly._support.wording import counted
-from scantly._workflow import tasks
-from scantly._workflow.rows import require_alike, require_labels, summarise, together
+from scantly._workflow.rows import require_labels, summarise
 from scantly._workflow.trained import Trained
 from scantly.cli._reading import Reading
 from scantly.cli._terminal import say, show_notes
 from scantly.io._cells import as_seen
-from scantly.io._tags import notes_on_twins
 
 
 def open_model(path: Path, jobs: int | None = None, encoder: str | None = None) -> Trained:
@@ -58,55 +56,16 @@ def source_of(path: Path | None) -> Any:
 
 
 def read(path: Path, reading: Reading, noun: str = "tag", labelled: bool = True) -> io.Dataset:
-    return _announced(io.read(source_of(path), **reading), path, noun, labelled)
-
-
-def read_for_task(
-    path: Path,
-    task: str | None,
-    reading: Reading,
-    labelled: bool = True,
-    name: Path | None = None,
-    to_tidy: bool = False,
-) -> tuple[io.Dataset, str]:
-    """The data, and "tag" or "classify": `task`, or else what the labels look like."""
-    data, found = tasks.read_for(task, source_of(path), reading, by_content=to_tidy)
-    if to_tidy:
-        # Tidying joins most labels that look alike, and tells of the rest.
-        untrue = notes_on_twins(data.tag_names)
-        data.notes = [note for note in data.notes if note not in untrue]
-    _announced(data, name or path, tasks.NOUNS[found], labelled)
-    if not task:
-        kind = "one class" if found == "classify" else "any number of tags"
-        show_notes([f"Each row is taken to have {kind}; see `task=`."])
-    return data, found
-
-
-def read_together(paths: Sequence[Path], task: str, reading: Reading, labelled: bool) -> io.Dataset:
-    """Later files are read as the first labelled one is, and need have no labels themselves."""
-    first, _ = read_for_task(paths[0], task, reading, labelled and len(paths) == 1)
-    files = [first]
-    for path in paths[1:]:
-        data, _ = read_for_task(path, task, {"like": _leading(files).layout} | reading, False)
-        require_alike({paths[0]: type(first.X), path: type(data.X)})
-        files.append(data)
-    whole = together(files)
-    whole.layout = _leading(files).layout
-    if labelled:
-        require_labels(whole, ", ".join(map(str, paths)), tasks.NOUNS[task])
-    return whole
-
-
-def _leading(files: list[io.Dataset]) -> io.Dataset:
-    return next((data for data in files if data.Y.nnz), files[0])
-
-
-def _announced(data: io.Dataset, path: Path, noun: str, labelled: bool) -> io.Dataset:
+    data = io.read(source_of(path), **reading)
     if labelled:
         require_labels(data, str(path), noun)
+    announce(data, path, noun)
+    return data
+
+
+def announce(data: io.Dataset, path: Path, noun: str) -> None:
     say(f"Read {path}: {summarise(data, noun)}.")
     show_notes([re.sub("^Tags:", "Classes:", n) if noun == "class" else n for n in data.notes])
-    return data
 
 
 def new_rows(

@@ -88,6 +88,18 @@ EncoderFolder = Annotated[
         help="Where the model's own encoder is, if it has moved or there is no network.",
     ),
 ]
+Journals = Annotated[
+    list[Path] | None,
+    Option(
+        "--journal",
+        metavar="FILE",
+        help="A review's answers. Those that lie beside DATA are found without it.",
+    ),
+]
+Overwrite = Annotated[
+    bool,
+    Option("--overwrite", help="Replace the output even if it holds labels found nowhere else."),
+]
 Vocabulary = Annotated[
     Path | None,
     Option(

@@ -4,10 +4,13 @@ import inspect
 import re
 from collections.abc import Callable
 from functools import wraps
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
+
+from scantly._support.privacy import as_private_as
 
 Reading = dict[str, Any]
 """Arguments of `scantly.io.read`."""
@@ -17,6 +20,7 @@ _SEVERAL = "Repeat it, or use commas or *, for several."
 # Each option's type, flags, placeholder and help.
 _OPTIONS: dict[str, tuple[Any, str, str, str]] = {
     "tag_columns": (_Names, "--tag-columns --tags", "NAME", f"The column of tags. {_SEVERAL}"),
+    "label_columns": (_Names, "--label-columns", "NAME", f"The column of classes. {_SEVERAL}"),
     "text_columns": (_Names, "--text-columns", "NAME", "The columns of text."),
     "number_columns": (_Names, "--number-columns", "NAME", "The columns of numbers."),
     "id_column": (str | None, "--id-column", "NAME", "The column that identifies a row."),
@@ -38,11 +42,13 @@ _OPTIONS: dict[str, tuple[Any, str, str, str]] = {
     "n_features": (int | None, "--n-features", "N", "LIBSVM: the number of features."),
     "limits": (_Names, "--limit", "NAME=N", "Raise a limit that an error names."),
 }
+_INPUTS = ("data", "model", "journal")
 _SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "\\n": "\n"}
 # The flag for each option that a message of the library may name.
 _FLAGS = {name: re.split("[ /]", flags)[0] for name, (_, flags, *_) in _OPTIONS.items()}
 _FLAGS |= {name: f"--{name}" for name in ("encoder", "exclude", "row", "task", "unlabeled")}
 _FLAGS |= {"journal": "--journal", "port": "--port", "data_changed": "--data-changed"}
+_FLAGS |= {"overwrite": "--overwrite"}
 _PHRASES = {
     "turn off `quotes=`": "pass --no-quotes",
     "`quotes=False`": "--no-quotes",
@@ -72,12 +78,18 @@ def with_flags(message: str) -> str:
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options above, which it receives together as `reading`."""
+    """Give a command the options above, which it receives together as `reading`.
+
+    Whatever the command writes is as private as what it reads.
+    """
 
     @wraps(command)
     def gathered(**arguments: Any) -> None:
         given = {name: arguments.pop(f"reading_{name}") for name in _OPTIONS}
-        command(**arguments, reading=_as_arguments(given))
+        values = (arguments.get(name) for name in _INPUTS)
+        inputs = chain(*(value if isinstance(value, list) else [value] for value in values))
+        with as_private_as(filter(None, inputs)):
+            command(**arguments, reading=_as_arguments(given))
 
     signature = inspect.signature(command)
     parameters = [p for p in signature.parameters.values() if p.name != "reading"]
@@ -104,6 +116,8 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _as_arguments(given: dict[str, Any]) -> Reading:
     reading = {name: value for name, value in given.items() if value not in (None, [], ())}
+    if "label_columns" in reading:
+        reading["tag_columns"] = [*reading.pop("label_columns"), *reading.get("tag_columns", ())]
     for name in ("separator", "tag_separator"):
         if name in reading:
             reading[name] = _SPELT_OUT.get(reading[name], reading[name])

@@ -9,14 +9,15 @@ from scantly._modelfile import container
 from scantly._support.wording import counted, listing
 from scantly._tasks import task_of
 from scantly._workflow.evaluating import Evaluation, Quality, held_out
-from scantly._workflow.filling import Flag
+from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.records import Record, as_json, visible
-from scantly._workflow.rows import identify, summarise, text_of
+from scantly._workflow.rows import identify, number, summarise, text_of, unit
 from scantly._workflow.trained import Trained
-from scantly._workflow.writeback.cells import Columns
+from scantly._workflow.verdicts import Verdict, changed_rows
 from scantly.cli._reading import with_flags
 from scantly.cli._terminal import print_section
 from scantly.io import Dataset
+from scantly.io._ours import Flag
 
 _MEANINGS = {
     "accuracy": ("Accuracy", "how often the predicted class is right, or is a candidate"),
@@ -34,10 +35,12 @@ _FLAG_MEANINGS = {
     Flag.NO_CLASS: "the row is unlike the labelled ones",
     Flag.NO_TAG: "no tag is likely, so the nearest is given",
     Flag.WRONG: "the other rows speak against your label",
+    Flag.DISAGREE: "an answer or a correction contradicts another label",
     Flag.NO_TEXT: "there is nothing to go by",
 }
 _LABELS_SHOWN = 15
 _ROWS_SHOWN = 5
+_CHANGES_SHOWN = 12
 
 
 def _print_quality(title: str, quality: Quality) -> None:
@@ -79,21 +82,34 @@ def print_training(estimator: Any, json: bool) -> None:
         _print_held_out("Held-out quality", quality)
 
 
-def print_filling(model: Trained, labels: list[Any], columns: Columns, json: bool) -> None:
-    quality, flags = held_out(model.estimator), Counter(filter(None, columns["flag"]))
-    pairs = zip(labels, columns["suggested"], strict=True)
-    n_filled = sum(bool(suggested) for given, suggested in pairs if not given)
+def print_filling(
+    model: Trained, data: Dataset, found: Labelling, verdicts: list[Verdict], json: bool
+) -> None:
+    quality = held_out(model.estimator)
+    flags = Counter(verdict.flag.value for verdict in verdicts if verdict.flag)
+    n_filled = sum(
+        bool(v.labels) for v, own in zip(verdicts, found.origins, strict=True) if not own
+    )
+    changed = [number(data, row) for row in changed_rows(verdicts, found)]
     if json:
-        counts = {"rows": len(labels), "filled": n_filled, "flags": flags}
+        counts = {"rows": len(verdicts), "filled": n_filled, "flags": flags}
+        counts |= {"labels": found.counts(), "changed": changed} | parts_of(model.estimator)
         print(as_json(counts | {"held_out": quality.figures} | _certainty(quality)))
         return
-    title = f"Filled in {n_filled:,} of {counted(len(labels), 'row')}, and flagged "
+    title = f"Filled in {n_filled:,} of {counted(len(verdicts), 'row')}, and flagged "
     rows = [
         {"flag": flag, "rows": f"{flags[flag]:7,}", "meaning": meaning}
         for flag, meaning in _FLAG_MEANINGS.items()
         if flag in flags
     ]
     print_section(f"{title}{flags.total():,} for a look", rows, header=False)
+    if changed:
+        shown = ", ".join(map(str, changed[:_CHANGES_SHOWN]))
+        rest = " and more, which --json lists" if changed[_CHANGES_SHOWN:] else ""
+        where = f"{unit(data)}{'s' if changed[1:] else ''} {shown}{rest}"
+        print(f"The suggestion changed on {counted(len(changed), 'row')}: {where}.", end="\n\n")
+    elif found.written:
+        print("No earlier suggestion changed.", end="\n\n")
     _print_held_out("Quality on labelled rows that were held out", quality)
 
 

@@ -13,7 +13,16 @@ from typer import Option
 
 from scantly._support.wording import counted
 from scantly.cli._learning import model_settings
-from scantly.cli._options import Data, EncoderName, GuessedTask, Jobs, Seed, Unlabeled, Vocabulary
+from scantly.cli._options import (
+    Data,
+    EncoderName,
+    GuessedTask,
+    Jobs,
+    Overwrite,
+    Seed,
+    Unlabeled,
+    Vocabulary,
+)
 from scantly.cli._reading import Reading, with_reading_options
 from scantly.cli._terminal import say, show_notes
 
@@ -36,6 +45,7 @@ def review(
     data_changed: Annotated[
         bool, Option("--data-changed", help="Go on with the journal, though DATA's rows changed.")
     ] = False,
+    overwrite: Overwrite = False,
     port: Annotated[
         int, Option(min=0, max=65535, metavar="N", help="The page's port; 0 takes a free one.")
     ] = 0,
@@ -47,7 +57,8 @@ def review(
 ) -> None:
     """Label rows on a local page that asks about those that teach most, and learns as you go."""
     from scantly._workflow import training
-    from scantly.cli import _opening
+    from scantly._workflow.copying import Copier
+    from scantly.cli import _gathering
     from scantly.review._page.desk import Desk
     from scantly.review._page.exporting import Exporter
     from scantly.review._page.opening import review_of
@@ -55,20 +66,24 @@ def review(
 
     if str(data) == "-":
         raise ValueError("A review keeps its answers beside a file, so it cannot read a pipe.")
-    journal = journal or data.with_name(f"{data.name}.journal")
     # Every refit would repeat them.
     warnings.showwarning = _once_each(warnings.showwarning)
     with closing(Server(port)) as server:
-        rows, found = _opening.read_for_task(data, task, reading, labelled=False, to_tidy=True)
-        show_notes(training.check_features(rows, str(data)))
         settings = model_settings(encoder, vocabulary, seed, jobs)
         listed = settings["vocabulary"] or ()
-        tidy, remembered, notes = training.tidy_labels(rows, unlabeled or (), listed)
-        show_notes(notes)
-        export = Exporter(data, rows, output, remembered, reading.get("limits"))
-        say(*export.check([*tidy.tag_names, *listed], journal, vocabulary), label="Warning")
-        settings |= {"journal": journal, "data_changed": data_changed}
-        opened = review_of(tidy, found, **settings)
+        rows, found, gatherer, remembered = _gathering.open_sheet(
+            data, data, task, reading, unlabeled or (), listed
+        )
+        show_notes(training.check_features(rows, str(data)))
+        journal = gatherer.journal_to_write(journal)
+        gatherer.add_reviews(but=journal)
+        say(*gatherer.summary())
+        copier = Copier(data, rows, found, reading)
+        export = Exporter(copier, rows, gatherer.found, output, remembered)
+        say(*export.check([*gatherer.found.names(), *listed], journal, vocabulary), label="Warning")
+        settings |= {"journal": gatherer.tied(journal), "data_changed": data_changed}
+        opened = review_of(gatherer.found.on(rows), found, **settings)
+        export.protect(opened, overwrite)
         if n_answers := len(opened._answers.verdicts):
             say(f"Going on from {counted(n_answers, 'answer')} in {journal}.")
         say("Choosing the first rows...")

@@ -27,10 +27,18 @@ class Format(StrEnum):
 class Sink:
     """Where a command's records go, checked before the work starts."""
 
-    def __init__(self, format: Format | None, output: Path | None, *inputs: Path | None) -> None:
+    def __init__(
+        self,
+        format: Format | None,
+        output: Path | None,
+        *inputs: Path | None,
+        overwrite: bool = False,
+    ) -> None:
         if output:
             check_destination(output, *inputs)
             format = _file_format(format, output)
+            if not overwrite:
+                _refuse_labels(output)
         self.output = output
         self.format = format or (Format.table if sys.stdout.isatty() else Format.csv)
         self.is_table = self.format == Format.table
@@ -48,6 +56,15 @@ class Sink:
             n_records = _write(stream, records, self.format, names)
         if self.output:
             say(f"Wrote {counted(n_records, noun)} to {self.output}.")
+
+
+def _refuse_labels(output: Path) -> None:
+    from scantly._workflow.labelling.losing import holds_labels
+
+    if holds_labels(output):
+        raise ValueError(
+            f"{output} holds people's labels, which would be lost. Name another file, or delete it."
+        )
 
 
 def _file_format(format: Format | None, output: Path) -> Format:

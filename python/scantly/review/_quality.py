@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scantly._support.intervals import mean_interval
+from scantly._workflow.labelling.finding import digest
 from scantly.review._answers import Answers
-from scantly.review._identity import digest
 
 FEWEST_ROWS = 5
 FIRST_ESTIMATE = 25

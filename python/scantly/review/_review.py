@@ -19,11 +19,11 @@ from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import check_choice, check_count, draw_seed
 from scantly._support.wording import excerpt
 from scantly._tasks import TASKS
+from scantly._workflow.labelling.finding import RowFinder, TiedJournal, row_keys
+from scantly._workflow.labelling.journal import Journal
 from scantly.review import _given
 from scantly.review._answers import Answers, Label, Step
 from scantly.review._choosing import choose
-from scantly.review._identity import row_keys
-from scantly.review._journal import Journal
 from scantly.review._log import Log
 from scantly.review._models import Model, Models
 from scantly.review._quality import FEWEST_ROWS, Estimate, RandomSample
@@ -102,20 +102,25 @@ class Review:
         answers = Answers(given, refused, [*described, *declared], TASKS[task])
         # Refuses a mixture of strings and numbers.
         name_array(answers.known())
-        has_text, keys = bool(self._rows.texts), row_keys(self._rows, self._job)
+        has_text = bool(self._rows.texts)
         if not (has_text or encoder in (None, "auto")):
             raise ValueError("An encoder reads text, but X has no column of text.")
         answers.skipped.update(_blank(self._rows))
-        self._log = Log(answers, keys, draw_seed(random_state))
-        if journal is not None:
-            self._log.resume(Journal(journal), task, data_changed)
+        if isinstance(journal, TiedJournal):
+            kept_in, finder = journal
+        else:
+            kept_in = None if journal is None else Journal(journal)
+            finder = RowFinder(row_keys(self._rows, self._job))
+        self._log = Log(answers, finder, draw_seed(random_state))
+        if kept_in:
+            self._log.resume(kept_in, task, data_changed)
         seed = self._log.seed
         self._encoder = resolve(encoder if has_text else None, n_jobs, verbose)
         # If "auto" cannot be had, no later fit tries again.
         self._models = Models(
             TASKS[task], X, has_text, described, self._encoder and encoder, seed, n_jobs
         )
-        self._sample = RandomSample(answers, keys, seed)
+        self._sample = RandomSample(answers, finder.keys, seed)
         # By the rows whose labels were hidden from them.
         self._fits: dict[tuple[int, ...], Model | None] = {}
 

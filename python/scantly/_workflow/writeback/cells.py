@@ -2,13 +2,28 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from scantly._workflow.records import as_json
+from scantly._workflow.notation import joined_labels, stored_label
 
-Value = str | float | list[str] | list[int] | None
+Value = str | float | list[Any] | None
 Columns = Mapping[str, Sequence[Value]]
-"""New columns by name, each with a value for every row of the data set."""
+"""Columns by name, each with a value for every row of the data set.
+
+One whose name the file has takes that column's place, and the others go to the right.
+"""
+
+
+class Look(NamedTuple):
+    """What a format that has more than cells may do for the reader."""
+
+    flags: Sequence[str] = ()
+    """A row stands out where one of these columns is filled."""
+    chances: Sequence[str] = ()
+    offers: Mapping[str, Sequence[str]] = {}
+    """The columns that people are meant to type in, and what to offer them there."""
+    summary: Sequence[Sequence[Value]] = ()
+    """Rows for a sheet of their own. A fraction there is a share."""
 
 
 class Writer(Protocol):
@@ -22,7 +37,7 @@ class Writer(Protocol):
     def notices(self, words: Sequence[str]) -> list[str]:
         """What a copy cannot keep, if its new cells are made of `words`."""
 
-    def with_columns(self, columns: Columns) -> bytes: ...
+    def with_columns(self, columns: Columns, look: Look) -> bytes: ...
 
 
 def is_whole_number(name: str) -> bool:
@@ -30,25 +45,21 @@ def is_whole_number(name: str) -> bool:
     return bool(re.fullmatch("0|-?[1-9][0-9]{0,14}", name))
 
 
-def as_numbers(values: Sequence[Value]) -> Sequence[Value]:
-    """A column whose labels are all whole numbers, with those as numbers."""
+def typed_labels(values: Sequence[Value], layout: dict[str, Any], numbers: bool) -> Sequence[Value]:
+    """A column of labels in the file's own type, if all of them have the same one."""
+
+    def typed(name: str) -> Any:
+        stored = stored_label(layout, name)
+        return int(name) if stored is name and numbers and is_whole_number(name) else stored
+
     cells: list[Any] = [value if isinstance(value, list) else [value] for value in values]
-    names = [name for cell in cells for name in cell if name is not None]
-    if not all(isinstance(name, str) and is_whole_number(name) for name in names):
+    forms = {name: typed(name) for cell in cells for name in cell if isinstance(name, str)}
+    kinds = {float if type(form) is int else type(form) for form in forms.values()}
+    if len(kinds) > 1:
         return values
-    return [
-        [*map(int, v)] if isinstance(v, list) else None if v is None else int(v) for v in values
-    ]
+    return [[*map(forms.get, v)] if isinstance(v, list) else forms.get(v, v) for v in values]  # type: ignore[arg-type]
 
 
 def joined(value: Value, layout: dict[str, Any]) -> str | float | None:
     """A list as one cell, in the way that the file lists its own tags."""
-    if not isinstance(value, list):
-        return value
-    value = list(map(str, value))
-    used = (layout.get("tag_separators") or [])[:1]
-    for mark in filter(None, [*used, "|"]):
-        if not any(mark in item for item in value):
-            is_spaced = mark in (",", ";") and mark != layout.get("separator")
-            return (mark + " " * is_spaced).join(value)
-    return as_json(value)
+    return joined_labels(layout, list(map(str, value))) if isinstance(value, list) else value

@@ -1,12 +1,13 @@
-"""CSV and its kin: new cells go at the end of each row's last line."""
+"""CSV and its kin: new cells go at the end of each row, or in the place of our earlier ones."""
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from io import StringIO
 
-from scantly._workflow.records import as_spreadsheet_text
-from scantly._workflow.writeback.cells import Columns, Value, joined
+from scantly._workflow.records import as_spreadsheet_text, in_a_cell
+from scantly._workflow.writeback.cells import Columns, Look, Value, joined
 from scantly._workflow.writeback.text import Text
 from scantly.io import Dataset
 
@@ -23,7 +24,7 @@ class Delimited:
         self._layout, self._places = data.layout, data.lines or []
         self._text = Text(content, data.origin.get("encoding"))
         self._dialect, self._header = data.origin["dialect"], data.origin["header_lines"]
-        self._separator = data.layout["separator"]
+        self._separator, self._odd_rows = data.layout["separator"], data.origin.get("odd_rows", {})
         if self._separator == _NO_SEPARATOR:
             self._separator = "\t" if ending == ".tsv" else ","
         usual = ".tsv" if self._separator == "\t" else ".csv"
@@ -33,32 +34,58 @@ class Delimited:
     def notices(self, words: Sequence[str]) -> list[str]:
         return self._text.notices(words)
 
-    def with_columns(self, columns: Columns) -> bytes:
+    def with_columns(self, columns: Columns, look: Look) -> bytes:
         lines, ends = _split(self._text.characters)
-        added: dict[int, Iterable[Value]] = dict(
-            zip(self._places, zip(*columns.values(), strict=True), strict=True)
+        new = [name for name in columns if name not in self.taken]
+        values = (
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         )
+        written: dict[int, Mapping[str, Value]] = dict(zip(self._places, values, strict=True))
         for line in self._header:
-            added[line] = list(columns) if line == self._header[0] else [None] * len(columns)
-        rows = {line - 1: self._row_at(lines, line - 1) for line in added}
+            written[line] = {name: name if line == self._header[0] else None for name in new}
+        rows = {line - 1: self._row_at(lines, line - 1) for line in written}
         width, separator = max(len(cells) for _, cells in rows.values()), self._separator
-        at = 0
+        pieces, at = [], 0
         while at < len(lines):
-            if at in rows:
-                last, cells = rows[at]
+            last, cells = rows.get(at, (at, None))
+            text = "".join(map(str.__add__, lines[at:last], ends[at:last])) + lines[last]
+            if cells is not None:
                 if self._layout["separator"] == _NO_SEPARATOR and at == last:
-                    lines[at] = self._as_one_cell(lines[at], cells[0])
-                new = map(self._cell, added[at + 1])
-                lines[last] += separator * (width - len(cells) + 1) + separator.join(new)
-                at = last
-            elif lines[at].count(separator) == width - 1 > 0 and not _LEFT_ALONE.search(lines[at]):
+                    text = self._as_one_cell(text, cells[0])
+                text += separator * (width - len(cells))
+                text = self._with_cells(text, written[at + 1], new, width)
+            elif text.count(separator) == width - 1 > 0 and not _LEFT_ALONE.search(text):
                 # A title, an empty row or a total was as wide as the table, and stays so.
-                lines[at] += separator * len(columns)
-            at += 1
-        return self._text.encode("".join(map(str.__add__, lines, ends)))
+                text += separator * len(new)
+            pieces += [text, ends[last]]
+            at = last + 1
+        return self._text.encode("".join(pieces))
+
+    def _with_cells(self, row: str, values: Mapping[str, Value], new: list[str], width: int) -> str:
+        if replaced := [name for name in values if name not in new]:
+            cells = self._cell_pattern.findall(row + self._separator)
+            for name in replaced:
+                # From the right, since a stray quote further left may hide a separator.
+                cells[self.taken.index(name) - width] = self._cell(values[name])
+            row = self._separator.join(cells)
+        return self._separator.join([row, *(self._cell(values[name]) for name in new)])
+
+    @cached_property
+    def _cell_pattern(self) -> re.Pattern[str]:
+        """A cell as it is written, with its quotes."""
+        mark = re.escape(self._separator)
+        within = r'\\.|[^"\\]' if self._dialect.get("escapechar") else '[^"]'
+        quoted = rf' *"(?:{within}|""|"(?! *{mark}))*+" *|' if self._has_quotes else ""
+        return re.compile(f"({quoted}[^{mark}]*){mark}", re.DOTALL)
+
+    @property
+    def _has_quotes(self) -> bool:
+        return self._dialect.get("quoting") != csv.QUOTE_NONE or len(self.taken) == 1
 
     def _row_at(self, lines: list[str], first: int) -> tuple[int, list[str]]:
         """The row's last line and its cells, as the reader split them."""
+        if first + 1 in self._odd_rows:
+            return first, self._odd_rows[first + 1]
         rest = (re.sub("[\r\ufeff]", "", lines[at]) + "\n" for at in range(first, len(lines)))
         reader = csv.reader(rest, **self._dialect | {"strict": False})
         cells = next(reader)
@@ -72,12 +99,12 @@ class Delimited:
     def _cell(self, value: Value) -> str:
         cell = joined(value, self._layout)
         if isinstance(cell, float):
-            return self._quoted(str(cell).replace(".", self._layout.get("decimal") or "."))
-        return self._quoted(str(as_spreadsheet_text("" if cell is None else cell)))
+            mark = self._layout.get("written_decimal") or self._layout.get("decimal") or "."
+            return self._quoted(str(cell).replace(".", mark))
+        return self._quoted(str(as_spreadsheet_text("" if cell is None else cell, in_a_cell)))
 
     def _quoted(self, text: str) -> str:
-        has_quotes = self._dialect.get("quoting") != csv.QUOTE_NONE or len(self.taken) == 1
-        if self._separator not in text and not ('"' in text and has_quotes):
+        if not ({self._separator, "\n"}.intersection(text) or ('"' in text and self._has_quotes)):
             return text
         return '"' + text.replace('"', self._dialect.get("escapechar", '"') + '"') + '"'
 
@@ -109,7 +136,7 @@ class NewTable:
             f"these of the file's own: {', '.join(self.taken)}."
         ]
 
-    def with_columns(self, columns: Columns) -> bytes:
+    def with_columns(self, columns: Columns, look: Look) -> bytes:
         table, stream = {**self._own, **columns}, StringIO()
         rows = (map(as_spreadsheet_text, row) for row in zip(*table.values(), strict=True))
         csv.writer(stream, lineterminator="\n").writerows([table, *rows])

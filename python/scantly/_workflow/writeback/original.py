@@ -3,14 +3,15 @@
 import bz2
 import gzip
 import lzma
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from scantly._support.atomic import replacing
 from scantly._support.wording import listing
-from scantly._workflow.destination import check_destination
-from scantly._workflow.writeback.cells import Columns, Writer, as_numbers
+from scantly._workflow.labelling.copies import sets_for
+from scantly._workflow.writeback.cells import Columns, Look, Value, Writer, typed_labels
 from scantly._workflow.writeback.delimited import Delimited, NewTable
 from scantly._workflow.writeback.json_records import JsonRecords
 from scantly._workflow.writeback.parquet import Parquet
@@ -27,6 +28,7 @@ _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
 # Endings that promise a kind of content. Any other may hold whatever the original holds.
 _TELLING = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm"}
 _TELLING |= {".xls", ".ods", ".zip", ".arff", ".scantly"}
+_SECONDARY = ("source", "choices", "reviewed", "spot_check")
 
 
 class Original:
@@ -35,6 +37,9 @@ class Original:
     def __init__(self, path: Path, data: Dataset, limits: Limits | None = None) -> None:
         self.path, self._n_rows = path.expanduser(), len(data)
         self._writer = _writer_for(self.path, data, limits or Limits())
+        has_place = not isinstance(self._writer, NewTable)
+        self.ours = next(reversed(sets_for(data)), {}) if has_place else {}
+        """The columns that an earlier copy added, by their usual names."""
 
     @property
     def ending(self) -> str:
@@ -47,7 +52,6 @@ class Original:
     def check(self, output: Path | None, labels: Sequence[str] = ()) -> list[str]:
         """Refuse an unfit `output`, and say what a copy with these `labels` cannot keep."""
         if output:
-            check_destination(output, self.path)
             packed = self.is_text and output.suffix.lower() in _COMPRESSORS
             ending = Path(output.stem if packed else output).suffix.lower()
             if ending in {*_TELLING, *_COMPRESSORS} and ending not in self._writer.endings:
@@ -58,24 +62,40 @@ class Original:
         return self._writer.notices(labels)
 
     def names(self, wanted: Sequence[str]) -> list[str]:
-        """What new columns are called. If the file has any of these names, all get a number."""
+        """What columns are called: as in an earlier copy, or else so that they clash with none."""
         taken = {name.strip().casefold() for name in self._writer.taken}
-        suffixes = chain([""], (f"_{number}" for number in count(2)))
-        choices = ([name + suffix for name in wanted] for suffix in suffixes)
-        return next(names for names in choices if taken.isdisjoint(map(str.casefold, names)))
+        ours = {name: self.ours[name] for name in wanted if name in self.ours}
 
-    def with_columns(self, columns: Columns) -> bytes:
+        def free(names: Sequence[str], endings: Iterable[str]) -> str:
+            numbers = chain(endings, (f"_{number}" for number in count(2)))
+            return next(n for n in numbers if taken.isdisjoint((x + n).casefold() for x in names))
+
+        # A program that reads `suggested` need not mind that the file has its own `source`.
+        first = [name for name in wanted if name not in ours and not name.endswith(_SECONDARY)]
+        earlier = [name.removeprefix(usual) for usual, name in ours.items() if usual in name]
+        ending = free(first, earlier[:1] or [""])
+        return [ours.get(name) or name + free([name], [ending]) for name in wanted]
+
+    def with_columns(self, columns: Columns, look: Look | None = None) -> bytes:
         if uneven := [name for name, values in columns.items() if len(values) != self._n_rows]:
             raise ValueError(f"{listing(uneven)} needs a value for each of {self._n_rows:,} rows.")
-        if self._writer.numbers_labels:
-            columns = {name: as_numbers(values) for name, values in columns.items()}
-        renamed = zip(self.names(list(columns)), columns.values(), strict=True)
-        return self._writer.with_columns(dict(renamed))
+        names, look = dict(zip(columns, self.names(list(columns)), strict=True)), look or Look()
+        look = look._replace(
+            flags=[names[name] for name in look.flags],
+            chances=[names[name] for name in look.chances],
+            offers={names[name]: offered for name, offered in look.offers.items()},
+        )
+        return self._writer.with_columns({names[n]: cells for n, cells in columns.items()}, look)
 
-    def write(self, output: Path, columns: Columns) -> list[str]:
-        """Write the copy whole or not at all, and return the names that the new columns got."""
+    def typed(self, labels: Sequence[Value], layout: dict[str, Any]) -> Sequence[Value]:
+        """A column of labels as this file stores them, which `layout` describes."""
+        is_text = isinstance(self._writer, Delimited | NewTable)
+        return labels if is_text else typed_labels(labels, layout, self._writer.numbers_labels)
+
+    def write(self, output: Path, columns: Columns, look: Look | None = None) -> list[str]:
+        """Write the copy whole or not at all, and return the names that the columns got."""
         self.check(output)
-        content = _COMPRESSORS.get(output.suffix.lower(), bytes)(self.with_columns(columns))
+        content = _COMPRESSORS.get(output.suffix.lower(), bytes)(self.with_columns(columns, look))
         with replacing(output) as file:
             file.write(content)
         return self.names(list(columns))

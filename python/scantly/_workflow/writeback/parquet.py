@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from scantly._support.runtime import import_extra
 from scantly._workflow.writeback import thrift
-from scantly._workflow.writeback.cells import Columns
+from scantly._workflow.writeback.cells import Columns, Look
 from scantly.io import Dataset
 
 _MAGIC = b"PAR1"
@@ -22,7 +22,7 @@ _KEY, _VALUE = 1, 2
 _CHUNKS, _GROUP_SIZE, _SORTED_BY, _GROUP_STORED_SIZE = 1, 2, 4, 6
 _DETAILS = 3
 _SIZE, _STORED_SIZE, _FIRST_PAGE, _DICTIONARY_PAGE = 6, 7, 9, 11
-_SPARK_TYPES = {"string": "string", "double": "double", "int64": "long"}
+_SPARK_TYPES = {"string": "string", "double": "double", "int64": "long", "bool": "boolean"}
 
 
 class Parquet:
@@ -41,7 +41,7 @@ class Parquet:
     def notices(self, words: Sequence[str]) -> list[str]:
         return []
 
-    def with_columns(self, columns: Columns) -> bytes:
+    def with_columns(self, columns: Columns, look: Look) -> bytes:
         """A column whose name the file has takes that one's place; see `_merged`."""
         import pyarrow as arrow
 

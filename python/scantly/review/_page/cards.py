@@ -1,29 +1,23 @@
 """A row and its suggestions, as the page shows them."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from scantly._workflow.records import Record, preview
+from scantly._workflow.rows import number, unit
 from scantly.io import Dataset
+from scantly.io._cells import as_seen, without_html
 from scantly.review._answers import Answers
 from scantly.review._review import Question
 
 _LONGEST_CELL, _MOST_CELLS = 20_000, 40
 _FEWEST_OPTIONS = 5
+_SAMPLE = 20
 _TICKED_FROM = 0.5
-
-
-def number(data: Dataset, row: int) -> int:
-    """The number beside the row in a spreadsheet or an editor, so that people can find it there."""
-    return data.lines[row] if data.lines else row + 1
-
-
-def unit(data: Dataset) -> str:
-    return "line" if data.lines and data.layout["format"] not in ("xlsx", "parquet") else "row"
 
 
 def row_numbered(data: Dataset, wanted: int) -> int:
@@ -35,16 +29,25 @@ def row_numbered(data: Dataset, wanted: int) -> int:
 
 def cells(data: Dataset, row: int) -> list[tuple[str, str]]:
     """Each column's name and text. A wide matrix shows only what is not zero."""
+    texts = [name for name in data.layout.get("text_columns", ()) if name in data.cells]
+    typed: dict[str, Any] = {name: _as_typed(data.cells[name], row) for name in texts}
     if isinstance(data.X, list):
-        named = [("text", data.X[row])]
+        named = list(typed.items()) or [("text", data.X[row])]
     elif isinstance(data.X, dict):
-        named = [(name, column[row]) for name, column in data.X.items()]
+        named = [(name, typed.get(name, column[row])) for name, column in data.X.items()]
     else:
         values = np.ravel(data.X[[row]].toarray() if sp.issparse(data.X) else data.X[row])
         shown = np.flatnonzero(values) if len(values) > _MOST_CELLS else range(len(values))
         named = [(data.feature_names[at], values[at]) for at in shown]
     rest = [("…", f"and {len(named) - _MOST_CELLS:,} more")] * (len(named) > _MOST_CELLS)
     return [(name, _text(value)) for name, value in named[:_MOST_CELLS]] + rest
+
+
+def _as_typed(column: Sequence[Any], row: int) -> str:
+    """Markup is noise in a column of web pages, but elsewhere it is part of what someone wrote."""
+    sample = list(filter(None, map(as_seen, column[:: 1 + len(column) // _SAMPLE])))
+    is_html = 2 * sum(without_html(text) != text for text in sample) > len(sample)
+    return without_html(as_seen(column[row])) if is_html else as_seen(column[row])
 
 
 def _text(value: Any) -> str:

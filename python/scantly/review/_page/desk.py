@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from threading import Lock, RLock
 
 from scantly._workflow.records import Record
+from scantly._workflow.rows import number, unit
 from scantly.io import Dataset
 from scantly.review._page import cards
 from scantly.review._page.learner import Learner
@@ -51,7 +52,7 @@ class Desk:
             descriptions, last = self._review._models.vocabulary, answers.steps[-1:]
             return {
                 "file": self._name,
-                "unit": cards.unit(self._data),
+                "unit": unit(self._data),
                 "task": self._review.task,
                 "revision": self._revision,
                 "card": question and cards.card(self._data, question, answers, descriptions),
@@ -138,7 +139,7 @@ class Desk:
             self._revision += 1
 
     def _numbered(self, record: Record) -> Record:
-        return record | {"number": cards.number(self._data, record["row"])}
+        return record | {"number": number(self._data, record["row"])}
 
     def _move_on(self) -> None:
         if self._current:

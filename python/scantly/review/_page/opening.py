@@ -2,18 +2,14 @@
 
 from typing import Any
 
-import numpy as np
-
 from scantly._workflow import training
+from scantly._workflow.labelling.reviews import features_to_review
 from scantly.io import Dataset
 from scantly.review._review import Review
 
 
 def review_of(data: Dataset, task: str, **settings: Any) -> Review:
-    X = data.X
-    if isinstance(X, np.ndarray):
-        # Named columns may have gaps, and an explanation can name them.
-        X = dict(zip(data.feature_names, X.T, strict=True))
+    X = features_to_review(data)
     if task == "classify":
         classes = training.plan_classifier(data, ()).labels
         return Review(X, classes, task=task, unlabeled=None, **settings)

@@ -1,6 +1,7 @@
 """A file of JSON lines that only grows. A line is on disk before `append` returns."""
 
 import json
+import math
 import os
 import warnings
 from collections.abc import Iterator
@@ -11,9 +12,13 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from scantly._support.atomic import sync
+from scantly._support.privacy import open_privately
+
 VERSION = 1
 Entry = dict[str, Any]
 
+_ESTIMATE = ("answers", "rows", "value", "low", "high")
 _OPENING = b'{"scantly_journal": '
 # Far longer than any other program holds the lock for one line.
 _SECONDS_FOR_LOCK = 0.5
@@ -49,10 +54,9 @@ class Journal:
         finally:
             self._lock.release()
 
-    def read(self) -> list[tuple[int, Entry]]:
-        """Each entry with the number of its line. The first is the header."""
-        with self.reserved():
-            content = self.path.read_bytes() if self.path.exists() else b""
+    def read(self) -> list[Entry]:
+        """The header, then every event. It needs no lock, since lines are only ever added."""
+        content = self.path.read_bytes() if self.path.exists() else b""
         *lines, last = content.split(b"\n")
         # A journal with no whole line is told from a stranger's file by how it begins.
         if _parse(last) is not None or not (lines or _OPENING.startswith(last[: len(_OPENING)])):
@@ -61,15 +65,19 @@ class Journal:
         entries = [(at, _parse(line)) for at, line in enumerate(lines, 1) if line.strip()]
         if entries:
             self._check_header(entries[0][1] or {})
-        if damaged := [at for at, entry in entries if entry is None]:
-            raise self.damaged(damaged[0])
+        for place, (line, entry) in enumerate(entries):
+            if entry is None or not (_is_event(entry) if place else _is_count(entry.get("seed"))):
+                raise ValueError(
+                    f"{self.name}, line {line}: the journal is damaged here. Mend or delete that "
+                    "line, and the other answers will load."
+                )
         if last.strip():
             warnings.warn(
                 f"The last line of {self.name} was cut off while it was being written, so it is "
                 "left out. Every answer that was acknowledged is kept.",
                 stacklevel=4,
             )
-        return [(at, entry) for at, entry in entries if entry is not None]
+        return [entry for _, entry in entries if entry is not None]
 
     def _check_header(self, header: Entry) -> None:
         version = header.get("scantly_journal")
@@ -81,18 +89,12 @@ class Journal:
                 f"version {VERSION}. Upgrade scantly."
             )
 
-    def damaged(self, line: int) -> ValueError:
-        return ValueError(
-            f"{self.name}, line {line}: the journal is damaged here. Mend or delete that line, and "
-            "the other answers will load."
-        )
-
     def append(self, entry: Entry) -> None:
         """Add a line, or raise `OSError` and leave the journal as it was."""
         entry = entry | {"time": datetime.now(UTC).isoformat(timespec="seconds")}
         line = b"\n" * self._lacks_line_end + json.dumps(entry).encode() + b"\n"
         try:
-            with self.reserved(), self.path.open("ab+", buffering=0) as file:
+            with self.reserved(), open(self.path, "ab+", 0, opener=open_privately) as file:
                 self._require_unchanged(file)
                 self._write(file, line)
         except JournalInUse:
@@ -116,7 +118,7 @@ class Journal:
             self._cut_off = rest = line
             while rest:
                 rest = rest[file.write(rest) :]
-            os.fsync(file.fileno())
+            sync(file.fileno())
             if not self._size and os.name == "posix":
                 _sync_folder(self.path.parent)
         except BaseException:
@@ -132,10 +134,40 @@ def _parse(line: bytes) -> Entry | None:
     return None
 
 
+def _is_count(value: Any) -> bool:
+    return isinstance(value, int) and value >= 0
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+
+
+def _are_labels(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(v, str) or _is_number(v) for v in value)
+
+
+def _is_event(entry: Entry) -> bool:
+    event = entry.get("event")
+    keys = entry.get("key"), entry.get("cells", "")
+    names_row = all(isinstance(key, str) for key in keys)
+    if event == "answer":
+        lists = entry.get("accept"), entry.get("reject"), entry.get("had", [])
+        return names_row and all(map(_are_labels, lists))
+    if event == "estimate":
+        return all(_is_number(entry.get(name)) for name in _ESTIMATE)
+    return event == "data" or (names_row and event in ("skip", "undo"))
+
+
+def latest(entries: list[Entry], member: str) -> Any:
+    """What the header says, unless a later `data` line says otherwise."""
+    facts = [entry for entry in entries if entry.get("event", "data") == "data"]
+    return next((entry[member] for entry in reversed(facts) if member in entry), None)
+
+
 def _sync_folder(folder: Path) -> None:
     """A new file's name is on disk only once its folder is."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)

@@ -1,17 +1,18 @@
-"""One sheet's XML: where its content ends, and the edits that add columns there."""
+"""One sheet's XML: where its content ends, and the edits that write our columns."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from xml.sax.saxutils import escape
 
-from scantly._workflow.records import visible
-from scantly._workflow.writeback.markup import Edit, Element, opening, parse
+from scantly._workflow.records import in_a_cell
+from scantly._workflow.writeback.workbook.markup import Edit, Element, opening, parse, prefixed
 
 LAST_COLUMN = 2**14
 _LONGEST_TEXT = 2**15 - 1
 _WIDEST = 45
 _CONTENT = re.compile(rb"<(?:\w+:)?(?:f[\s/>]|[vt](?:\s[^>]*)?(?<!/)>[^<])")
+_FORMULA = re.compile(rb"<(?:\w+:)?f[\s/>]")
 
 Cell = str | float | None
 
@@ -41,8 +42,23 @@ def letters(column: int) -> str:
 
 def as_cell_text(text: str) -> str:
     """Excel reads _x0041_ as a character's code, and XML cannot hold every character."""
-    shown = re.sub("[\ud800-\udfff\ufffe\uffff]", "\ufffd", visible(text))[:_LONGEST_TEXT]
+    shown = re.sub("[\ud800-\udfff\ufffe\uffff]", "\ufffd", in_a_cell(text))[:_LONGEST_TEXT]
     return re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", shown)
+
+
+def cell_xml(prefix: str, column: int, row: int, value: Cell, style: str | None) -> str:
+    attributes = {"r": f"{letters(column)}{row}", "s": style}
+    if value is None or value == "":
+        return opening(f"{prefix}c", attributes, "/>") if style else ""
+    if isinstance(value, str):
+        # Stored as text, it is never a formula, whatever it begins with.
+        attributes["t"] = "inlineStr"
+        content = f'<is><t xml:space="preserve">{escape(as_cell_text(value))}</t></is>'
+    elif isinstance(value, bool):
+        attributes["t"], content = "b", f"<v>{value:d}</v>"
+    else:
+        content = f"<v>{value}</v>"
+    return prefixed(f"{opening('c', attributes)}{content}</c>", prefix)
 
 
 class Worksheet:
@@ -67,40 +83,46 @@ class Worksheet:
         cells = reversed(_cells_of(row).items())
         return next((at for at, c in cells if _CONTENT.search(self.xml, c.opened, c.closing)), 0)
 
-    def additions(self, rows: Mapping[int, Sequence[Cell]], header: int | None) -> Iterator[Edit]:
-        """The edits that put these cells to the right of all content."""
+    def changes(
+        self, rows: Mapping[int, Mapping[int, Cell]], header: int | None, formats: Mapping[int, str]
+    ) -> Iterator[Edit]:
+        """The edits that put these cells, by row and column, in the place of whatever is there."""
+        lengths: dict[int, int] = {}
         for number, values in rows.items():
-            yield from self._added_to_row(number, values, number == header)
-        columns = list(zip(*rows.values(), strict=True))
+            yield from self._changed_row(number, values, None if number == header else formats)
+            for column, value in values.items():
+                if column > self.width:
+                    lengths[column] = max(lengths.get(column, 0), len(str(value or "")))
+        if not lengths:
+            return
         for extent in self.root.named("dimension"):
             cells = Range.of(extent)
-            right, bottom = max(cells.right, self.width + len(columns)), max(cells.bottom, *rows)
+            right, bottom = max(cells.right, *lengths), max(cells.bottom, *rows)
             yield extent.changed(ref=str(cells._replace(right=right, bottom=bottom)))
-        yield self._widths([max(len(str(value or "")) for value in each) for each in columns])
+        yield self._widths([lengths[column] for column in sorted(lengths)])
 
-    def _added_to_row(self, number: int, values: Sequence[Cell], is_header: bool) -> Iterator[Edit]:
+    def _changed_row(
+        self, number: int, values: Mapping[int, Cell], formats: Mapping[int, str] | None
+    ) -> Iterator[Edit]:
+        """A header has no `formats`, and looks like its neighbour."""
         row = self._rows[number]
-        cells, prefix = _cells_of(row), row.prefix
-        like = cells.get(self._last_filled(row)) if is_header else None
+        cells = _cells_of(row)
+        like = cells.get(self._last_filled(row)) if formats is None else None
         if "spans" in row.attributes:
             yield row.changed(spans=None)
-        for column, value in enumerate(values, self.width + 1):
-            if value is None or value == "":
+        for column, value in sorted(values.items()):
+            old = cells.get(column)
+            # The workbook lists its formulas elsewhere too, and Excel would miss this one.
+            if old and any(_FORMULA.finditer(self.xml, old.opened, old.closing)):
                 continue
-            empty = cells.get(column)
-            model = like or empty
+            model = like or old
             # The format of an empty cell could show a number as a date.
-            style = model.attributes.get("s") if model and isinstance(value, str) else None
-            attributes = {"r": f"{letters(column)}{number}", "s": style}
-            content = f"<{prefix}v>{value}</{prefix}v>"
-            if isinstance(value, str):
-                # Stored as text, it is never a formula, whatever it begins with.
-                attributes["t"] = "inlineStr"
-                text = f'<{prefix}t xml:space="preserve">{escape(as_cell_text(value))}</{prefix}t>'
-                content = f"<{prefix}is>{text}</{prefix}is>"
-            start = empty.start if empty else cells[max(at for at in cells if at < column)].end
-            cell = f"{opening(prefix + 'c', attributes)}{content}</{prefix}c>"
-            yield start, empty.end if empty else start, cell
+            is_number = isinstance(value, int | float) and column > self.width
+            style = model.attributes.get("s") if model and not is_number else None
+            cell = cell_xml(row.prefix, column, number, value, (formats or {}).get(column, style))
+            before = [each.end for at, each in cells.items() if at < column]
+            start = old.start if old else max(before, default=row.opened)
+            yield start, old.end if old else start, cell
 
     def _widths(self, lengths: list[int]) -> Edit:
         """New columns are visible and wide enough. A setting that spans them is split."""

@@ -5,7 +5,7 @@ value mentions, and Excel refuses such a file.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
@@ -36,11 +36,35 @@ class Element:
     def prefix(self) -> str:
         return self.qualified_name.removesuffix(self.name)
 
+    @property
+    def namespace(self) -> str:
+        """Of a root, which declares its own."""
+        return self.attributes[f"xmlns:{self.prefix}".rstrip(":")]
+
     def named(self, *path: str) -> Iterator["Element"]:
         """The children of that name or, given several names, the descendants down that path."""
         for child in self.children:
             if child.name == path[0]:
                 yield from child.named(*path[1:]) if path[1:] else [child]
+
+    def appended(self, child: str) -> Edit:
+        return self.closing, self.closing, child
+
+    def place_for(self, name: str, order: Sequence[str]) -> int:
+        """Where a new child goes, if children must be in this order."""
+        later = order[order.index(name) + 1 :]
+        return next((child.start for child in self.children if child.name in later), self.closing)
+
+    def with_list(self, name: str, entries: Sequence[str], order: Sequence[str]) -> Edit:
+        """A child that holds these entries and their number, in the place of any earlier one."""
+        old, tag = next(self.named(name), None), self.prefix + name
+        attributes = {**(old.attributes if old else {}), "count": str(len(entries))}
+        start = old.start if old else self.place_for(name, order)
+        return (
+            start,
+            old.end if old else start,
+            f"{opening(tag, attributes)}{''.join(entries)}</{tag}>",
+        )
 
     def changed(self, **attributes: str | None) -> Edit:
         """New values in the opening tag. None removes an attribute."""
@@ -52,9 +76,14 @@ class Element:
         )
 
 
-def opening(name: str, attributes: dict[str, str | None], end: str = ">") -> str:
+def opening(name: str, attributes: Mapping[str, str | None], end: str = ">") -> str:
     pairs = (f" {key}={quoteattr(value)}" for key, value in attributes.items() if value is not None)
     return f"<{name}{''.join(pairs)}{end}"
+
+
+def prefixed(xml: str, prefix: str) -> str:
+    """New elements, for a document that names its own with a prefix."""
+    return re.sub(r"<(/?)(?=\w)", rf"<\1{prefix}", xml) if prefix else xml
 
 
 def parse(xml: bytes, leaves: Collection[str] = ()) -> Element:

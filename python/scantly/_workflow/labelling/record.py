@@ -1,0 +1,86 @@
+"""The one record of people's labels for a column."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+from scantly._workflow.rows import with_tags
+from scantly.io import Dataset
+from scantly.io._ours import Origin
+
+
+@dataclass
+class Labelling:
+    """For each row, what people said of it. The model's own suggestions are never among it."""
+
+    is_exclusive: bool
+    """Whether a row has one class, so that several labels are candidates for it."""
+    given: list[list[str]]
+    """The label column."""
+    labels: list[list[str]]
+    rejected: list[list[str]]
+    origins: list[Origin | None]
+    """A row of tags that has an origin and no labels was found to have none."""
+    overruled: dict[int, list[str]] = field(default_factory=dict)
+    """Where two people disagree, the labels that gave way."""
+    written: dict[int, Any] = field(default_factory=dict)
+    """What an earlier copy suggested, on the rows where the model chose it."""
+
+    @classmethod
+    def of(cls, data: Dataset, is_exclusive: bool) -> "Labelling":
+        """The label column alone."""
+        rows = zip(data.tags, data.rejected, strict=True)
+        origins = [Origin.GIVEN if tags or (no and not is_exclusive) else None for tags, no in rows]
+        return cls(is_exclusive, data.tags, list(data.tags), list(data.rejected), origins)
+
+    def copy(self) -> "Labelling":
+        twin = copy(self)
+        for name in ("labels", "rejected", "origins", "overruled"):
+            setattr(twin, name, getattr(self, name).copy())
+        return twin
+
+    def replace(self, row: int, labels: Sequence[str], origin: Origin) -> None:
+        """A later word on a row. It holds, and what it contradicts is kept for the flag."""
+        self.labels[row], self.origins[row] = list(labels), origin
+        self.rejected[row] = [name for name in self.rejected[row] if name not in labels]
+        self.overruled.pop(row, None)
+        self.overrule(row, self.given[row])
+
+    def overrule(self, row: int, earlier: Sequence[str]) -> None:
+        """Two words agree if they can be the same class, or if the later only adds tags."""
+        later = set(self.labels[row])
+        if self.given[row] and later == set(self.given[row]):
+            # Putting a label in the label column too is how people settle a dispute.
+            return
+        agree = not later.isdisjoint(earlier) if self.is_exclusive else later.issuperset(earlier)
+        if earlier and not agree:
+            self.overruled.setdefault(row, list(earlier))
+
+    def answer(self, row: int, accept: Sequence[str], reject: Collection[str]) -> None:
+        """An answer in a review, which adds to a row's tags and takes the place of its class."""
+        is_replaced = self.is_exclusive and accept
+        kept = [] if is_replaced else [name for name in self.labels[row] if name not in reject]
+        self.rejected[row] = list(dict.fromkeys([*self.rejected[row], *reject]))
+        self.replace(row, list(dict.fromkeys([*kept, *accept])), Origin.ANSWERED)
+        if self.is_exclusive and not self.labels[row]:
+            # To rule out classes is not yet to say which one the row has.
+            self.origins[row] = None
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(chain(*self.labels)))
+
+    def counts(self) -> Counter[Origin]:
+        return Counter(filter(None, self.origins))
+
+    def on(self, data: Dataset) -> Dataset:
+        """The rows with these labels in place of their own."""
+        names = self.names()
+        rows = zip(self.labels, self.rejected, self.origins, strict=True)
+        rejected = [
+            list(dict.fromkeys([*wrong, *names])) if origin and not labels else wrong
+            for labels, wrong, origin in rows
+        ]
+        return with_tags(data, self.labels, rejected)
