@@ -57,7 +57,7 @@ def test_tags_can_be_retyped_reordered_and_taken_away(fill):
         fill(f"{source}.csv", f"{output}.csv")
         rows = load(f"{output}.csv")[50:54]
         assert [row["source"] for row in rows] == ["corrected", "model", "corrected", "corrected"]
-        assert [rows[at]["suggested"] for at in (0, 2, 3)] == ["bread; soup", None, "cake; soup"]
+        assert [rows[at]["suggested"] for at in (0, 2, 3)] == ["soup; bread", None, "cake; soup"]
 
 
 def test_a_deleted_class_is_not_suggested_again_unless_the_column_was_cleared(fill):

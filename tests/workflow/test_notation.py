@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from scantly._workflow.notation import joined_labels, split_labels, stored_label
+from scantly._workflow.notation import in_order, joined_labels, split_labels, stored_label
 from scantly._workflow.tasks import read_for
 
 LISTS = [["tea", "iced"], ["tea"], ["rye", "iced"], ["iced"], ["tea", "rye"], []] * 2
@@ -37,7 +37,9 @@ def sheet(write, cells, **options):
 )
 def test_order_separator_and_spacing_are_the_files_own(write, join):
     data = sheet(write, list(map(join, LISTS)))
-    assert joined_labels(data.layout, ["iced", "rye", "tea"]) == join(["tea", "rye", "iced"])
+    assert joined_labels(data.layout, in_order(data.layout, ["iced", "rye", "tea"])) == join(
+        ["tea", "rye", "iced"]
+    )
     for labels in (["iced", "tea"], ["rye"], [], ["a, b", "c|d"], ['say "hi"', "it's; so"]):
         [back] = split_labels(data, [joined_labels(data.layout, labels)])
         assert sorted(back) == sorted(labels)
@@ -45,7 +47,7 @@ def test_order_separator_and_spacing_are_the_files_own(write, join):
 
 def test_tags_in_alphabetical_order_stay_so(write):
     data = sheet(write, ["b; C", "a; b", "b", "C"])
-    assert joined_labels(data.layout, ["d", "C", "a"]) == "a; C; d"
+    assert joined_labels(data.layout, in_order(data.layout, ["d", "C", "a"])) == "a; C; d"
 
 
 def test_a_label_keeps_its_type(write):

@@ -88,7 +88,7 @@ def _verdict(model: Trained, labels: list[str], chances: Scored, is_novel: bool)
     # Any of several classes may be the right one, whereas every tag should be.
     confidence = sum(own) if model.classifies else sum(own) / len(own)
     is_sure = confidence >= _SURE_CLASS if model.classifies else max(own) >= _SURE_TAG
-    flag = Flag.NO_CLASS if is_novel else None if is_sure else Flag.UNSURE
+    flag = Flag.NO_CLASS if is_novel and model.classifies else None if is_sure else Flag.UNSURE
     return Verdict(labels, min(max(confidence, 0), 1), flag, others)
 
 

@@ -54,12 +54,15 @@ def _order(rows: list[list[str]]) -> list[str] | str:
         return []
 
 
-def joined_labels(layout: Mapping[str, Any], labels: Sequence[str]) -> str:
-    """One cell in the file's own order, separator and spacing, which reads back as `labels`."""
+def in_order(layout: Mapping[str, Any], labels: Sequence[str]) -> list[str]:
+    """Tags in the order that the file keeps to, if it has one."""
     if (order := layout.get("tag_order", [])) == "alphabetical":
-        labels = sorted(labels, key=str.casefold)
-    elif len(labels) > 1 and order:
-        labels = sorted(labels, key=lambda name: order.index(name) if name in order else len(order))
+        return sorted(labels, key=str.casefold)
+    return sorted(labels, key=lambda name: order.index(name) if name in order else len(order))
+
+
+def joined_labels(layout: Mapping[str, Any], labels: Sequence[str]) -> str:
+    """One cell with the file's own separator and spacing, which reads back as `labels`."""
     mark = [*layout.get("tag_separators", ()), "|"][0]
     is_spaced = mark in (",", ";") and mark != layout.get("separator")
     opening, joint, closing = layout.get("tag_form") or ("", mark + " " * is_spaced, "")

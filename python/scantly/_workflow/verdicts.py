@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from scantly._workflow.labelling.likeness import same_labels
 from scantly._workflow.labelling.record import Labelling
-from scantly._workflow.notation import joined_labels
+from scantly._workflow.notation import in_order, joined_labels
 from scantly.io._ours import Flag, Origin
 
 N_CHOICES = 2
@@ -41,6 +41,7 @@ def as_columns(
         labels, origin = list(verdict.labels), found.origins[row]
         if not origin and (labels or (lists and verdict.flag != Flag.NO_TEXT)):
             origin = Origin.MODEL
+            labels = labels if found.is_exclusive else in_order(layout, labels)
         cell = joined_labels(layout, labels) if lists else "|".join(labels)
         entries = [(cell, _percent(verdict.confidence))]
         if earlier := found.overruled.get(row):
