@@ -43,6 +43,7 @@ OTHERS = {
     "nothing else": {},
     "sparse notes": {"Remarks by Jo": every(9, [f"call number {n} back today" for n in range(20)])},
     "notes that recur": {"Notes": every(7, ["checked", "ask again"])},
+    "a handful of notes": {"Anmerkung": every(30, ["ok", "prüfen"])},
     "debit and credit": {
         "Soll": [amount if n % 8 else "" for n, amount in enumerate(AMOUNTS)],
         "Haben": every(8, [2500, 2500, 40]),

@@ -59,16 +59,22 @@ class _Profile:
         cells = self.counts.elements()
         return Counter(chain.from_iterable({*_MARKS.split(cell.strip("[]"))} for cell in cells))
 
-    def repeats(self) -> bool:
-        """Labels recur, whole or in pieces. Among a handful of cells, short ones might."""
+    def is_short(self) -> bool:
+        return all(len(piece.split()) <= 5 and len(piece) <= 50 for piece in self.pieces)
+
+    def repeats(self, least: float = 0.25) -> bool:
+        """Whether the values recur, whole or in pieces. Of short words, a share of `least` must."""
         if self.column.is_date() or self.column.is_other_date() or vector_length(self.column.cells):
             return False
         counts = self.counts if self.is_number else self.pieces
-        is_short = all(len(piece.split()) <= 4 and len(piece) <= 40 for piece in counts)
-        if self.counts.total() < _ENOUGH_ROWS and is_short and not self.column.has_fractions():
-            return True
-        share = 0.25 if is_short and not self.is_number else 0.5
+        share = least if self.is_short() and not self.is_number else 0.5
         return sum(count for count in counts.values() if count > 1) >= share * counts.total()
+
+    def might_repeat(self) -> bool:
+        """A few labels of many kinds have had little chance to."""
+        if self.counts.total() >= _ENOUGH_ROWS or self.column.has_fractions():
+            return self.repeats(0.05)
+        return self.repeats(0) or (self.is_number and not self.column.is_date())
 
     @cached_property
     def naming(self) -> int:
@@ -81,8 +87,10 @@ class _Profile:
     def is_plausible(self) -> bool:
         """Whether the gaps alone make it a label column, whatever it is called."""
         is_measure = self.is_number and len(self.counts) > _MOST_NUMBERED_CLASSES
-        is_gappy = self.filled.mean() < 1 - _FEW_GAPS
-        return is_gappy and len(self.counts) > 1 and not (is_measure or self.is_prose)
+        return len(self.counts) > 1 and not (self.has_few_gaps() or is_measure or self.is_prose)
+
+    def has_few_gaps(self) -> bool:
+        return bool(self.filled.mean() >= 1 - _FEW_GAPS)
 
     def is_id(self) -> bool:
         if self.column.is_counter or re.search(ID_ENDING, self.name):
@@ -120,18 +128,24 @@ class Contents:
             return tags_by_name(source, columns)
         partly = [each for each in profiles if each.is_partly_filled()]
         known = [each for each in partly if not self._listed.isdisjoint(each.pieces)]
-        found = [p for p in partly if p.naming > 2 or (p.repeats() and not _is_half(p, partly))]
-        if self._listed and any(each.naming > 1 and not each.counts for each in profiles):
-            found = [each for each in found if each.naming > 2]
+        wholes = [each for each in partly if not _is_half(each, partly)]
+        if self._listed:
+            # No column has a listed label, so only its name can speak for one.
+            is_waiting = any(each.naming > 1 and not each.counts for each in profiles)
+            wholes = [p for p in wholes if p.naming > 2 or not (is_waiting or p.has_few_gaps())]
+        found = [each for each in wholes if each.naming > 2 or each.repeats()]
+        found += [p for p in wholes if p.naming == 2 and p not in found and p.might_repeat()]
         has_ticks = sum(each.is_flag for each in found) > 1
         likely = [p for p in found if p.naming > 1 or p.is_plausible() or (p.is_flag and has_ticks)]
         if known or likely:
             return _best(source, known or likely, profiles)
         # Any gaps may be no more than missing values.
-        others = [each for each in found if not (each.is_prose or self._listed)]
+        others = [each for each in wholes if not each.is_prose and each.might_repeat()]
+        gappy = [each for each in others if not each.has_few_gaps() and len(each.counts) > 1]
         return (
             _by_name(source, profiles)
-            or _best(source, others, profiles)
+            or _best(source, gappy or others, profiles)
+            or _best(source, [p for p in profiles if p.naming == 1 and p.repeats()], profiles)
             or usual_tags(source, [each.column for each in profiles if each.naming != 1])
         )
 
@@ -155,7 +169,7 @@ class Contents:
 
 def _by_name(source: Source, profiles: list[_Profile]) -> list[Column]:
     """The usual names decide, but not for free text. A column that is still empty is waiting."""
-    named = [p for p in profiles if p.naming > 2 or (p.naming and (p.repeats() or not p.counts))]
+    named = [p for p in profiles if p.naming > 2 or (p.naming > 1 and p.repeats())]
     if empty := [each for each in named if not each.counts]:
         return _best(source, empty, profiles)
     others = [each.column for each in profiles if each.naming != 1]
@@ -182,6 +196,9 @@ def _best(source: Source, found: list[_Profile], profiles: list[_Profile]) -> li
         leading = [each for each in best if each.column.unnumbered in first]
         fullest = max(best, key=lambda each: (each.counts.total(), each in leading))
         best = leading if fullest in leading else best
+    if not most:
+        # A handful of remarks is no rival.
+        best = [each for each in best if each.counts.total() >= _ENOUGH_ROWS] or best
     stems = {each.column.unnumbered if most else each.name for each in best}
     if len(stems) > 1:
         raise ask_which(source, [each.column for each in best])

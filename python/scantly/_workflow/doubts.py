@@ -43,16 +43,22 @@ def placeholders(counts: Counter[str]) -> list[str]:
 
 
 def _letters(name: str) -> str:
-    bare = re.sub(r"[\u0300-\u036f\s_()\[\]<>]", "", unicodedata.normalize("NFKD", name))
+    bare = re.sub(r"[\u0300-\u036f\s_()\[\]<>.]", "", unicodedata.normalize("NFKD", name))
     return unicodedata.normalize("NFC", _GAPS.sub("", bare)).casefold()
 
 
-def usual_spellings(counts: Counter[str], listed: Collection[str]) -> dict[str, str]:
-    """For names that differ from another only in case or spacing, the listed or commoner one."""
-    usual: dict[str, str] = {}
+def _folded(name: str) -> str:
+    # A gap in a column of whole numbers makes some programs write 1 as 1.0.
+    name = re.sub(r"(?<=\w)\.$|^(-?\d+)[.,]0$", r"\1", unicodedata.normalize("NFKC", name))
     # In codes such as "A" and "a", the case is all that there is.
-    names = [name for name in [*listed, *dict(counts.most_common())] if len(name) > 2]
-    pairs = ((name, usual.setdefault(_GAPS.sub("", name.casefold()), name)) for name in names)
+    return _GAPS.sub("", name.casefold()) if len(name) > 2 else name
+
+
+def usual_spellings(counts: Counter[str], listed: Collection[str]) -> dict[str, str]:
+    """For names that differ only in how they were typed, the listed or commoner one."""
+    usual: dict[str, str] = {}
+    names = [*listed, *dict(counts.most_common())]
+    pairs = ((name, usual.setdefault(_folded(name), name)) for name in names)
     return {name: other for name, other in pairs if other != name and name not in listed}
 
 

@@ -9,7 +9,6 @@ from typing import Any
 from scantly._workflow.columns import Contents
 from scantly._workflow.notation import notation_of
 from scantly.io import Dataset
-from scantly.io._cells import tidy
 from scantly.io._read import read_sheet
 from scantly.io._source import Reading
 from scantly.io._tags import SEPARATORS, cutter, is_plural
@@ -17,6 +16,7 @@ from scantly.io._tags import SEPARATORS, cutter, is_plural
 NOUNS = {"tag": "tag", "classify": "class"}
 # Among classes, a|b marks a doubt. More such cells than this are lists of tags.
 _MOST_DOUBTS = 0.2
+_ENOUGH_CELLS = 15
 _FRACTION = re.compile(r"-?\d+(?:,(\d+))?")
 
 
@@ -80,12 +80,12 @@ class _Sheet(Contents):
 
 def _split(cells: Iterable[str], mark: str) -> dict[str, tuple[str, ...]]:
     split = cutter({"tag_separators": [mark]}).split
-    return {cell: tuple(tidy(split(cell))) for cell in cells}
+    return {cell: tuple(filter(None, map(str.strip, split(cell)))) for cell in cells}
 
 
 def _pieces(cells: Counter[str], mark: str) -> Counter[str]:
     rows = _split(cells, mark)
-    return Counter(chain.from_iterable(rows[cell] for cell in cells.elements()))
+    return Counter(chain.from_iterable(set(rows[cell]) for cell in cells.elements()))
 
 
 def _are_lists(cells: Counter[str], mark: str, promised: bool) -> bool:
@@ -95,8 +95,8 @@ def _are_lists(cells: Counter[str], mark: str, promised: bool) -> bool:
     alone = {row[0] for row in rows.values() if len(row) == 1}
     before, uses = defaultdict(set), _pieces(cells, mark)
     for row in rows.values():
-        for place, piece in enumerate(row):
-            before[piece].add(row[:place])
+        for piece in row:
+            before[piece].add(row[: row.index(piece)])
     moving = {piece for piece, starts in before.items() if len(set(map(len, starts))) > 1}
 
     def is_loose(cell: str) -> bool:
@@ -108,18 +108,26 @@ def _are_lists(cells: Counter[str], mark: str, promised: bool) -> bool:
     is_usual = sum(map(cells.__getitem__, lists)) > _MOST_DOUBTS * cells.total()
     if not lists or 2 * sum(map(is_loose, lists)) >= len(lists):
         return bool(lists)
+    if mark != "|" and _are_single(cells, lists) and len(set(map(len, lists.values()))) > 1:
+        return True
     n_held = sum(any(uses[piece] > 1 for piece in row) for row in lists.values())
     is_even = is_usual and len(set(map(len, rows.values()))) == 1
-    is_prose = mark in ",，、" or (mark == "|" and is_even)
-    return 2 * n_held < len(lists) and (promised or not is_prose)
+    is_name = mark in ",，、 " or (mark == "|" and is_even)
+    return 2 * n_held < len(lists) and (promised or not is_name)
+
+
+def _are_single(cells: Counter[str], some: Collection[str]) -> bool:
+    """Whether hardly any of `some` cells recurs, as a class would."""
+    n_single = sum(cells[cell] == 1 for cell in some)
+    return n_single >= max(_ENOUGH_CELLS, 0.8 * sum(cells[cell] for cell in some))
 
 
 def _are_words(cells: Counter[str]) -> bool:
-    """Whether phrases may be lists: their words stand alone, or hardly a phrase recurs."""
+    """Names have spaces too, so it takes more to suspect that they part tags."""
     phrases = [cell for cell in cells if " " in cell]
     n_made = sum(cells.keys() >= set(cell.split()) for cell in phrases)
-    n_single = sum(cells[cell] == 1 for cell in phrases)
-    return 2 * n_made > len(phrases) or n_single >= max(20, 0.8 * sum(cells[c] for c in phrases))
+    are_mixed = len(_pieces(cells, " ")) < len(cells) and _are_lists(cells, " ", False)
+    return 2 * n_made > len(phrases) or are_mixed or _are_single(cells, phrases)
 
 
 def _are_fractions(cells: Iterable[str], separator: str | None) -> bool:
