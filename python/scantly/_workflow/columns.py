@@ -28,7 +28,7 @@ _BOOKKEEPING = re.compile(
     r"|(created|updated|modified|labell?ed|reviewed) (at|on|by)"
 )
 _CODE = re.compile(r"(?=.*[\d@/])[!-~]+")
-_MARKS = re.compile(r"\s*[|;,\n，、]\s*|\s+(?=[<#]|__label__)")
+_MARKS = re.compile(r" ?[|;,\n，、]\s*|\s(?=[<#]|__label__)")
 # A column with fewer gaps than this may simply have missing values.
 _FEW_GAPS = 0.2
 _MOST_NUMBERED_CLASSES = 20

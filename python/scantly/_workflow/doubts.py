@@ -33,7 +33,7 @@ def _stem(name: str) -> str:
 
 def placeholders(counts: Counter[str]) -> list[str]:
     """The names that stand where a label is still to come. `counts` has "" for empty cells."""
-    names = [name for name in counts if len(name) < 30]
+    names = [name for name in counts if len(name) < 30 and not name[:1].isdigit()]
     found = [name for name in names if _PLACEHOLDER.fullmatch(_letters(name))]
     if any(set(name) == {"+"} for name in names):
         found = [name for name in found if name.strip("-–—")]

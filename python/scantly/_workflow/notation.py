@@ -40,7 +40,7 @@ def notation_of(data: Dataset) -> dict[str, Any]:
     }
 
 
-def _order(rows: list[list[str]]) -> list[str] | str:
+def _order(rows: list[list[str]]) -> dict[str, int] | str:
     if rows and all(row == sorted(row, key=str.casefold) for row in rows):
         return "alphabetical"
     pairs = Counter(pair for row in rows for pair in pairwise(row))
@@ -49,16 +49,16 @@ def _order(rows: list[list[str]]) -> list[str] | str:
         if count > pairs[second, first]:
             earlier[second].append(first)
     try:
-        return list(TopologicalSorter(earlier).static_order())
+        return {name: at for at, name in enumerate(TopologicalSorter(earlier).static_order())}
     except CycleError:
-        return []
+        return {}
 
 
 def in_order(layout: Mapping[str, Any], labels: Sequence[str]) -> list[str]:
     """Tags in the order that the file keeps to, if it has one."""
-    if (order := layout.get("tag_order", [])) == "alphabetical":
+    if (order := layout.get("tag_order", {})) == "alphabetical":
         return sorted(labels, key=str.casefold)
-    return sorted(labels, key=lambda name: order.index(name) if name in order else len(order))
+    return sorted(labels, key=lambda name: order.get(name, len(order)))
 
 
 def joined_labels(layout: Mapping[str, Any], labels: Sequence[str]) -> str:

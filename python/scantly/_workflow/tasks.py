@@ -95,9 +95,10 @@ def _are_lists(cells: Counter[str], mark: str, promised: bool) -> bool:
     alone = {row[0] for row in rows.values() if len(row) == 1}
     before, uses = defaultdict(set), _pieces(cells, mark)
     for row in rows.values():
-        for piece in row:
-            before[piece].add(row[: row.index(piece)])
-    moving = {piece for piece, starts in before.items() if len(set(map(len, starts))) > 1}
+        # A name may recur along its own path, as in "Clothing|Clothing|Tops".
+        for piece, place in {row[at]: at for at in reversed(range(len(row)))}.items():
+            before[piece].add((place, row[place - 1] if place else None))
+    moving = {piece for piece, seen in before.items() if len(dict(seen)) > 1}
 
     def is_loose(cell: str) -> bool:
         row = lists[cell]

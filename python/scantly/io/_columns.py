@@ -1,9 +1,9 @@
 """Which columns of a table hold the id, the tags, the text and the numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import filterfalse, pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from scantly._support.wording import listing
@@ -60,7 +60,8 @@ class Column:
 
     def is_category(self) -> bool:
         values = set(map(as_text, self.filled))
-        return 5 * len(values) <= len(self.filled) and all(len(value) <= 40 for value in values)
+        are_few = 5 * len(values) <= len(self.filled) and all(len(value) <= 40 for value in values)
+        return are_few and self.stem not in TEXT_NAMES | {"subject"}
 
     @cached_property
     def is_flag(self) -> bool:
@@ -95,102 +96,81 @@ class Column:
         return len({word for cell in self.cells for word in re.split(r"[\s,;|]+", as_text(cell))})
 
 
-def _names(columns: list[Column]) -> list[str]:
+def _names(columns: Iterable[Column]) -> list[str]:
     return [column.name for column in columns]
 
 
 def choose_columns(source: Source, columns: list[Column], export: Export) -> None:
     """Complete the layout of a table, given its first rows."""
-    names, by_name = _names(columns), {column.name: column for column in columns}
-    ids, features = _id_column(source, columns, export), _named_features(source, names)
-    ours, chooser = our_columns({c.name: c.cells for c in columns}), source.options.chooser
-    taken = {*ids, *(features[0] + features[1] if features else ())}
-    free = [column for column in columns if column.name not in taken]
-    in_training = _tags_of_training(source, free)
-    free = [column for column in free if column.name not in ours]
-    free = [column for column in free if not re.fullmatch(export.bookkeeping, column.plain)]
-    if source.options.tag_columns is not None:
-        tags = require_columns(source, "tag_columns", names)
-        if source.layout["format"] == "xlsx":
-            # A heading that is merged over several columns names them all.
-            tags += [n for n in names if re.sub(r" \(\d+\)$", "", n) in tags and n not in tags]
-        if both := sorted(taken.intersection(tags).difference(ids)):
-            raise source.error(f"{listing(both)} cannot hold both the tags and the features")
-    elif features and source.like.get("skip_tags"):
-        tags = []
-    elif export.tag_columns and (not in_training or source.like.get("export") != export.title):
-        tags = list(export.tag_columns)
-    elif chooser and export.title != "Label Studio":
-        tags = _names(chooser.label_columns(source, free))
-    else:
-        found = in_training or tags_by_name(source, free) or _last_control(source, free, export)
-        tags = _names(found or usual_tags(source, free))
-    taken.update(tags)
-    rest = [column for column in free if column.name not in taken]
+    by_name, like, chooser = {c.name: c for c in columns}, source.like, source.options.chooser
+    ids, features = _id_column(source, columns, export), _named_features(source)
+    taken = {*ids, *chain(*features)}
+    ours = our_columns({column.name: column.cells for column in columns})
+    tags = _tag_columns(source, [c for c in columns if c.name not in taken], ours, export)
+    if both := sorted(taken.intersection(tags).difference(ids)):
+        raise source.error(f"{listing(both)} cannot hold both the tags and the features")
+    taken |= {*tags, *ours}
+    rest = [c for c in columns if c.name not in taken and not export.keeps(c.plain)]
     if chooser and not features:
-        text, numbers = chooser.features(source, rest, [by_name[name] for name in tags])
+        features = chooser.features(source, rest, [by_name[name] for name in tags])
         taken.update(_names(rest))
-    else:
-        text, numbers = features or _usual_features(rest)
-    dates = [n for n in numbers if n in source.like.get("date_columns", ()) or by_name[n].is_date()]
-    for name in () if features else text:
-        if by_name[name].is_other_date():
-            source.warn(f"{listing([name])} is read as text. Write dates as 2024-12-31.")
-    vectors = source.like.get("vector_columns", [])
+    text, numbers = features or _usual_features(source, rest)
+    if not text and not numbers:
+        cause = f"no column of text or numbers is left among {listing([*by_name])}"
+        raise source.error(f"{cause}. See `text_columns=` and `separator=`")
+    dates = [n for n in numbers if n in like.get("date_columns", ()) or by_name[n].is_date()]
+    vectors = like.get("vector_columns", [])
     if text and not source.options.had_columns():
         vectors = [name for name in numbers if vector_length(by_name[name].cells)]
     # Joined into one text, the values of different categories could not be told apart.
-    has_categories = len(text) > 1 and any(_is_unusual_category(by_name[name]) for name in text)
-    if source.like.get("separate_texts") or (has_categories and not source.like):
+    has_categories = len(text) > 1 and any(by_name[name].is_category() for name in text)
+    if like.get("separate_texts") or (has_categories and not like):
         source.layout["separate_texts"] = True
-    if not text and not numbers:
-        raise source.error(
-            f"no column of text or numbers is left among {listing(names)}. "
-            "See `text_columns=` and `separator=`"
-        )
     roles = {"Text": text, "Numbers": [name for name in numbers if name not in dates]}
     for what, chosen in (roles | {"Dates": dates, "Tags": tags, "Ids": ids}).items():
         taken.update(chosen)
         if chosen:
             source.note(f"{what}: column{'s' * (len(chosen) > 1)} {listing(chosen, 5)}.")
-    if unused := [name for name in names if name not in taken and name not in ours]:
+    if unused := [name for name in by_name if name not in taken]:
         source.note(f"Not used: {listing(unused)}; see `text_columns=` and `number_columns=`.")
     for left, right in pairwise(columns):
-        unnamed = right.name.startswith("(column ") and right.name not in taken
+        unnamed = right.name.startswith("(column ") and right.name not in tags
         if unnamed and left.name in tags and right.repeats() and not source.options.tag_columns:
             source.warn(f"{listing([right.name])} may hold more tags; see `tag_columns=`.")
-    source.layout.update(
-        id_column=ids[0] if ids else None,
-        tag_columns=tags,
-        tag_flags=_are_flags(source, [by_name[name] for name in tags]),
-        text_columns=text,
-        number_columns=numbers,
-        date_columns=dates,
-        vector_columns=vectors,
-    )
+    are_flags = _are_flags(source, [by_name[name] for name in tags])
+    source.layout.update(id_column=ids[0] if ids else None, tag_columns=tags, tag_flags=are_flags)
+    source.layout.update(text_columns=text, number_columns=numbers)
+    source.layout.update(date_columns=dates, vector_columns=vectors)
 
 
-def _is_unusual_category(column: Column) -> bool:
-    return column.stem not in TEXT_NAMES | {"subject"} and column.is_category()
-
-
-def _last_control(source: Source, columns: list[Column], export: Export) -> list[Column]:
-    """Label Studio's flat exports do not say which columns were answers, and which were data."""
-    if export.title != "Label Studio" or len(columns) < 2:
+def _tag_columns(
+    source: Source, columns: list[Column], ours: set[str], export: Export
+) -> list[str]:
+    names, like = source.layout["columns"], source.like
+    if source.options.tag_columns is not None:
+        tags = require_columns(source, "tag_columns", names)
+        # A heading that is merged over several columns names them all.
+        merged = [name for name in names if re.sub(r" \(\d+\)$", "", name) in tags]
+        return list(dict.fromkeys(tags + merged)) if source.layout["format"] == "xlsx" else tags
+    if like.get("skip_tags") and _named_features(source):
         return []
-    others = [column for column in columns if column.stem not in TEXT_NAMES | ASIDES]
-    if len(others) == len(columns):
-        others.remove(max(others, key=Column.wordiness))
-    if len(others) > 1:
-        raise ask_which(source, others)
-    return others
+    as_before = like.get("tag_columns", []) if _names_bind(source) else []
+    in_training = match_columns(as_before, _names(columns))[0]
+    if export.tag_columns and (not in_training or like.get("export") != export.title):
+        return list(export.tag_columns)
+    free = [c for c in columns if c.name not in ours and not export.keeps(c.plain)]
+    if source.options.chooser and not export.controls(free):
+        return _names(source.options.chooser.label_columns(source, free))
+    if found := in_training or _names(tags_by_name(source, free)):
+        return found
+    if len(controls := export.controls(free)) > 1:
+        raise ask_which(source, controls)
+    return _names(controls or usual_tags(source, free))
 
 
 def ask_which(source: Source, columns: list[Column]) -> Exception:
-    return source.error(
-        f"any of the columns {listing(_names(columns))} could hold the tags. "
-        "Choose with `tag_columns=`"
-    )
+    cause = f"any of the columns {listing(_names(columns))} could hold the tags"
+    return source.error(f"{cause}. Choose with `tag_columns=`")
 
 
 def _are_flags(source: Source, tags: list[Column]) -> bool:
@@ -220,21 +200,16 @@ def _names_bind(source: Source) -> bool:
     return source.like.get("header", True) or source.like.get("columns") == source.layout["columns"]
 
 
-def _named_features(source: Source, names: list[str]) -> list[list[str]]:
-    like = {} if source.options.names_features() else source.like
+def _named_features(source: Source) -> list[list[str]]:
+    like, names = {}, source.layout["columns"]
     if not source.options.names_features():
+        like = dict(source.like)
         # Text with no header serves a model that was trained on named columns of text.
         unnamed = not (source.layout["header"] or like.get("number_columns"))
         bare_text = like.get("header", True) and unnamed
         if bare_text or not source.options.had_columns() or not _names_bind(source):
             return []
     return [require_columns(source, key, names, like) for key in ("text_columns", "number_columns")]
-
-
-def _tags_of_training(source: Source, columns: list[Column]) -> list[Column]:
-    by_name = {column.name: column for column in columns}
-    as_before = source.like.get("tag_columns", []) if _names_bind(source) else []
-    return [by_name[name] for name in match_columns(as_before, [*by_name])[0]]
 
 
 def tags_by_name(source: Source, columns: list[Column]) -> list[Column]:
@@ -276,7 +251,7 @@ def _among_flags(source: Source, columns: list[Column], named: Column) -> list[C
 def usual_tags(source: Source, columns: list[Column]) -> list[Column]:
     """The tags of a table that has no usual name for them."""
     has_header = source.layout["header"]
-    has_features = bool(_named_features(source, source.layout["columns"]))
+    has_features = bool(_named_features(source))
     columns = [column for column in columns if not column.is_counter or column.is_varied_flag()]
     telling = [c for c in columns if c.plain not in ASIDES or c.is_varied_flag()]
     columns = telling if len(telling) > 1 else columns
@@ -289,7 +264,7 @@ def usual_tags(source: Source, columns: list[Column]) -> list[Column]:
     flags = [column for column in columns if column.is_flag or column.is_slipped(has_text)]
     if has_header and not source.like and (scant := _scant_classes(columns, flags)):
         return scant
-    others = list(filterfalse(set(flags).__contains__, columns))
+    others = [c for c in columns if not (c.is_flag or c.is_slipped(has_text))]
     words = [column for column in others if not holds_numbers(column.sample)]
     last_is_class = bool(words) and words == columns[-1:] and words[0].repeats()
     varied = any(len(c.cells) < 4 or len(set(map(presence, c.cells))) > 1 for c in flags)
@@ -320,15 +295,15 @@ def _scant_classes(columns: list[Column], flags: list[Column]) -> list[Column]:
     return gappy if gappy[0].repeats() and not is_other else []
 
 
-def _usual_features(columns: list[Column]) -> list[list[str]]:
+def _usual_features(source: Source, columns: list[Column]) -> list[list[str]]:
     if any(column.stem in TEXT_NAMES for column in columns):
         # A subject that is not the tag is that of a message.
         return [[column.name for column in columns if column.stem in TEXT_NAMES | {"subject"}], []]
     columns = [column for column in columns if not (column.is_counter or column.is_formulas())]
-    is_number = {
-        c.name: holds_numbers(c.sample) or (c.plain not in ASIDES and c.is_date()) for c in columns
-    }
-    numbers = [name for name in is_number if is_number[name]]
-    text = [name for name in is_number if not is_number[name]]
-    telling = [name for name in text if plain(name) not in ASIDES]
-    return [telling if telling or numbers else text, numbers]
+    dates = {c for c in columns if c.plain not in ASIDES and c.is_date()}
+    numbers = dict.fromkeys(c for c in columns if c in dates or holds_numbers(c.sample))
+    text = [column for column in columns if column not in numbers]
+    telling = [column for column in text if column.plain not in ASIDES]
+    for column in filter(Column.is_other_date, text := telling if telling or numbers else text):
+        source.warn(f"{listing([column.name])} is read as text. Write dates as 2024-12-31.")
+    return [_names(text), _names(numbers)]

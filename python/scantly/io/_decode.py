@@ -87,18 +87,14 @@ def _decoded(source: Source) -> Iterator[str]:
 
 
 def _detect_encoding(source: Source, sample: bytes) -> None:
-    found = chardet.detect(
-        sample,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=len(sample),
-        prefer_superset=True,
-    )
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(sample, encoding_era=era, max_bytes=len(sample), prefer_superset=True)
     # chardet names no encoding for what it takes to be binary, and only ASCII is then accepted.
     source.encoding = name = (found["encoding"] or "ascii").upper()
-    if name.startswith(("UTF-16", "UTF-32")):
-        source.note(f"Encoding: {name}.")
-    elif name.startswith("UTF-8") or not found["encoding"]:
+    if name.startswith(("UTF-8", "ASCII")):
         return
+    if name.startswith("UTF"):
+        source.note(f"Encoding: {name}.")
     elif not str(source.like.get("encoding", "utf")).startswith(("utf", "ascii")):
         source.encoding = Options(encoding=source.like["encoding"]).encoding
         source.note(f"Encoding: {source.encoding}, as in training; see `encoding=`.")

@@ -1,4 +1,4 @@
-"""The exports of labelling tools and of Zotero, which are known by their fields."""
+"""The exports of particular labelling, survey and screening tools, which are known by their fields."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from scantly.io._cells import as_text
-from scantly.io._names import plain
+from scantly.io._names import ASIDES, TEXT_NAMES, plain
 
 Table = dict[str, Sequence[Any]]
 
@@ -24,6 +24,11 @@ _SURVEYMONKEY = (
     r"|custom data.*"
 )
 _SUBHEADINGS = {"open ended response", "response", "response id"}
+_BIBLIOGRAPHIES = {
+    r"TY  - [A-Z]+\n[A-Z]\w  - ": "a RIS bibliography",
+    r"@[A-Za-z]+\{[^\s,]+,\n\s*\w+ *=": "a BibTeX bibliography",
+    r"<\?xml |<rdf:RDF": "XML",
+}
 _RAYYAN = re.compile(r"RAYYAN-(INCLUSION|LABELS): *([^|]*)")
 
 
@@ -39,6 +44,19 @@ class Export(NamedTuple):
     """Says whether each row's tags were accepted, rejected or passed over."""
     tag_separator: str | None = None
     convert: Callable[[Table], Table] = dict
+
+    def keeps(self, plain_name: str) -> bool:
+        """Whether the column is the tool's own bookkeeping."""
+        return bool(re.fullmatch(self.bookkeeping, plain_name))
+
+    def controls(self, columns: list[Any]) -> list[Any]:
+        """Label Studio's flat exports do not say which of the columns were answers."""
+        if self.title != "Label Studio" or len(columns) < 2:
+            return []
+        others = [column for column in columns if column.stem not in TEXT_NAMES | ASIDES]
+        if len(others) == len(columns):
+            others.remove(max(others, key=lambda column: column.wordiness()))
+        return others
 
     def judge(
         self, tags: list[list[str]], cells: Any, refuse: Callable[..., None]
@@ -70,6 +88,12 @@ def survey_header(
             columns = zip_longest(*rows[first : last + 1 - has_ids], fillvalue="")
             return [next(filter(None, names), "") for names in columns], slice(first, last + 1)
     return None
+
+
+def bibliography(start: str) -> str | None:
+    """What a reference manager's other exports are. As lines, each field would become a row."""
+    found = (what for opening, what in _BIBLIOGRAPHIES.items() if re.match(opening, start.lstrip()))
+    return next(found, None)
 
 
 def recognise_export(table: Table) -> Export:

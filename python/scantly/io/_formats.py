@@ -1,12 +1,12 @@
 """The table of formats, and how a file's format is told from its content and its name."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from scantly.io import _arff, _delimited, _json, _lines, _parquet, _svmlight, _xlsx
 from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks
+from scantly.io._exports import bibliography
 from scantly.io._source import Source
 
 Test = Callable[[Source, str], Any]
@@ -53,12 +53,6 @@ _UNREADABLE = {
     b"\x89SCANTLY": "a model, where data was expected",
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it first",
 }
-# Read as plain lines, each field of these would become a row.
-_UNREADABLE_TEXT = {
-    r"TY  - [A-Z]+\n[A-Z]\w  - ": "a RIS bibliography",
-    r"@[A-Za-z]+\{[^\s,]+,\n\s*\w+ *=": "a BibTeX bibliography",
-    r"<\?xml |<rdf:RDF": "XML",
-}
 
 
 def detect_format(source: Source) -> str:
@@ -74,9 +68,8 @@ def detect_format(source: Source) -> str:
     _, start = next(blocks(source), (1, ""))
     if not start.strip():
         raise source.error("it is empty")
-    for opening, what in _UNREADABLE_TEXT.items():
-        if re.match(opening, start.lstrip()):
-            raise source.error(f"it is {what}, not a table. Export the data as CSV")
+    if what := bibliography(start):
+        raise source.error(f"it is {what}, not a table. Export the data as CSV")
     ending = source.bare_name.suffix.lower()
     by_ending = next((name for name in FORMATS if ending in FORMATS[name].endings), None)
     return passing("is_sure", start) or by_ending or passing("is_likely", start) or "lines"

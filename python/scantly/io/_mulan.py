@@ -1,8 +1,9 @@
 """Mulan's XML file, which says which attributes of an ARFF file are tags."""
 
 import re
+from io import BytesIO
 from pathlib import Path
-from xml.parsers import expat
+from xml.etree.ElementTree import ParseError, iterparse
 
 from scantly.io._source import Source
 
@@ -16,36 +17,16 @@ def find_beside(source: Source) -> Path | None:
 
 
 def read_tag_names(source: Source) -> list[str]:
-    names: list[str] = []
-    depth = 0
-    parser = expat.ParserCreate(namespace_separator=" ")
-
-    def start(element: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
-        depth += 1
-        source.check("max_depth", depth, "its nesting is", parser.CurrentLineNumber)
-        if element.rpartition(" ")[2] == "label":
-            if "name" not in attributes:
-                raise source.error("a label has no name", parser.CurrentLineNumber)
-            names.append(attributes["name"])
-
-    def end(element: str) -> None:
-        nonlocal depth
-        depth -= 1
-
-    def refuse_entity(*declaration: object) -> None:
-        raise source.error("XML entities cannot be declared here", parser.CurrentLineNumber)
-
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.EntityDeclHandler = refuse_entity
-    try:
-        for number, chunk in enumerate(source.chunks()):
-            parser.Parse(chunk if number or b"\0" in chunk else chunk.lstrip(), False)
-        parser.Parse(b"", True)
-    except expat.ExpatError as error:
-        raise source.error(f"bad XML: {expat.ErrorString(error.code)}", error.lineno) from None
-    except LookupError as error:
-        raise source.error(f"bad XML: {error}") from None
-    if not names:
-        raise source.error('it has no <label name="..."> elements')
+    content, names, depth = b"".join(source.chunks()), [], 0
+    if b"<!ENTITY" in content.replace(b"\0", b""):
+        raise source.error("XML entities cannot be declared here")
+    with source.damage("XML", ParseError, LookupError):
+        xml = BytesIO(content if b"\0" in content else content.lstrip())
+        for event, element in iterparse(xml, ("start", "end")):
+            depth += 1 if event == "start" else -1
+            source.check("max_depth", depth, "its nesting is")
+            if event == "start" and element.tag.rpartition("}")[2] == "label":
+                names.append(element.get("name", ""))
+    if not (names and all(names)):
+        raise source.error('it needs <label name="..."> elements, each with a name')
     return names
