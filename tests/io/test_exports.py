@@ -231,3 +231,9 @@ def test_a_banks_undoubled_quotes(read, memo, amount):
     lines = ["text,sum,tags", *(f'"{each}",{amount},a' for each in memos)]
     data = read("\n".join(lines), text_columns="text", number_columns="sum")
     assert (data.X["text"], set(data.X["sum"]), data.lines) == (memos, {1040.5}, [2, 3, 4, 5])
+
+
+def test_a_banks_summary_above_its_table(read):
+    summary = "Description,,Total\nOpening balance,,100\n\n"
+    data = read(summary + "Day,Description,Sum,Kind\n1,Pears,2,a\n2,Bikes,3,b\n")
+    assert (data.X, data.origin["header_lines"]) == (["Pears", "Bikes"], [4])

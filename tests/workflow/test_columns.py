@@ -44,6 +44,7 @@ OTHERS = {
     "sparse notes": {"Remarks by Jo": every(9, [f"call number {n} back today" for n in range(20)])},
     "notes that recur": {"Notes": every(7, ["checked", "ask again"])},
     "a handful of notes": {"Anmerkung": every(30, ["ok", "prüfen"])},
+    "last words": {"More?": every(3, ["no", "no", "thanks", *TEXTS[:2], "no"] * 2 + TEXTS[5:12])},
     "debit and credit": {
         "Soll": [amount if n % 8 else "" for n, amount in enumerate(AMOUNTS)],
         "Haben": every(8, [2500, 2500, 40]),
@@ -154,6 +155,11 @@ def test_every_other_column_is_a_feature_or_is_named(sheet):
     assert list(data.X) == list(used)
     assert (data.X["Description"], data.X["Amount"].tolist()) == (TEXTS, AMOUNTS)
     assert all(repr(name) in " ".join(data.notes) for name in left_out)
+
+
+def test_a_description_stays_though_the_rows_of_variants_lack_it(sheet):
+    columns = {"Title": first(TEXTS, 44), "Size": ["S", "M"] * 60, "Tags": first(KINDS)}
+    assert sheet(columns).feature_names == ["Title", "Size"]
 
 
 def test_a_slip_in_a_column_that_nobody_asked_for_is_a_missing_value(sheet):

@@ -20,6 +20,7 @@ from scantly.io._source import Source
 _LABEL_WORD = re.compile(
     r"\b([ck]at[eé]g[oó]r\w*|klass\w*|clas(s|se|e|sification)|label\w*|tags?|topics?|th?[eè]m[aeo]s?"
     r"|themen|[eé]ti(qu|ch|k)et\w*|rubri(k|que)|cod(e|es|ed|ing)|decision|included?|verdict"
+    r"|relevant"
     r"|sentiment|intent|luokka|категория|класс|метка|тема|الفئة|التصنيف)\b"
     r"|[分类類][类類别別]|[标標][签籤]|カテゴリ|ラベル|분류|카테고리"
 )
@@ -87,7 +88,9 @@ class _Profile:
     def is_plausible(self) -> bool:
         """Whether the gaps alone make it a label column, whatever it is called."""
         is_measure = self.is_number and len(self.counts) > _MOST_NUMBERED_CLASSES
-        return len(self.counts) > 1 and not (self.has_few_gaps() or is_measure or self.is_prose)
+        n_remarks = sum(count == 1 and piece.count(" ") > 5 for piece, count in self.pieces.items())
+        is_free = self.is_prose or 10 * n_remarks > self.counts.total()
+        return len(self.counts) > 1 and not (self.has_few_gaps() or is_measure or is_free)
 
     def has_few_gaps(self) -> bool:
         return bool(self.filled.mean() >= 1 - _FEW_GAPS)
@@ -112,7 +115,11 @@ class _Profile:
         [(default, count)] = others.most_common(1)
         if count >= max(_ENOUGH_ROWS, 0.95 * others.total()) and default:
             return [*compress(self.texts, labelled)].count(default) < 0.05 * labelled.sum()
-        return bool(5 * self.filled[~labelled].mean() < self.filled[labelled].mean())
+        here, there = self.filled[labelled], self.filled[~labelled]
+        # A shop leaves the description off the rows of a product's sizes and colours.
+        if self.column.stem in TEXT_NAMES and there.any() and here.all():
+            return False
+        return bool(5 * there.mean() < here.mean() and there.sum() < here.sum())
 
 
 class Contents:

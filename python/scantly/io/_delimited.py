@@ -33,6 +33,9 @@ def is_table(source: Source, start: str) -> bool:
         if not (like.get("skip_tags") and may_be_prose):
             return True
     is_likely = 3 * sum(map(str.isdigit, start)) > len(start.replace("\n", "")) or in_cells(start)
+    # A sheet that is piped in to be filled has no ending to tell by, but its rows are even.
+    widths = ({len(row) for _, row in _top(start, mark)[:30]} for mark in marks if options.chooser)
+    is_likely |= any(len(each) == 1 for each in widths)
     is_named = any(_n_names(source, start, mark) for mark in marks or _NO_SEPARATOR)
     return is_named or marks == ["\t"] or bool(marks and is_likely)
 

@@ -37,14 +37,16 @@ def named_header(source: Source, top: Sequence[Row]) -> tuple[int, int]:
     """The position of the row with the most column names that we know, and how many it has."""
     known = known_names(source)
     best, widest_above = (0, 0), 0
-    for position, (_, cells) in enumerate(top[:_DEEPEST_HEADER]):
+    for position, (line, cells) in enumerate(top[:_DEEPEST_HEADER]):
         short = (cell for cell in cells if isinstance(cell, str) and len(cell) < 200)
         words = {plain(cell) for cell in short if not _NUMBER.fullmatch(cell)}
         # A row with one of Annif's tags is data, even if its text is "Summary".
         count = 0 if any(word.startswith("<http") for word in words) else len(words & known)
         n_filled = _n_filled(cells)
         # One familiar word is a mere cell of data if the rows above are as full.
-        if count > best[1] and (count > 1 or n_filled > widest_above):
+        is_better = count > best[1] and (count > 1 or n_filled > widest_above)
+        # A bank may put a narrower table of totals first.
+        if is_better or (count and n_filled > widest_above and line > top[position - 1][0] + 1):
             best = position, count
         widest_above = max(widest_above, n_filled)
     return best
