@@ -44,7 +44,7 @@ OTHERS = {
     "sparse notes": {"Remarks by Jo": every(9, [f"call number {n} back today" for n in range(20)])},
     "notes that recur": {"Notes": every(7, ["checked", "ask again"])},
     "a handful of notes": {"Anmerkung": every(30, ["ok", "prüfen"])},
-    "last words": {"More?": every(3, ["no", "no", "thanks", *TEXTS[:2], "no"] * 2 + TEXTS[5:12])},
+    "last words": {"More?": every(3, ["no", "no", "thanks"] * 10 + TEXTS[:10])},
     "debit and credit": {
         "Soll": [amount if n % 8 else "" for n, amount in enumerate(AMOUNTS)],
         "Haben": every(8, [2500, 2500, 40]),

@@ -88,7 +88,7 @@ class _Profile:
     def is_plausible(self) -> bool:
         """Whether the gaps alone make it a label column, whatever it is called."""
         is_measure = self.is_number and len(self.counts) > _MOST_NUMBERED_CLASSES
-        n_remarks = sum(count == 1 and piece.count(" ") > 5 for piece, count in self.pieces.items())
+        n_remarks = sum(count == 1 and piece.count(" ") > 4 for piece, count in self.pieces.items())
         is_free = self.is_prose or 10 * n_remarks > self.counts.total()
         return len(self.counts) > 1 and not (self.has_few_gaps() or is_measure or is_free)
 

@@ -1,4 +1,4 @@
-"""The exports of particular labelling, survey and screening tools, which are known by their fields."""
+"""The exports of labelling, survey and screening tools, which are known by their fields."""
 
 import re
 from collections.abc import Callable, Sequence

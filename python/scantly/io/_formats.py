@@ -68,8 +68,8 @@ def detect_format(source: Source) -> str:
     _, start = next(blocks(source), (1, ""))
     if not start.strip():
         raise source.error("it is empty")
-    if what := bibliography(start):
-        raise source.error(f"it is {what}, not a table. Export the data as CSV")
+    if kind := bibliography(start):
+        raise source.error(f"it is {kind}, not a table. Export the data as CSV")
     ending = source.bare_name.suffix.lower()
     by_ending = next((name for name in FORMATS if ending in FORMATS[name].endings), None)
     return passing("is_sure", start) or by_ending or passing("is_likely", start) or "lines"

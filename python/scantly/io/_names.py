@@ -22,7 +22,7 @@ def _names(words: str) -> frozenset[str]:
 
 
 ID_NAMES = _names("id _id doc_id docid document_id record_id uid uuid identifier")
-ID_ENDING = r"(?i:[ _-](id|no|nr|ref|#)\.?)$|[a-z]I[Dd]$"
+ID_ENDING = r"(?i:[ _](id|no|nr|ref|#)\.?)$|[a-z]I[Dd]$"
 COUNTER_NAMES = _names("# index no no. nr nr. row row_id") | {"unnamed: 0", "index level 0"}
 TEXT_NAMES = _names(
     "text texts title subtitle abstract summary description body content document sentence "
