@@ -5,7 +5,7 @@ one shuffle of the unlabelled rows, which stays fair whatever else has been aske
 """
 
 from collections.abc import Sequence
-from itertools import filterfalse, islice, takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -46,25 +46,17 @@ class RandomSample:
     def __init__(self, answers: Answers, keys: list[str], seed: int) -> None:
         unlabelled = [row for row, labels in enumerate(answers.given) if not labels]
         # By content, so that the sample outlives a sorting of the file.
-        self.order = sorted(unlabelled, key=lambda row: digest(seed, keys[row]))
-        self.is_enough = len(self.order) >= FIRST_ESTIMATE
-
-    def begin_with(self, rows: Sequence[int]) -> None:
-        """Rows that were drawn at random elsewhere, as for a sheet's spot check, come first."""
-        drawn = set(rows)
-        self.order.sort(key=lambda row: row not in drawn)
+        self._order = sorted(unlabelled, key=lambda row: digest(seed, keys[row]))
+        self.is_enough = len(self._order) >= FIRST_ESTIMATE
 
     def answered(self, answers: Answers) -> list[int]:
         """The sample so far. It ends at the first row of the shuffle that has not been seen."""
-        seen = takewhile(answers.is_done, self.order)
-        # A row that only followed another's answer was never judged, and needs no model either.
-        rows = (row for row in seen if row in answers.read)
-        n_asked = len({row for move in answers.moves if move.random for row in move.read})
-        return list(islice(rows, max(random_rows_due(answers.n_answers), n_asked)))
+        rows = (row for row in takewhile(answers.is_done, self._order) if row in answers.verdicts)
+        return list(islice(rows, random_rows_due(len(answers.verdicts))))
 
     def is_due(self, answers: Answers) -> bool:
         """Whether the next answer should be to a random row."""
-        return len(self.answered(answers)) < random_rows_due(answers.n_answers + 1)
+        return len(self.answered(answers)) < random_rows_due(len(answers.verdicts) + 1)
 
     def coming(self, answers: Answers, n: int) -> list[int]:
-        return list(islice(filterfalse(answers.is_done, self.order), n))
+        return list(islice((row for row in self._order if not answers.is_done(row)), n))

@@ -22,8 +22,7 @@ from scantly._tasks import TASKS
 from scantly._workflow.labelling.finding import RowFinder, TiedJournal, row_keys
 from scantly._workflow.labelling.journal import Journal
 from scantly.review import _given
-from scantly.review._answers import Answers
-from scantly.review._changes import Label, Move, Rename, Step
+from scantly.review._answers import Answers, Label, Step
 from scantly.review._choosing import choose
 from scantly.review._log import Log
 from scantly.review._models import Model, Models
@@ -34,7 +33,7 @@ from scantly.review._space import Space
 class Question(NamedTuple):
     row: int
     reason: str
-    """Why it is asked: "typical", "unsure", "random", "doubtful" or "split"."""
+    """Why it is asked: "typical", "unsure", "random" or "doubtful"."""
     suggestions: dict[Label, float]
     """The likeliest labels and their probabilities, best first."""
 
@@ -60,7 +59,7 @@ class Review:
         Accept a journal that was begun on other rows. Each answer follows its row's content, and
         those for rows that were edited or removed are left out, with a warning.
     rejected : in the form of `y`, optional
-        The labels that are already known to be wrong for each row.
+        With "tag", the tags that are already known to be wrong for each row.
     unlabeled : number, str or None, default=-1
         With "classify", the value in y that means no label, as None does.
     n_jobs : int, optional
@@ -91,12 +90,16 @@ class Review:
         if not len(self._rows):
             raise ValueError("X has no rows to review.")
         if task == "classify":
+            if rejected is not None:
+                raise ValueError(
+                    "rejected is for tags. For classes, give a set of candidates in y."
+                )
             given, declared = _given.given_classes(y, len(self._rows), unlabeled)
         else:
             given, self._tags = _given.given_tags(y, len(self._rows))
             declared = [] if self._tags.form == "lists" else self._tags.names.tolist()
         described, refused = self._vocabulary.descriptions, _given.given_rejections(rejected, given)
-        answers = Answers(given, refused, [*described, *declared], TASKS[task], described)
+        answers = Answers(given, refused, [*described, *declared], TASKS[task])
         # Refuses a mixture of strings and numbers.
         name_array(answers.known())
         has_text = bool(self._rows.texts)
@@ -114,9 +117,10 @@ class Review:
         seed = self._log.seed
         self._encoder = resolve(encoder if has_text else None, n_jobs, verbose)
         # If "auto" cannot be had, no later fit tries again.
-        self._models = Models(TASKS[task], X, has_text, self._encoder and encoder, seed, n_jobs)
+        self._models = Models(
+            TASKS[task], X, has_text, described, self._encoder and encoder, seed, n_jobs
+        )
         self._sample = RandomSample(answers, finder.keys, seed)
-        self._asked_at_random: set[int] = set()
         # By the rows whose labels were hidden from them.
         self._fits: dict[tuple[int, ...], Model | None] = {}
 
@@ -127,12 +131,9 @@ class Review:
         Suggestions need `model` to be fitted, and ``k=0`` saves that time.
         """
         n, k = check_count("n", n, at_least=0), check_count("k", k, at_least=0)
-        answers, models = self._answers, self._models
-        model = self._fitted() if n and (answers.again or any(answers.given)) else None
-        doubts = models.doubts(model, answers) if model and any(answers.given) else []
-        again = models.likeliest_to_move(model, answers)
-        reasons = choose(n, answers, self._space, self._sample, doubts, again, self._log.seed)
-        self._asked_at_random = {row for row, reason in reasons.items() if reason == "random"}
+        model = self._fitted() if n and any(self._answers.given) else None
+        doubts = self._models.doubts(model, self._answers) if model else []
+        reasons = choose(n, self._answers, self._space, self._sample, doubts, self._log.seed)
         best = self._suggestions([*reasons], k)
         # The model has learned a doubtful row's labels, and would only repeat them.
         doubtful = [row for row, reason in reasons.items() if reason == "doubtful"]
@@ -146,30 +147,32 @@ class Review:
         With "classify", `accept` replaces the row's class, and several classes are a candidate
         set. An accepted label may be new. With a journal, the answer is on disk on return.
         """
-        step = self._checked(row, accept, reject)
-        self._take(Move((step,), random=step.row in self._asked_at_random))
+        row, known = self._check_row(row), self._answers.known()
+        accept = _given.answered_labels("accept", accept)
+        reject = _given.answered_labels("reject", reject)
+        if both := [label for label in reject if label in accept]:
+            raise ValueError(f"{excerpt(both[0])} is both accepted and rejected.")
+        if unknown := set(reject).difference(known):
+            raise ValueError(f"reject holds {excerpt(min(unknown, key=str))}, an unknown label.")
+        if self.task == "classify" and not (accept or reject):
+            raise ValueError("Accept or reject at least one class, or else skip the row.")
+        if new := set(accept).difference(known):
+            self._check_new(new, known)
+        self._log.step(Step(row, accept, reject))
+        self._fits = {}
 
     def skip(self, row: int) -> None:
         """Do not ask about this row again. Its labels stay as they are."""
-        step = Step(self._check_row(row), skipped=True)
-        self._take(Move((step,), random=step.row in self._asked_at_random))
+        self._log.step(Step(self._check_row(row), skipped=True))
 
-    def rename(self, old: Any, new: Any) -> None:
-        """Give a label another name on every row. Naming an existing label merges the two."""
-        old, new = self._check_pair(old, new)
-        self._take(Move((Rename(old, new, merges=new in self._answers.known()),)))
-
-    def undo(self) -> Any:
-        """Take back the last answer, skip or rename, even one from before a restart.
-
-        It returns that `Step` or `Rename`. What the page did in one go is taken back whole, and
-        its first change is returned.
-        """
-        if not self._answers.moves:
+    def undo(self) -> Step:
+        """Take back the last answer or skip, even one from before a restart, and return it."""
+        if not self._answers.steps:
             raise ValueError("There is nothing to undo.")
-        move = self._log.undo()
-        self._forget_fits(move)
-        return move.changes[0]
+        step = self._log.undo()
+        if not step.skipped:
+            self._fits = {}
+        return step
 
     @property
     def model(self) -> Model:
@@ -195,7 +198,7 @@ class Review:
     @property
     def steps(self) -> list[Step]:
         """The answers and skips that have not been undone, oldest first."""
-        return self._answers.steps
+        return list(self._answers.steps)
 
     def estimate(self) -> Estimate | None:
         """The model's quality, or None until five random rows are answered.
@@ -208,7 +211,7 @@ class Review:
         if model is None:
             return None
         marks = self._models.marks(model, rows, answers)
-        self._log.estimate(estimate := Estimate.of(answers.n_answers, marks))
+        self._log.estimate(estimate := Estimate.of(len(answers.verdicts), marks))
         return estimate
 
     @property
@@ -248,40 +251,6 @@ class Review:
         model = self._fitted(hidden) if rows and k else None
         best = self._models.suggest(model, rows, k) if model else [{} for _ in rows]
         return dict(zip(rows, best, strict=True))
-
-    def _take(self, move: Move) -> None:
-        self._log.take(move)
-        self._forget_fits(move)
-
-    def _forget_fits(self, move: Move) -> None:
-        if not all(isinstance(change, Step) and change.skipped for change in move.changes):
-            self._fits = {}
-
-    def _checked(self, row: Any, accept: Any, reject: Any) -> Step:
-        row, known = self._check_row(row), self._answers.known()
-        accept = _given.answered_labels("accept", accept)
-        reject = _given.answered_labels("reject", reject)
-        if both := [label for label in reject if label in accept]:
-            raise ValueError(f"{excerpt(both[0])} is both accepted and rejected.")
-        if unknown := set(reject).difference(known):
-            raise ValueError(f"reject holds {excerpt(min(unknown, key=str))}, an unknown label.")
-        if self.task == "classify" and not (accept or reject):
-            raise ValueError("Accept or reject at least one class, or else skip the row.")
-        if new := set(accept).difference(known):
-            self._check_new(new, known)
-        return Step(row, accept, reject)
-
-    def _check_pair(self, old: Any, new: Any) -> tuple[Label, Label]:
-        """A label that is in use, and another name."""
-        known = self._answers.known()
-        [old], [new] = _given.answered_labels("old", [old]), _given.answered_labels("new", [new])
-        if old not in known:
-            raise ValueError(f"There is no label {excerpt(old)}.")
-        if new == old:
-            raise ValueError(f"The label is called {excerpt(new)} already. Give another name.")
-        if new not in known:
-            self._check_new({new}, known)
-        return old, new
 
     def _check_row(self, row: Any) -> int:
         if isinstance(row, bool) or not isinstance(row, Integral):
