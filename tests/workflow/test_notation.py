@@ -5,7 +5,13 @@ import json
 import pandas as pd
 import pytest
 
-from scantly._workflow.notation import in_order, joined_labels, split_labels, stored_label
+from scantly._workflow.notation import (
+    decimal_to_write,
+    in_order,
+    joined_labels,
+    split_labels,
+    stored_label,
+)
 from scantly._workflow.tasks import read_for
 
 LISTS = [["tea", "iced"], ["tea"], ["rye", "iced"], ["iced"], ["tea", "rye"], []] * 2
@@ -68,4 +74,4 @@ def test_a_label_keeps_its_type(write):
     ],
 )
 def test_the_decimal_mark_to_write(write, content, mark):
-    assert read_for("classify", write(content), {}, False)[0].layout["written_decimal"] == mark
+    assert decimal_to_write(read_for("classify", write(content), {}, False)[0]) == mark

@@ -10,7 +10,9 @@ from typing import Any
 
 from scantly.io._cells import Shown, as_seen
 from scantly.io._dataset import Dataset
+from scantly.io._numbers import decimal_mark
 from scantly.io._options import Options
+from scantly.io._ours import our_columns
 from scantly.io._source import Reading
 from scantly.io._tags import TagSplitter, cutter
 
@@ -73,6 +75,14 @@ def joined_labels(layout: Mapping[str, Any], labels: Sequence[str]) -> str:
         is_sound = len(labels) == 1 or joint.strip(" ") != "|" or "|" not in "".join(labels)
         is_sound &= all(len(cutter(layout).split(name)) == 1 for name in labels)
     return cell if is_sound else json.dumps(list(labels), ensure_ascii=False)
+
+
+def decimal_to_write(data: Dataset) -> str:
+    """The file's own mark. Semicolons between the columns hint at a country with decimal commas."""
+    apart = our_columns(data.cells).union(data.layout["tag_columns"])
+    columns = (cells for name, cells in data.cells.items() if name not in apart)
+    shown, _ = decimal_mark([c for cells in columns for c in cells[:: 1 + len(cells) // _SAMPLE]])
+    return data.layout["decimal"] or shown or ("," if data.layout["separator"] == ";" else ".")
 
 
 def stored_label(layout: Mapping[str, Any], name: str) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 
 from scantly._support.wording import listing
 from scantly.io._cells import as_text, presence
-from scantly.io._exports import Export
+from scantly.io._exports import Export, are_marked
 from scantly.io._names import (
     ASIDES,
     COUNTER_NAMES,
@@ -81,11 +81,6 @@ class Column:
 
     def has_fractions(self) -> bool:
         return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]", as_text(cell)) for cell in self.sample)
-
-    def is_marked(self) -> bool:
-        """Whether the cells hold tags as Annif or fastText writes them."""
-        marks = [re.match(r"(<\w+:\S*>|__label__)|\w+://", as_text(cell)) for cell in self.sample]
-        return all(marks) and any(mark and mark[1] for mark in marks)
 
     def repeats(self) -> bool:
         texts = list(filter(None, map(as_text, self.filled)))
@@ -177,8 +172,7 @@ def _are_flags(source: Source, tags: list[Column]) -> bool:
     """Whether each tag column stands for one tag, rather than naming tags."""
     if source.like.get("tag_flags") and set(_names(tags)) <= set(source.like["tag_columns"]):
         return bool(tags)
-    flags = [column.mostly_flags() for column in tags if column.filled]
-    return len(tags) > 1 and bool(flags) and all(flags)
+    return len(tags) > 1 and {column.mostly_flags() for column in tags if column.filled} == {True}
 
 
 def _id_column(source: Source, columns: list[Column], export: Export) -> list[str]:
@@ -213,18 +207,12 @@ def _named_features(source: Source) -> list[list[str]]:
 
 
 def tags_by_name(source: Source, columns: list[Column]) -> list[Column]:
-    beside_x = any(column.plain == "x" for column in columns)
-    stems = {
-        column: column.unnumbered
-        for column in columns
-        # A column "y" may hold a coordinate.
-        if not re.fullmatch(r"y ?\(?\d*\)?", column.plain)
-        or column.is_flag
-        or not (beside_x or column.has_fractions())
-    }
+    # A column "y" may hold a coordinate.
+    has_x = any(column.plain == "x" for column in columns)
+    ys = [c for c in columns if c.unnumbered == "y" and (has_x or c.has_fractions())]
     for group in TAG_NAMES:
-        found = [column for column, stem in stems.items() if stem in group]
-        if len({stems[column] for column in found}) > 1:
+        found = [c for c in columns if c.unnumbered in group and (c not in ys or c.is_flag)]
+        if len({column.unnumbered for column in found}) > 1:
             raise ask_which(source, found)
         if len(found) == 1 and found[0].is_varied_flag():
             return _among_flags(source, columns, found[0])
@@ -257,19 +245,18 @@ def usual_tags(source: Source, columns: list[Column]) -> list[Column]:
     columns = telling if len(telling) > 1 else columns
     if has_header and source.like.get("tag_flags"):
         return []
-    if marked := [column for column in columns if column.is_marked()]:
+    if marked := [column for column in columns if are_marked(column.sample)]:
         # Annif lets tabs stand between the tags too.
         return marked[:1] if has_header else marked
     has_text = any(column.stem in TEXT_NAMES for column in columns)
     flags = [column for column in columns if column.is_flag or column.is_slipped(has_text)]
     if has_header and not source.like and (scant := _scant_classes(columns, flags)):
         return scant
-    others = [c for c in columns if not (c.is_flag or c.is_slipped(has_text))]
-    words = [column for column in others if not holds_numbers(column.sample)]
+    words = [c for c in columns if not holds_numbers(c.sample) and c not in flags]
     last_is_class = bool(words) and words == columns[-1:] and words[0].repeats()
     varied = any(len(c.cells) < 4 or len(set(map(presence, c.cells))) > 1 for c in flags)
     has_flags = varied and sum(bool(column.filled) for column in flags) > 1
-    if has_flags and (others or has_features) and not last_is_class:
+    if has_flags and (flags != columns or has_features) and not last_is_class:
         at_an_end = flags in (columns[: len(flags)], columns[-len(flags) :])
         if not (words or at_an_end or has_features):
             raise source.error(

@@ -90,6 +90,25 @@ def survey_header(
     return None
 
 
+def are_marked(cells: Sequence[Any]) -> bool:
+    """Whether the cells hold tags as Annif or fastText writes them."""
+    marks = [re.match(r"(<\w+:\S*>|__label__)|\w+://", as_text(cell)) for cell in cells]
+    return all(marks) and any(mark and mark[1] for mark in marks)
+
+
+def span_label(item: Any) -> Any:
+    """doccano gives a span as its start, its end and its label."""
+    return item[2] if type(item) is list and [*map(type, item)] == [int, int, str] else item
+
+
+def chosen_paths(value: dict[str, Any]) -> list[str] | None:
+    """The choices in one of Label Studio's values, which gives a nested choice as its path."""
+    for key in ("choices", "taxonomy", "labels"):
+        if isinstance(value.get(key), list):
+            return [as_text(path).replace("\n", " / ") for path in value[key]]
+    return None
+
+
 def bibliography(start: str) -> str | None:
     """What a reference manager's other exports are. As lines, each field would become a row."""
     found = (what for opening, what in _BIBLIOGRAPHIES.items() if re.match(opening, start.lstrip()))

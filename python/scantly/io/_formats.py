@@ -39,14 +39,7 @@ FORMATS = {
     ),
     "lines": Format("plain text, one row a line", _lines.read),
 }
-OTHER_NAMES = {
-    "annif": "csv",
-    "jsonl": "json",
-    "meka": "arff",
-    "mulan": "arff",
-    "svmlight": "libsvm",
-    "tsv": "csv",
-}
+BY_ENDING = {ending: name for name, format in FORMATS.items() for ending in format.endings}
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook. Save it as .xlsx or CSV",
     b"%PDF": "a PDF document, not a table. Export the data as CSV",
@@ -70,6 +63,5 @@ def detect_format(source: Source) -> str:
         raise source.error("it is empty")
     if kind := bibliography(start):
         raise source.error(f"it is {kind}, not a table. Export the data as CSV")
-    ending = source.bare_name.suffix.lower()
-    by_ending = next((name for name in FORMATS if ending in FORMATS[name].endings), None)
+    by_ending = BY_ENDING.get(source.bare_name.suffix.lower())
     return passing("is_sure", start) or by_ending or passing("is_likely", start) or "lines"

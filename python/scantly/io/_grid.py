@@ -44,43 +44,35 @@ def _is_rule(cells: Sequence[Any]) -> bool:
     return is_wide and all(map(_RULE.fullmatch, filter(None, map(as_text, cells))))
 
 
-class _Ours:
-    """Keeps the columns that an earlier copy added out of sight, while the rest is laid out."""
-
-    def __init__(self, top: list[Row]) -> None:
-        width = max((len(cells) for _, cells in top), default=0)
-        headers = [(line, column_names(c)) for line, c in top[:30] if "suggested" in str(c)]
-        for line, names in [*headers, (0, _numbered(width))]:
-            below = columns_of([cells for at, cells in top if at > line], width)
-            found = our_columns(dict(zip(names, below, strict=False)))
-            self.line, self.names = line, {names.index(name): name for name in found}
-            if found:
-                break
-        self.width = max(self.names, default=-1) + 1
-        self._hidden: dict[int, dict[int, Any]] = {}
-
-    def hide(self, row: Row) -> Row:
-        line, cells = row
-        if self.names:
-            self._hidden[line] = {p: cells[p] for p in self.names if p < len(cells)}
-            shown = ["" if p in self.names else cell for p, cell in enumerate(cells)]
-            cells = Banner(shown) if isinstance(cells, Banner) else shown
-        return line, cells
-
-    def show(self, row: Row) -> Row:
-        hidden = self._hidden.pop(row[0], None)
-        return (row[0], [hidden.get(*pair) for pair in enumerate(row[1])]) if hidden else row
+def _find_ours(top: list[Row]) -> tuple[int, dict[int, str]]:
+    """The line that names the columns of an earlier copy, or else 0; and those by their places."""
+    width = max((len(cells) for _, cells in top), default=0)
+    headers = [(line, column_names(cells)) for line, cells in top[:30] if "suggested" in str(cells)]
+    for line, names in [*headers, (0, _numbered(width))]:
+        below = columns_of([cells for at, cells in top if at > line], width)
+        if found := our_columns(dict(zip(names, below, strict=False))):
+            return line, {names.index(name): name for name in found}
+    return 0, {}
 
 
 def read_grid(source: Source, rows: Iterator[Row], separator: str = "") -> Iterator[Dataset]:
-    ours = _Ours(top := top_of(rows))
-    top, rows = top_of(map(ours.hide, top)), map(ours.hide, rows)
+    our_line, ours = _find_ours(top := top_of(rows))
+    least_width, whole = max(ours, default=-1) + 1, {}
+
+    def without_ours(row: Row) -> Row:
+        """They must not sway what is taken for a header, an empty row or a footer."""
+        whole[row[0]] = row[1]
+        shown = ["" if place in ours else cell for place, cell in enumerate(row[1])]
+        return row[0], Banner(shown) if isinstance(row[1], Banner) else shown
+
+    if ours:
+        top, rows = top_of(map(without_ours, top)), map(without_ours, rows)
     if not top:
         return
     unit = "line" if separator else "row"
-    if (position := find_header(source, top, ours.line)) is None:
+    if (position := find_header(source, top, our_line)) is None:
         span = slice(start := title_length(top) if source.options.header is None else 0, start)
-        names = _numbered(max(ours.width, *(width_of(cells) for _, cells in top)))
+        names = _numbered(max(least_width, *(width_of(cells) for _, cells in top)))
         source.note("It has no header, so its columns are called 1, 2, ...; see `header=`.")
     else:
         header, span = survey_header(top, position) or header_rows(source, top, position)
@@ -88,8 +80,8 @@ def read_grid(source: Source, rows: Iterator[Row], separator: str = "") -> Itera
         # A sheet may hold remarks to the right. In text, such cells betray an unquoted separator.
         is_even = all(len(cells) == len(header) for _, cells in top[span.stop :])
         others = [width_of(cells) for _, cells in top[span.stop :] if is_even or not separator]
-        width = max([width_of(header), ours.width, *others])
-        names = column_names([ours.names.get(*pair) for pair in enumerate(_padded(header, width))])
+        width = max([width_of(header), least_width, *others])
+        names = column_names([ours.get(*pair) for pair in enumerate(_padded(header, width))])
     if span.start:
         source.note(f"The table starts on {unit} {top[span.start][0]}; what is above is skipped.")
     if len(headers := [cells for _, cells in top[span]]) > 1:
@@ -97,8 +89,9 @@ def read_grid(source: Source, rows: Iterator[Row], separator: str = "") -> Itera
     source.origin["header_lines"] = [line for line, _ in top[span]]
     body = (row for row in chain(top[span.stop :], rows) if row[1] not in headers)
     filled = (row for row in body if not (is_empty(row[1]) or _is_rule(row[1])))
-    data = _evened(source, without_footer(source, filled, len(names)), len(names), separator)
-    yield from TableReader(source, unit).read(_pieces(map(ours.show, data), names), bool(headers))
+    data = ((at, whole.pop(at, cells)) for at, cells in without_footer(source, filled, len(names)))
+    pieces = _pieces(_evened(source, data, len(names), separator), names)
+    yield from TableReader(source, unit).read(pieces, has_header=bool(headers))
 
 
 def _numbered(width: int) -> list[str]:

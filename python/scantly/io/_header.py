@@ -61,9 +61,10 @@ def find_header(source: Source, top: list[Row], line_of_ours: int) -> int | None
         if header not in lines:
             raise source.error(f"`header=` is {header}, but no row starts there")
         return lines.index(header)
-    if line_of_ours in lines:
-        return lines.index(line_of_ours)
     position, n_names = named_header(source, top)
+    # Our names stand in the first of two rows, though the second may have the usual ones.
+    if line_of_ours in lines and not (n_names and lines.index(line_of_ours) == position - 1):
+        return lines.index(line_of_ours)
     usual = Counter(width_of(cells) for _, cells in top).most_common(1)[0][0]
     had_none = not source.like.get("header", True)
     fits = usual == len(source.like.get("columns", ())) or not source.like.get("number_columns")

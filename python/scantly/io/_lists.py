@@ -12,6 +12,7 @@ from typing import Any
 from scantly._core import formats
 from scantly._support.wording import excerpt, listing
 from scantly.io._cells import as_text, presence, tidy
+from scantly.io._exports import chosen_paths, span_label
 from scantly.io._names import plain
 from scantly.io._numbers import ELIDED
 from scantly.io._source import Reading
@@ -119,16 +120,12 @@ def _mark_positions(source: Reading, cells: list[Any]) -> bool:
 
 def _names(source: Reading, item: Any) -> list[str]:
     if isinstance(item, list | tuple):
-        # doccano gives a span as its start, its end and its label.
-        item = [i[2] if type(i) is list and [*map(type, i)] == [int, int, str] else i for i in item]
-        return [tag for inner in item for tag in _names(source, inner)]
+        return [tag for inner in item for tag in _names(source, span_label(inner))]
     if not isinstance(item, dict):
         return [as_text(item)]
     values = {plain(str(key)): value for key, value in item.items() if value is not None}
-    for key in ("choices", "taxonomy", "labels"):
-        if isinstance(values.get(key), list):
-            # Label Studio gives a nested choice as its path.
-            return [as_text(path).replace("\n", " / ") for path in values[key]]
+    if (choices := chosen_paths(values)) is not None:
+        return choices
     if names := [as_text(values[key]) for key in _NAME_KEYS if key in values]:
         return names[:1]
     if None in map(presence, item.values()):

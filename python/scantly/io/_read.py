@@ -11,7 +11,7 @@ from typing import IO, Any
 from scantly._labels.suspicion import suspicion
 from scantly._support.memory import require_memory
 from scantly.io._dataset import Dataset, in_batches, join, joined_cells
-from scantly.io._formats import FORMATS, OTHER_NAMES, detect_format
+from scantly.io._formats import BY_ENDING, FORMATS, detect_format
 from scantly.io._limits import Limits
 from scantly.io._options import Options
 from scantly.io._source import open_source
@@ -180,10 +180,10 @@ def _options(arguments: dict[str, Any]) -> Options:
         raise TypeError(f"like must be a Dataset or its layout, not {like!r}.")
     if "format" in given:
         name = str(given["format"]).lower()
-        given["format"] = OTHER_NAMES.get(name, name)
+        given["format"] = BY_ENDING.get(f".{name}", name)
         if given["format"] not in FORMATS:
             raise ValueError(f"`format=` must be one of {', '.join(FORMATS)}, not {name!r}.")
-        if name in ("tsv", "annif"):
+        if name == "tsv":
             given.setdefault("separator", "\t")
     return Options(**given)
 

@@ -16,7 +16,6 @@ from scantly.io._dataset import Dataset, features_of, joined_cells
 from scantly.io._exports import recognise_export
 from scantly.io._names import TEXT_NAMES
 from scantly.io._numbers import ELIDED, decimal_mark, is_elided, to_numbers, vector_length
-from scantly.io._ours import our_columns
 from scantly.io._source import Source
 from scantly.io._tags import TagSplitter
 
@@ -71,19 +70,8 @@ class TableReader:
             ids = layout["id_column"] and list(map(as_text, cells.column(layout["id_column"])))
             X, names = self._features(cells)
             part = source.dataset(X, names, ids=ids, lines=list(cells.lines), **self._tags(cells))
-            if source.options.keep_cells:
-                part.cells = raw
-                layout.setdefault("written_decimal", self._decimal_to_write(new))
+            part.cells = raw if source.options.keep_cells else {}
             yield part
-
-    def _decimal_to_write(self, columns: list[Column]) -> str:
-        """Semicolons between the columns hint at a country with decimal commas."""
-        layout = self._layout
-        apart = our_columns({c.name: c.cells for c in columns}).union(layout["tag_columns"])
-        shown, _ = decimal_mark(
-            [c for each in columns if each.name not in apart for c in each.sample]
-        )
-        return layout["decimal"] or shown or ("," if layout.get("separator") == ";" else ".")
 
     def _features(self, cells: Cells) -> tuple[Any, list[str]]:
         layout = self._layout

@@ -38,16 +38,12 @@ def is_plural(heading: str) -> bool:
     return not re.search(r"([^s\d]|[su]s)$", heading.lower())
 
 
-def near_twins(names: Iterable[str]) -> list[tuple[str, str]]:
-    """Pairs of tags that differ only in letter case, width or a closing "." or ".0"."""
+def notes_on_twins(names: Iterable[str]) -> list[str]:
+    """Tells of tags that differ only in letter case, width or a closing "." or ".0"."""
     first: dict[str, str] = {}
     folded = ((unicodedata.normalize("NFKC", name).casefold(), name) for name in names)
     keys = ((key.removesuffix(".0").rstrip("."), name) for key, name in folded)
-    return [(first[key], name) for key, name in keys if first.setdefault(key, name) != name]
-
-
-def notes_on_twins(names: Iterable[str]) -> list[str]:
-    twins = near_twins(names)
+    twins = [(first[key], name) for key, name in keys if first.setdefault(key, name) != name]
     more = f", as are {len(twins) - 1:,} more such pairs" if len(twins) > 1 else ""
     return [f"The tags {listing(twins[0])} look alike but are kept apart{more}."] if twins else []
 

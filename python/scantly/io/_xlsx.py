@@ -97,13 +97,8 @@ def _choose_sheet(source: Source, book: Any) -> Any:
         top = top_of(islice(_rows(source, sheet, None, {}), TOP))
         _, n_names = named_header(source, top)
         as_before = title.casefold() == source.like.get("sheet", "").casefold()
-        scores[title] = (
-            bool(top),
-            as_before,
-            sheet.sheet_state == "visible",
-            min(n_names, 2),
-            len(top),
-        )
+        is_shown = sheet.sheet_state == "visible"
+        scores[title] = bool(top), as_before, is_shown, min(n_names, 2), len(top)
     chosen = max(scores, key=scores.__getitem__)
     if others := [title for title in scores if title != chosen and scores[title][0]]:
         source.note(f"Sheet: {excerpt(chosen)}, not {listing(others)}; see `sheet=`.")

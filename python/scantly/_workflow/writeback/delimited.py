@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from io import StringIO
 
+from scantly._workflow.notation import decimal_to_write
 from scantly._workflow.records import as_spreadsheet_text, in_a_cell
 from scantly._workflow.writeback.cells import Columns, Look, Value, joined
 from scantly._workflow.writeback.text import Text
@@ -30,6 +31,7 @@ class Delimited:
         usual = ".tsv" if self._separator == "\t" else ".csv"
         self.endings: tuple[str, ...] = (ending or usual, usual)
         self.taken: list[str] = data.layout["columns"]
+        self._decimal = decimal_to_write(data)
 
     def notices(self, words: Sequence[str]) -> list[str]:
         return self._text.notices(words)
@@ -99,8 +101,7 @@ class Delimited:
     def _cell(self, value: Value) -> str:
         cell = joined(value, self._layout)
         if isinstance(cell, float):
-            mark = self._layout.get("written_decimal") or self._layout.get("decimal") or "."
-            return self._quoted(str(cell).replace(".", mark))
+            return self._quoted(str(cell).replace(".", self._decimal))
         return self._quoted(str(as_spreadsheet_text("" if cell is None else cell, in_a_cell)))
 
     def _quoted(self, text: str) -> str:
