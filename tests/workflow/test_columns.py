@@ -45,6 +45,7 @@ OTHERS = {
     "notes that recur": {"Notes": every(7, ["checked", "ask again"])},
     "a handful of notes": {"Anmerkung": every(30, ["ok", "prüfen"])},
     "last words": {"More?": every(3, ["no", "no", "thanks"] * 10 + TEXTS[:10])},
+    "work to do": {"Stage": ["To do", "Doing", "Done"] * 40},
     "debit and credit": {
         "Soll": [amount if n % 8 else "" for n, amount in enumerate(AMOUNTS)],
         "Haben": every(8, [2500, 2500, 40]),

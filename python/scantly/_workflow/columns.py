@@ -28,6 +28,7 @@ _BOOKKEEPING = re.compile(
     r"url|link|file ?(name)?|path|timestamp|annotator|labell?er|coder|ip address"
     r"|(created|updated|modified|labell?ed|reviewed) (at|on|by)"
 )
+_PROGRESS = {"status", "state", "assignee", "resolution"}
 _CODE = re.compile(r"(?=.*[\d@/])[!-~]+")
 _MARKS = re.compile(r" ?[|;,\n，、]\s*|\s(?=[<#]|__label__)")
 # A column with fewer gaps than this may simply have missing values.
@@ -46,6 +47,7 @@ class _Profile:
         blanks = {"", *unlabeled, *filter(ERRORS.fullmatch, counts)}
         blanks |= set(placeholders(counts)).difference(listed)
         self.texts = ["" if text in blanks else text for text in texts]
+        self.has_empty_cells = "" in counts
         self.counts = Counter(filter(None, self.texts))
         self.filled = np.array(list(map(bool, self.texts)))
         self.is_number = holds_numbers(column.sample)
@@ -90,6 +92,7 @@ class _Profile:
         is_measure = self.is_number and len(self.counts) > _MOST_NUMBERED_CLASSES
         n_remarks = sum(count == 1 and piece.count(" ") > 4 for piece, count in self.pieces.items())
         is_free = self.is_prose or 10 * n_remarks > self.counts.total()
+        is_free |= self.column.stem in _PROGRESS
         return len(self.counts) > 1 and not (self.has_few_gaps() or is_measure or is_free)
 
     def has_few_gaps(self) -> bool:
@@ -204,7 +207,8 @@ def _best(source: Source, found: list[_Profile], profiles: list[_Profile]) -> li
         fullest = max(best, key=lambda each: (each.counts.total(), each in leading))
         best = leading if fullest in leading else best
     if not most:
-        # A handful of remarks is no rival.
+        # A handful of remarks is no rival, and nor is a full column in which some say "To do".
+        best = [each for each in best if each.has_empty_cells] or best
         best = [each for each in best if each.counts.total() >= _ENOUGH_ROWS] or best
     stems = {each.column.unnumbered if most else each.name for each in best}
     if len(stems) > 1:

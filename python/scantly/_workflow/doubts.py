@@ -9,7 +9,7 @@ from scantly._support.wording import listing
 
 # Without accents, case or spacing.
 _PLACEHOLDER = re.compile(
-    r"[-–—]+|\?+|unsure|notsure|tbd|todo|blank"
+    r"[-–—]+|\?+|unsure|notsure|tbd|todo"
     r"|(un|not|notyet|tobe)(labell?ed|categori[sz]ed|classified|assigned|tagged|coded|sorted)"
     r"|no(category|label)|(un|nicht)(kategorisiert|zugeordnet|klassifiziert)|(ohne|keine)kategorie"
     r"|(non|nao|no)(categori[sz]+(e|ee|ato|ado)|classee?|class?ifi(e|cato|cado))"

@@ -50,6 +50,9 @@ def read(source: Source) -> Iterator[Dataset]:
     if hint := _EXCEL_HINT.match(start):
         separator, start = separator or hint[1], start[hint.end() - 1 :]
     sample = start[:_SAMPLE].rpartition("\n")[0] + "\n"
+    if len(start) > _SAMPLE and sample.count('"') % 2:
+        # The sample may end within a quoted cell.
+        sample = sample.rpartition('"')[0] + "\n"
     marks = [separator] if separator else _separators(source, sample)
     found = clevercsv.Sniffer().detect(sample, marks, method="consistency")
     separator = (found and found.delimiter) or [*marks, _NO_SEPARATOR][0]
