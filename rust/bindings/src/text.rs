@@ -1,4 +1,4 @@
-//! `scantly._core.text`: vocabularies and tf-idf.
+//! `scantly._core.text`: vocabularies, tf-idf and users' patterns.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use pyo3::types::PyString;
 use scantly_core::Matrix;
 use scantly_core::text::terms::Unit;
 use scantly_core::text::weighting::{Opening, Weighting};
-use scantly_core::text::{vocabulary, weighting};
+use scantly_core::text::{patterns, vocabulary, weighting};
 
 use crate::arrays::{Features, Named, Vector, into_scipy, with_features};
 use crate::named;
@@ -19,7 +19,7 @@ use crate::run::Job;
 const WORK_PER_BYTE: usize = 50;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    crate::add_functions!(module, build_vocabulary, vectorise, reweigh)
+    crate::add_functions!(module, build_vocabulary, vectorise, reweigh, pattern_fault, matches)
 }
 
 fn unit_of(name: &str) -> PyResult<Unit> {
@@ -95,4 +95,23 @@ fn reweigh<'py>(
         })?
     });
     Ok(values.into_pyarray(py))
+}
+
+#[pyfunction]
+fn pattern_fault(pattern: &Bound<'_, PyString>) -> Option<String> {
+    patterns::fault(&pattern.to_string_lossy())
+}
+
+/// Pairs of a text's number and a pattern's, one after another.
+#[pyfunction]
+fn matches<'py>(
+    py: Python<'py>,
+    texts: Vec<Bound<'py, PyString>>,
+    groups: Vec<Vec<String>>,
+    job: Job,
+) -> PyResult<Vector<'py, u32>> {
+    let texts = decoded(&texts);
+    let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
+    let found = job.run(py, |context| patterns::matches(&texts, &groups, context))?;
+    Ok(found.into_flattened().into_pyarray(py))
 }
