@@ -92,6 +92,7 @@ def test_very_unequal_classes():
     peer = LogisticRegression().fit(X[:150], truth[:150])
     for rows in (truth >= 0, truth == 2):
         assert model.score(X[rows], truth[rows]) > peer.score(X[rows], truth[rows])
+    assert (model.predict(X)[truth == 2] == 2).mean() > 0.7
     assert_allclose(model.predict_proba(X).mean(axis=0), [0.9, 0.08, 0.02], atol=0.03)
 
 
@@ -113,6 +114,7 @@ def test_candidate_sets_alone_are_enough():
 
 
 def test_held_out_rows_turn_the_graph_on_and_off():
+    # From 8 labels every head often gets all of them right, and nothing speaks for the graph.
     X, truth = make_moons(400, noise=0.04, random_state=0)
     assert Classifier().fit(X, first(16, truth)).score(X, truth) > 0.98
 
@@ -136,7 +138,7 @@ def test_noise_and_its_copies_promise_nothing():
         figures.append([model.report_["held_out"]["accuracy"], sureness])
     accuracy, sureness = np.mean(figures, axis=0)
     assert accuracy < 0.56
-    assert sureness < 0.7
+    assert sureness < 0.6
 
 
 @pytest.mark.parametrize("cv", [None, GroupKFold(4)])

@@ -18,7 +18,7 @@ from scantly._heads.class_constants import (
     NOISE_SPREAD,
     USUAL_NOISE,
     USUAL_WEIGHTS,
-    WEIGHT_SPREAD,
+    WEIGHT_SPREADS,
 )
 from scantly._modelfile.schema import Array, Record
 
@@ -60,6 +60,7 @@ def fit_mixture(
     candidates: NDArray,
     weights: NDArray,
     usual: NDArray,
+    spread: float = WEIGHT_SPREADS["no graph"],
     start: Mixture | None = None,
 ) -> Mixture:
     """The likeliest weights, none negative. With few rows they stay near the `usual` ones."""
@@ -69,14 +70,14 @@ def fit_mixture(
     by_chance = candidates.mean(axis=1)
 
     def loss(point: NDArray) -> tuple[float, NDArray]:
-        noise, offsets = np.exp(point[-1]), (point[:-1] - usual) / WEIGHT_SPREAD
+        noise, offsets = np.exp(point[-1]), (point[:-1] - usual) / spread
         chances = softmax(Mixture(point[:-1]).logits(scores), axis=1)
         inside = chances * candidates
         explained = inside.sum(axis=1, dtype=np.float64)
         likelihood = (1 - noise) * explained + noise * by_chance
         pull = weights / likelihood
         slopes = (chances * explained[:, None] - inside) * ((1 - noise) * pull)[:, None]
-        gradient = np.einsum("hrc,rc->h", scores, slopes) + offsets / WEIGHT_SPREAD
+        gradient = np.einsum("hrc,rc->h", scores, slopes) + offsets / spread
         unusual = np.log(noise / USUAL_NOISE) / NOISE_SPREAD
         value = (offsets @ offsets + unusual**2) / 2 - weights @ np.log(likelihood)
         by_noise = noise * pull @ (explained - by_chance) + unusual / NOISE_SPREAD
@@ -100,14 +101,21 @@ def fit_alone(scores: NDArray, candidates: NDArray, weights: NDArray) -> Mixture
 
 
 def cross_fit(
-    scores: NDArray, candidates: NDArray, weights: NDArray, usual: NDArray, units: NDArray
+    scores: NDArray,
+    candidates: NDArray,
+    weights: NDArray,
+    usual: NDArray,
+    spread: float,
+    units: NDArray,
 ) -> tuple[Mixture, NDArray]:
     """The mixture, and each row's logits by one that was fitted without the row's unit."""
-    mixture = fit_mixture(scores, candidates, weights, usual)
+    mixture = fit_mixture(scores, candidates, weights, usual, spread)
     logits, parts = mixture.logits(scores), units % _PARTS
     for part in np.unique(parts) if len(parts) < _MANY_ROWS else ():
         rest = parts != part
-        other = fit_mixture(scores[:, rest], candidates[rest], weights[rest], usual, mixture)
+        other = fit_mixture(
+            scores[:, rest], candidates[rest], weights[rest], usual, spread, mixture
+        )
         logits[~rest] = other.logits(scores[:, ~rest])
     return mixture, logits
 

@@ -119,11 +119,6 @@ class ClassTraining(Training):
             proportions=self._proportions,
         )
 
-    def _usual_weights(self, learners: list[Learner]) -> NDArray:
-        problem = self._problem
-        kind = "no graph" if not problem.has_graph else "text" if problem.has_text else "other"
-        return np.array([constants.USUAL_WEIGHTS[kind].get(one.name, 0.0) for one in learners])
-
     def combine(self, learners: list[Learner], job: Job) -> list[Learner]:
         examples, problem = self._examples, self._problem
         folds = examples.tested(self._splits.folds, problem.named)
@@ -134,11 +129,13 @@ class ClassTraining(Training):
             found = out_of_fold(learners, problem, folds, Holding(width=1), job)
             scores = np.array([held.every_score[0][firsts] for held in found])
         labels, weights = examples.labels[rows], examples.weights[rows]
-        usual = self._usual_weights(learners)
-        self._mixture, logits = cross_fit(scores, labels, weights, usual, examples.copies[rows])
+        names = [learner.name for learner in learners]
+        kind = "no graph" if not problem.has_graph else "text" if problem.has_text else "other"
+        usual = np.array([constants.USUAL_WEIGHTS[kind].get(name, 0.0) for name in names])
+        prior = usual, constants.WEIGHT_SPREADS[kind]
+        self._mixture, logits = cross_fit(scores, labels, weights, *prior, examples.copies[rows])
         self._alone = fit_alone(scores[:1], labels, weights)
         self._held_rows, self._held_logits = rows, logits
-        names = [learner.name for learner in learners]
         self._report = head_report(names, self._mixture.weights, scores, labels, weights)
         return learners
 

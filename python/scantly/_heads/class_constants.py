@@ -23,7 +23,8 @@ USUAL_WEIGHTS = {
 }
 """The prior of the mixture's weights. Other heads have 0."""
 USUAL_NOISE = 0.01
-WEIGHT_SPREAD = 1.0
+WEIGHT_SPREADS = {"text": 1.0, "other": 1.5, "no graph": 1.0}
+"""How far a weight may be expected to lie from the usual. Sets of numbers differ the most."""
 NOISE_SPREAD = 1.3
 """How far the logarithm of the share of random labels may be expected to lie from the usual."""
 
@@ -71,7 +72,7 @@ class Spreading(NamedTuple):
 
 
 NEIGHBOURS = Spreading(falloff=1.0, graph_weight=100.0, prior_sharpness=SHARPNESS)
-CHAINS = Spreading(falloff=8.0, graph_weight=1000.0, prior_sharpness=0.0)
+CHAINS = Spreading(falloff=8.0, graph_weight=10_000.0, prior_sharpness=0.0)
 """For classes that wind through the space, where the first head misleads."""
 
 SHRINKAGE = 0.3

@@ -161,7 +161,10 @@ class ClassVisible(Visible):
 
     def scale_of(self, scores: NDArray) -> float:
         unlabelled = self.weights == 0
-        return per_lead(scores[unlabelled] if unlabelled.sum() > len(self.hidden) else scores)
+        if unlabelled.sum() <= len(self.hidden):
+            return per_lead(scores)
+        # Rows that no label reaches all tie, and alone they would blow the other scores up.
+        return min(per_lead(scores[unlabelled]), 2 * per_lead(scores))
 
     def keep(self, name: str, scores: NDArray, scale: float | None) -> None:
         self.scales[name] = self.scale_of(scores) if scale is None else scale
