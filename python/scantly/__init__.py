@@ -10,16 +10,19 @@ if TYPE_CHECKING:
     from scantly import datasets, distributed, io, labelers, metrics, plot
     from scantly._classifier import Classifier
     from scantly._encoder import Encoder
+    from scantly._ensemble.several import ColumnModels
     from scantly._game import GAMEClassifier, GAMEClassifierCV, game_bound
     from scantly._modelfile.files import load
     from scantly._rmcv import MCF, RMCV, FastTag, Moments
     from scantly._tagger import Tagger
+    from scantly._workflow.frames import fill
     from scantly.review import Review
 
 __all__ = [
     "MCF",
     "RMCV",
     "Classifier",
+    "ColumnModels",
     "Encoder",
     "FastTag",
     "GAMEClassifier",
@@ -30,6 +33,7 @@ __all__ = [
     "__version__",
     "datasets",
     "distributed",
+    "fill",
     "game_bound",
     "io",
     "labelers",
@@ -41,6 +45,7 @@ __all__ = [
 # Names load on first use, so that `scantly --help` does not wait for scikit-learn.
 _HOMES = {
     "Classifier": "_classifier",
+    "ColumnModels": "_ensemble.several",
     "Encoder": "_encoder",
     "FastTag": "_rmcv",
     "GAMEClassifier": "_game",
@@ -50,6 +55,7 @@ _HOMES = {
     "RMCV": "_rmcv",
     "Review": "review",
     "Tagger": "_tagger",
+    "fill": "_workflow.frames",
     "game_bound": "_game",
     "load": "_modelfile.files",
 }

@@ -10,7 +10,7 @@ from openpyxl import Workbook, load_workbook
 from pyarrow import parquet
 
 WORDS = {"bread": "rye oven dough crust", "drink": "tea juice cup ice", "soup": "leek broth ladle"}
-OURS = ["suggested", "confidence", "flag", "source", "choices"]
+OURS = ["suggested", "confidence", "flag", "source", "choices", "spot_check"]
 FORMATS = ["csv", "xlsx", "jsonl", "parquet"]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from openpyxl import Workbook, load_workbook
+from scipy.special import expit, logit
 
 from cli.sheets import OURS
 from encoder.toy_encoder import write_model
@@ -71,8 +72,10 @@ def test_a_workbook_of_classes(scantly, dishes):
     model = load("model")
     assert isinstance(model, Classifier)
     chances = model.predict_proba([text for text, _ in dishes[60:]]).max(axis=1)
-    np.testing.assert_allclose([row[5] for row in rows[65:]], chances, atol=1e-3)
-    low, high = model.report_["intervals"]["accuracy"]
+    slope, shift, ceiling = model.report_["confidence"].values()
+    expected = ceiling * expit(slope * logit(chances) + shift)
+    np.testing.assert_allclose([row[5] for row in rows[65:]], expected, atol=1e-3)
+    low, high = model.report_["quality"]["interval"]
     assert f"({low:.1%} to {high:.1%})" in result.out
     assert "Filled in 62 of 125 rows" in result.out
     first = scantly("suggest", "model", "a.xlsx", "--wrong").rows()[0]
@@ -158,7 +161,7 @@ def test_names_alone_fill_a_pipe_and_admit_that_the_quality_is_unknown(scantly, 
     result = scantly("fill", "-", "-o", "b.jsonl", *options, stdin=lines)
     records = map(json.loads, Path("b.jsonl").read_text().splitlines())
     assert [record["suggested"][0] for record in records] == ["apple", "pear"]
-    assert "Too few tagged rows" in result.out
+    assert "quality of the filled rows is unknown" in result.out
 
 
 def test_a_person_has_the_last_word_on_checked_rows(dishes, table):
@@ -166,11 +169,11 @@ def test_a_person_has_the_last_word_on_checked_rows(dishes, table):
     data.tags[0] = ["bread"]
     model = Trained(Classifier(encoder=None).fit(data.X, [row[0] for row in data.tags]))
     found = Labelling.of(data, is_exclusive=True)
-    first = filling.fill(model, data, found)[0]
+    first = filling.fill(model, data, found).verdicts[0]
     assert (first.labels, first.flag, *first.others) == (["bread"], "label looks wrong", "drink")
     found.answer(0, ["bread"], [])
-    assert filling.fill(model, data, found)[0] == (["bread"], 1, None, {})
-    assert filling.fill(None, data, found)[1].labels == [dishes[0][1]]
+    assert filling.fill(model, data, found).verdicts[0][:3] == (["bread"], 1, None)
+    assert filling.fill(None, data, found).verdicts[1].labels == [dishes[0][1]]
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 from openpyxl import Workbook, load_workbook
+from scipy.special import expit, logit
 
 from cli.sheets import OURS
+from scantly import load
 
 NEW = "owner,title\nAda,tea juice cup\n,\n=B1,leek broth ladle rye oven dough\n"
 
@@ -16,7 +18,8 @@ def test_a_pipe_gets_its_own_rows_back_with_the_predictions(scantly, tagger):
     assert [row["owner"] for row in rows] == ["Ada", "", "=B1"]
     for row, record in zip(rows[::2], plain, strict=True):
         assert row["suggested"] == "; ".join(record["tags"])
-        mean = sum(record["scores"]) / len(record["scores"])
+        slope, shift, _ = load(tagger).report_["confidence"].values()
+        mean = expit(slope * logit(record["scores"]) + shift).mean()
         assert float(row["confidence"]) == pytest.approx(mean, abs=1e-3)
     assert len(plain[1]["tags"]) == 2
 

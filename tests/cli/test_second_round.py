@@ -97,7 +97,7 @@ def test_what_a_spreadsheet_makes_of_a_label_is_no_correction(fill):
 @pytest.mark.parametrize(
     ("own", "added"),
     [
-        (["source"], ["suggested", "confidence", "flag", "source_2", "choices"]),
+        (["source"], ["suggested", "confidence", "flag", "source_2", "choices", "spot_check"]),
         (["flag", "source"], [f"{name}_2" for name in OURS]),
         (["suggested"], [f"{name}_2" for name in OURS]),
     ],

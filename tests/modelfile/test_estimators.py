@@ -28,6 +28,7 @@ def test_every_estimator_comes_back_the_same(tmp_path):
             "_given",
             "_out_of_fold",
             "_last_fit",
+            "_known",
         }
         assert outputs(loaded, X) == outputs(model, X)
 

@@ -17,7 +17,7 @@ from scantly._classifier.mixture import Mixture, cross_fit, fit_alone, offsets_f
 from scantly._classifier.report import accuracy_report, count_rows, head_report, randomness_report
 from scantly._classifier.search import search
 from scantly._ensemble.answers import Shortlist
-from scantly._ensemble.fitting import Given, Training, out_of_fold
+from scantly._ensemble.fitting import Given, Known, Training, out_of_fold
 from scantly._ensemble.memory import Memory, read_rejected
 from scantly._ensemble.novelty import FEWEST_FOR_THRESHOLD, fit_novelty, novelty_of, remoteness
 from scantly._features.block import Rows
@@ -64,6 +64,10 @@ class ClassTraining(Training):
             # "Any class but these" is nearly always met, so only a last class left is a label.
             labelled |= left.sum(axis=1) == 1
         self._candidates, self._labelled = candidates, labelled
+        counts = self._weights > 0
+        settled = labelled & counts & (candidates.sum(axis=1) == 1)
+        truth = sp.csr_matrix(candidates & settled[:, None], dtype=np.float64)
+        self.known = Known(truth, settled, counts & ~labelled, exclusive=True, seed=self.seed)
         prior = model.class_prior
         self._proportions = None if prior is None else read_class_prior(prior, classes)
         sentences = vocabulary.sentences() if use_names and rows.texts else []
@@ -89,6 +93,7 @@ class ClassTraining(Training):
             examples.testable(self._named),
             job,
         )
+        self.known = self.known._replace(optimism=self._optimism)
         self._problem = self._problem_for(features, self._settings, job)
         return self._problem
 
@@ -194,7 +199,7 @@ class ClassTraining(Training):
         suspected = suspected_share(held_logits, labels, self._mixture.noise)
         kept = logits[firsts].astype(np.float32)
         self.model._held_out_ = HeldOutLabels(hashes, kept, np.sort(least), suspected)
-        known = np.isin(examples.of_row, np.flatnonzero(examples.testable(self._problem.named)))
+        known = np.isin(examples.of_row, rows)
         logits = self.model._allowing(logits[examples.of_row[known]] + offsets, self._banned(known))
         order = np.argsort(-logits, axis=1, kind="stable")
         chances = np.take_along_axis(self._mixture.chances(logits), order, axis=1)

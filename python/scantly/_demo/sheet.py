@@ -9,13 +9,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from scantly import io
-from scantly._workflow import filling, training
+from scantly._workflow import training
 from scantly._workflow.copying import Copier
-from scantly._workflow.evaluating import held_out
-from scantly._workflow.labelling.record import Labelling
-from scantly._workflow.records import preview
-from scantly._workflow.trained import Trained
+from scantly._workflow.finishing import fill_sheet
+from scantly._workflow.questions import Opener
+from scantly._workflow.records import Record, preview
 from scantly.datasets import function_summaries
 from scantly.io._ours import Flag
 
@@ -27,6 +25,7 @@ _SUBJECTS = {
     "special": "special functions",
     "datasets": "data sets",
 }
+_SHOWN = ("text", "label", "suggested", "confidence", "flag")
 _LABELLED_SHARE, _N_SPOILT = 0.4, 5
 
 
@@ -42,18 +41,17 @@ def _half_labelled() -> tuple[list[str], list[str], list[str]]:
     return texts, truth, wrong + kept
 
 
-def _filled(rows: list[tuple[str, str]], folder: Path) -> tuple[list[dict[str, str]], Trained]:
+def _filled(rows: list[tuple[str, str]], folder: Path) -> tuple[list[dict[str, str]], Record]:
     """The finished sheet, as read back from its file."""
     sheet, copy = folder / "functions.csv", folder / "finished.csv"
     with sheet.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("text", "label"), *rows])
-    data = io.read(sheet)
-    plan = training.plan_filling(data, "classify", {}, encoder=None)
-    model, found = Trained(training.train(data, plan)), Labelling.of(data, is_exclusive=True)
-    copier = Copier(sheet, data, "classify", {})
-    copier.write(copy, copier.content(filling.fill(model, data, found), found, model.names))
+    questions, settings = Opener(sheet, {}).questions(), {"encoder": None, "random_state": 0}
+    finished = fill_sheet(questions, settings, None, lambda _, *planned: training.train(*planned))
+    copier = Copier(sheet, questions)
+    copier.write(copy, copier.content(finished))
     with copy.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file)), model
+        return list(csv.DictReader(file)), finished.report()
 
 
 def run(console: Console) -> None:
@@ -66,23 +64,28 @@ def run(console: Console) -> None:
         highlight=False,
     )
     with TemporaryDirectory() as folder:
-        rows, model = _filled(list(zip(texts, given, strict=True)), Path(folder))
+        rows, report = _filled(list(zip(texts, given, strict=True)), Path(folder))
 
     def first(label: bool, flag: str, count: int) -> list[dict[str, str]]:
         return [row for row in rows if (bool(row["label"]), row["flag"]) == (label, flag)][:count]
 
-    table, doubt = Table(*rows[0]), Flag.WRONG
+    table, doubt = Table(*_SHOWN), Flag.WRONG
     for row in first(False, "", 3) + first(False, Flag.UNSURE, 1) + first(True, doubt, 2):
-        table.add_row(*(Text(preview(cell, 45)) for cell in row.values()))
+        table.add_row(*(Text(preview(row[name], 45)) for name in _SHOWN))
     console.print(table)
 
     new = [(row, true) for row, true in zip(rows, truth, strict=True) if not row["label"]]
     right = np.array([row["suggested"] == true for row, true in new])
     unflagged = np.array([not row["flag"] for row, _ in new])
-    low, high = held_out(model.estimator).intervals["accuracy"]
+    interval = report["quality"]["interval"]
+    claim = (
+        "It expected an accuracy of {:.0%} to {:.0%}".format(*interval)
+        if interval
+        else "It gave no figure"
+    )
     doubted = [row["flag"] == doubt for row in rows]
     console.print(
-        f"It expected an accuracy of {low:.0%} to {high:.0%}. Of the {len(new)} rows that it "
+        f"{claim}. Of the {len(new)} rows that it "
         f"filled, {right.mean():.0%} are right, and of the {unflagged.sum()} with no flag, "
         f"{right[unflagged].mean():.0%}. It doubts {sum(doubted)} labels, among them "
         f"{sum(doubted[:_N_SPOILT])} of the {_N_SPOILT} wrong ones.",

@@ -1,5 +1,6 @@
 """What `Tagger` and `Classifier` share: the fit, the fitted state, and what is asked of it."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Self
 
@@ -8,10 +9,12 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from scantly._ensemble.answers import Assessment, Shortlist
-from scantly._ensemble.fitting import Given, Training, Workers
+from scantly._ensemble.appraising import Appraising, remember_repeats
+from scantly._ensemble.fitting import Given, Known, Training, Workers
 from scantly._ensemble.memory import Memory
 from scantly._features.block import Names, Rows
 from scantly._features.columns import Columns, as_one_row, read_rows
+from scantly._features.once import encoding_once
 from scantly._features.sentences import EncodingModel, StoredEncoder, with_sentences
 from scantly._features.vectoriser import Vectoriser
 from scantly._heads.head import Member
@@ -21,8 +24,12 @@ from scantly._modelfile.schema import Array
 from scantly._support.outliers import warn_of_wild_values
 from scantly._support.runtime import Job, caller_level, running, thread_count
 from scantly._support.validation import Matrix, check_count
+from scantly._trust.appraisal import Appraisal
+from scantly._trust.guesses import Guesses
+from scantly._trust.repeats import Repeats, text_hashes
 
 _ALONE = Workers()
+_OF_THE_PROCESS = ("_out_of_fold", "_last_fit", "_known")
 
 
 class FrontDoor(EncodingModel):
@@ -34,9 +41,11 @@ class FrontDoor(EncodingModel):
     _pool_: Pool | None = None
     _memory_: Memory | None = None
     _novelty_: Annotated[NDArray, Array(np.float64, "signs")]
+    _repeats_: Repeats | None = None
     # What only the process that made the fit has.
     _out_of_fold: Shortlist | None = None
     _last_fit: Any = None
+    _known: Known | None = None
 
     def fit(
         self,
@@ -88,10 +97,15 @@ class FrontDoor(EncodingModel):
         rows = replace(rows, unlabelled=training.labels.getnnz(axis=1) == 0)
         encoders = self._choose_encoders(rows, training.labels)
         shared = {stored: workers.encoder(encoder) for stored, encoder in encoders.items()}
-        rows = with_sentences(rows, shared)
-        with running(self.n_jobs, self.verbose, "Tuning and fitting") as job:
-            training.run(rows, shared, job)
-        self._keep_encoders(encoders)
+        self._repeats_ = None
+        with encoding_once() if training.known.waiting.any() else nullcontext():
+            rows = with_sentences(rows, shared)
+            with running(self.n_jobs, self.verbose, "Tuning and fitting") as job:
+                training.run(rows, shared, job)
+            self._keep_encoders(encoders)
+            self._known, every = training.known, training.given.rows
+            self._repeats_ = remember_repeats(self, every, self._known)
+            self.report_ |= Appraising(self, every, self._known).appraise().report()
         self.report_["encoder"] = ", ".join(one.name for one in self._needed_encoders()) or None
         self.report_["features"] = self._describe_features()
         return self
@@ -108,7 +122,24 @@ class FrontDoor(EncodingModel):
         with the labels as positions in ``classes_``. `predict` gives a row the first `counts` of
         them, and `k` grows to hold those. A row for which every class was rejected has none.
         """
-        return self._assess(self._read(X), check_count("k", k))
+        return self._assessed(self._read(X), check_count("k", k))
+
+    def appraise(self, X: Any, chosen: Any = (), checked: Any = ()) -> Appraisal:
+        """Measure again how good the filled rows are, knowing how some labels came about.
+
+        X is that of the last fit. `chosen` numbers the rows that were labelled for being hard or
+        wrong, which never count as a sample. `checked` numbers rows that were drawn at random from
+        the unlabelled ones and then all labelled: they alone then give the figure. The result's
+        ``report()`` has the entries ``quality`` and ``confidence`` of ``report_``.
+        """
+        self.out_of_fold()
+        if self._known is None or len(rows := self._read(X)) != len(self._known.waiting):
+            raise ValueError("appraise takes the X of the last fit.")
+        appraising = Appraising(self, rows, self._known)
+        appraisal = appraising.appraise(*(np.asarray(own, np.intp) for own in (chosen, checked)))
+        if appraisal.confidence is None and appraisal.cause not in ("no labels", "too few"):
+            return appraisal._replace(uncovered=appraising.uncovered())
+        return appraisal
 
     def novelty(self, X: Any) -> NDArray:
         """A number for each row, higher where no known label fits it.
@@ -139,6 +170,21 @@ class FrontDoor(EncodingModel):
 
     def _assess(self, rows: Rows, k: int) -> Assessment:
         raise NotImplementedError
+
+    def _assessed(self, rows: Rows, k: int) -> Assessment:
+        """With what the labelled rows of equal text say."""
+        found = self._assess(rows, k)
+        if self._repeats_ is None:
+            return found
+        hashes, banned = text_hashes(rows, self._job()), self._banned(rows)
+        if banned is not None:
+            hashes[banned.getnnz(axis=1) > 0] = 0
+        guesses = self._repeats_.applied(Guesses(*found[:3]), hashes, self._least_chance())
+        return Assessment(*guesses, np.where(np.isin(hashes, self._repeats_.hashes), 0, found[3]))
+
+    def _least_chance(self) -> float | None:
+        """From which a label is given, or None if only the best one is."""
+        return None
 
     def _novelty_of(self, rows: Rows) -> NDArray:
         raise NotImplementedError
@@ -205,6 +251,12 @@ class FrontDoor(EncodingModel):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_members_")
 
+    def __copy__(self) -> Self:
+        """Unlike a pickle, it keeps what only this process has."""
+        twin = type(self).__new__(type(self))
+        twin.__dict__.update(vars(self))
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        return {key: state[key] for key in state if key not in ("_out_of_fold", "_last_fit")}
+        return {key: state[key] for key in state if key not in _OF_THE_PROCESS}

@@ -39,6 +39,20 @@ class Given(NamedTuple):
     workers: Workers
 
 
+class Known(NamedTuple):
+    """What people said of the rows of a fit."""
+
+    truth: Matrix
+    """Rows × labels."""
+    settled: NDArray
+    """A mask of the rows with one class, or with all their tags."""
+    waiting: NDArray
+    """A mask of those that the model is to fill."""
+    exclusive: bool
+    seed: int
+    optimism: float = 0.0
+
+
 class Training:
     """What a task does at each step of one fit. Its constructor reads the labels."""
 
@@ -49,6 +63,7 @@ class Training:
     """The rows of X that are learnt from."""
     labels: Matrix
     """Theirs, as `Problem.Y` has them."""
+    known: Known
 
     def __init__(self, model: Any, given: Given) -> None:
         self.model, self.given = model, given

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from scantly._encoder import Encoder, Identity, TextEncoder, reopen, resolve
 from scantly._features.block import Block, Fitted, Names, Rows
+from scantly._features.once import encoded
 from scantly._modelfile.model import Model
 from scantly._modelfile.schema import Record
 from scantly._support.runtime import Job
@@ -61,7 +62,7 @@ class Sentences(Block, stored_as="sentences"):
 
 
 def with_sentences(rows: Rows, encoders: Encoders) -> Rows:
-    vectors = {stored: encoder.transform(rows.joined()) for stored, encoder in encoders.items()}
+    vectors = {stored: encoded(rows.joined(), stored, own) for stored, own in encoders.items()}
     return replace(rows, sentences=vectors)
 
 

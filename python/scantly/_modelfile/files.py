@@ -5,7 +5,7 @@ import re
 import warnings
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from numpy.typing import NDArray
 
@@ -19,6 +19,7 @@ from scantly._support.atomic import replacing
 # The only classes that a file can name.
 _ESTIMATORS = {
     "Classifier",
+    "ColumnModels",
     "FastTag",
     "GAMEClassifier",
     "GAMEClassifierCV",
@@ -33,6 +34,11 @@ _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeErr
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator to `path`, which keeps its old content if anything fails."""
+    with replacing(path) as file:
+        write(model, file)
+
+
+def write(model: Any, file: IO[bytes]) -> None:
     from sklearn.utils.validation import check_is_fitted
 
     name = type(model).__name__
@@ -57,14 +63,13 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         except TypeError as error:
             raise TypeError(f"{name}.{key} cannot be saved: {error}. Use pickle.") from None
     header = {"estimator": name, "written_by": __version__, "left_out": left_out}
-    with replacing(path) as file:
-        container.write(file, header | {"parameters": parameters, "state": state}, arrays)
+    container.write(file, header | {"parameters": parameters, "state": state}, arrays)
     if left_out:
         warnings.warn(
             f"The model is saved and will predict as it does now, but a model file cannot hold "
             f"the value of {' or '.join(left_out)}. The loaded model has the default instead, "
             "which matters only if you fit it again.",
-            stacklevel=3,
+            stacklevel=4,
         )
 
 
@@ -85,7 +90,7 @@ def load(path: str | os.PathLike[str], encoder: Any = None) -> Any:
     Returns
     -------
     Tagger, Classifier, RMCV, MCF, FastTag, GAMEClassifier or GAMEClassifierCV
-        The fitted estimator.
+        The fitted estimator, or `ColumnModels` for a file of several label columns.
 
     Raises
     ------
@@ -96,28 +101,33 @@ def load(path: str | os.PathLike[str], encoder: Any = None) -> Any:
         If the file cannot be opened.
     """
     with Path(path).expanduser().open("rb") as file:
-        try:
-            header = upgrade_header(container.read_header(file))
-            model = _blank_model(header)
-            arrays = dict(enumerate(container.read_arrays(file, header["arrays"])))
-            for key, node in header["parameters"].items():
-                setattr(model, key, decode(node, arrays))
-            for key in header["state"]:
-                taken = hasattr(type(model), key) and key not in model._declared()
-                if taken or not _STATE_NAME.fullmatch(key):
-                    raise ValueError(f"{key!r:.60} is not the name of fitted state")
-            state = {key: decode(node, arrays) for key, node in header["state"].items()}
-            vars(model).update(upgrade(state, header["format"]))
-            check_declared(model, {})
-        except container.Unreadable as error:
-            raise ValueError(f"{os.fspath(path)} {error}.") from None
-        except _DAMAGE as error:
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-            raise ValueError(
-                f"{os.fspath(path)} is damaged: {cause}. Copy it again, or train the model again."
-            ) from None
+        model = read(file, os.fspath(path))
     if encoder is not None:
         model._use_encoder(encoder)
+    return model
+
+
+def read(file: IO[bytes], name: str) -> Any:
+    try:
+        header = upgrade_header(container.read_header(file))
+        model = _blank_model(header)
+        arrays = dict(enumerate(container.read_arrays(file, header["arrays"])))
+        for key, node in header["parameters"].items():
+            setattr(model, key, decode(node, arrays))
+        for key in header["state"]:
+            taken = hasattr(type(model), key) and key not in model._declared()
+            if taken or not _STATE_NAME.fullmatch(key):
+                raise ValueError(f"{key!r:.60} is not the name of fitted state")
+        state = {key: decode(node, arrays) for key, node in header["state"].items()}
+        vars(model).update(upgrade(state, header["format"]))
+        check_declared(model, {})
+    except container.Unreadable as error:
+        raise ValueError(f"{name} {error}.") from None
+    except _DAMAGE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise ValueError(
+            f"{name} is damaged: {cause}. Copy it again, or train the model again."
+        ) from None
     return model
 
 

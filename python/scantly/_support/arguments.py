@@ -1,4 +1,4 @@
-"""Constructors that only store their arguments, as scikit-learn asks."""
+"""Arguments: constructors that only store them, as scikit-learn asks, and a marked list."""
 
 from dataclasses import make_dataclass
 from inspect import get_annotations, signature
@@ -20,3 +20,7 @@ def with_arguments(cls: _Class) -> _Class:
     written = make_dataclass(cls.__name__, fields.values(), kw_only=True)
     cls.__init__ = vars(written)["__init__"]  # type: ignore[misc]
     return cls
+
+
+class Separate(list[str]):
+    """The names of label columns that each ask a question of their own."""

@@ -12,20 +12,30 @@ _Z = 1.96
 _TOO_WIDE = 0.1
 
 
-def mean_interval(values: Any, weights: Any = None, worth: float = 1.0) -> list[float]:
+def mean_interval(
+    values: Any, weights: Any = None, worth: float = 1.0, centre: float | None = None
+) -> list[float]:
     """A 95% interval for the mean of values between 0 and 1; Wilson's, if they are 0 or 1.
 
-    Each value counts as `worth` of an independent one.
+    Each value counts as `worth` of an independent one. `centre` is the mean once a known bias is
+    taken off.
     """
     values = np.asarray(values, dtype=np.float64)
     weights = np.ones(len(values)) if weights is None else np.asarray(weights, dtype=np.float64)
     if not weights.sum():
         return [0.0, 1.0]
     mean, n = np.average(values, weights=weights), worth * weights.sum() ** 2 / (weights**2).sum()
-    variance, pull = np.average((values - mean) ** 2, weights=weights), _Z**2 / n
-    centre = (mean + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * variance + pull**2 / 4) / (1 + pull)
-    return [float(max(centre - reach, 0)), float(min(centre + reach, 1))]
+    variance = np.average((values - mean) ** 2, weights=weights)
+    spread = variance / (mean * (1 - mean)) if 0 < mean < 1 else 1.0
+    return list(map(float, share_interval(mean if centre is None else centre, n, spread)))
+
+
+def share_interval(shares: Any, n_rows: Any, spread: float = 1.0) -> NDArray:
+    """Wilson's low and high ends. `spread` is the variance, over that of values of 0 and 1."""
+    pull = _Z**2 / n_rows
+    centre = (shares + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * spread * shares * (1 - shares) + pull**2 / 4) / (1 + pull)
+    return np.array([centre - reach, centre + reach]).clip(0, 1)
 
 
 def gains_clearly(changes: NDArray, weights: NDArray, margin: float) -> bool:

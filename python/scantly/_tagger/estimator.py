@@ -150,6 +150,9 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
         novelty = novelty_of([misfit(chances.max(axis=1)), to_pool], self._novelty_)
         return Assessment(tags.astype(np.intp), chances, counts, novelty)
 
+    def _least_chance(self) -> float:
+        return self.threshold if isinstance(self.threshold, float) else self.threshold_
+
     def _novelty_of(self, rows: Rows) -> NDArray:
         return self._assess(rows, 1).novelty
 

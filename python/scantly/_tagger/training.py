@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 
 from scantly._core import tagger
 from scantly._ensemble.answers import Shortlist
-from scantly._ensemble.fitting import Given, Training
+from scantly._ensemble.fitting import Given, Known, Training
 from scantly._ensemble.memory import Memory, read_rejected
 from scantly._ensemble.novelty import FEWEST_FOR_THRESHOLD, fit_novelty, remoteness
 from scantly._features.block import Rows
@@ -55,6 +55,8 @@ class TagTraining(Training):
         self._rejected = read_rejected(given.rejected, self._tags.matrix, self._tags.names, "tag")
         self.used = np.flatnonzero(self._weights)
         self.labels = self._of_used(self._tags.matrix)
+        settled = (self._weights > 0) & bool(self.labels.nnz)
+        self.known = Known(self._tags.matrix, settled, ~settled, exclusive=False, seed=self.seed)
 
     def _of_used(self, matrix: Any) -> Any:
         return matrix if matrix is None or self._weights.all() else matrix[self.used]

@@ -1,14 +1,13 @@
 """Each row's tags or class."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from scantly._workflow.filling import people_only, suggest
-from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.records import Record, brief
 from scantly._workflow.rows import blank_rows, identify, text_of
 from scantly._workflow.trained import Scored, Trained
-from scantly._workflow.verdicts import Verdict
 from scantly.io import Dataset
+
+_OF_THE_ROW = ("row", "id", "text")
 
 
 def predict(
@@ -20,7 +19,7 @@ def predict(
 ) -> Iterator[Record]:
     """One record a row. A `readable` one has the row's text, and its labels as one phrase."""
     one_class = gives_one_class(model, top_k, threshold)
-    key = "class" if one_class else "classes" if model.classifies else "tags"
+    key = "class" if one_class else "classes" if model.task.exclusive else "tags"
     n_before = 0
     for batch in batches:
         X = model.features(batch)
@@ -44,24 +43,18 @@ def predict(
         n_before += len(batch)
 
 
-def verdicts_for(
-    model: Trained,
-    data: Dataset,
-    found: Labelling,
-    top_k: int | None = None,
-    threshold: float | None = None,
-) -> list[Verdict]:
-    """For a copy of the user's file. People's labels stay, and the model does the rest."""
-    verdicts = people_only(data, found)
-    rows = [row for row, own in enumerate(verdicts) if not (found.origins[row] or own.flag)]
-    suggested = suggest(model, data, found, rows, top_k, threshold) if rows else ()
-    for row, verdict in zip(rows, suggested, strict=True):
-        verdicts[row] = verdict
-    return verdicts
+def side_by_side(each: Mapping[str, Iterable[Record]]) -> Iterator[Record]:
+    """One record a row, from those of several label columns."""
+    for records in zip(*each.values(), strict=True):
+        yield {
+            key if key in _OF_THE_ROW else f"{column} {key}".lstrip(): value
+            for column, record in zip(each, records, strict=True)
+            for key, value in record.items()
+        }
 
 
 def gives_one_class(model: Trained, top_k: int | None, threshold: float | None) -> bool:
-    return model.classifies and (top_k == 1 or (top_k is None and threshold is None))
+    return model.task.exclusive and (top_k == 1 or (top_k is None and threshold is None))
 
 
 def _phrase(chosen: Scored) -> str:

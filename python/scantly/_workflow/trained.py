@@ -24,7 +24,7 @@ class Trained:
     def __init__(self, estimator: Any, name: str = "The model") -> None:
         self.estimator, self.name = estimator, name
         self.task = task_of(estimator)
-        self.classifies = self.task.exclusive
+        self.can_assess = hasattr(estimator, "assess")
         self.noun = self.task.noun
         self.labels = {str(label): label for label in estimator.classes_.tolist()}
         self.names = list(self.labels)
@@ -95,6 +95,18 @@ class Trained:
         if not get_tags(self.estimator).input_tags.allow_nan:
             refuse_gaps(data)
         return data.X
+
+    def rows_of_texts(self, texts: list[str]) -> Any:
+        """For a model of a table, they are its first column of text, and the rest is missing."""
+        own = self._columns("text", "categories")
+        if self.takes_text or not own or self._columns("vectors"):
+            return texts
+        gaps = {"numbers": np.nan, "dates": np.datetime64("NaT", "s")}
+        rows = {
+            name: np.full(len(texts), gaps[kind]) if kind in gaps else [""] * len(texts)
+            for name, kind in self._kinds.items()
+        }
+        return rows | {own[0]: texts}
 
     def input_description(self) -> str:
         text, numbers = self.layout.get("text_columns"), self.layout.get("number_columns")

@@ -20,6 +20,8 @@ class Verdict(NamedTuple):
     flag: Flag | None = None
     others: Mapping[str, float | None] = {}
     """The next best labels and their chances."""
+    origin: Origin = Origin.MODEL
+    """Where no person gave the labels."""
 
 
 def as_said(found: Labelling, row: int) -> Verdict:
@@ -40,7 +42,7 @@ def as_columns(
     for row, verdict in enumerate(verdicts):
         labels, origin = list(verdict.labels), found.origins[row]
         if not origin and (labels or (lists and verdict.flag != Flag.NO_TEXT)):
-            origin = Origin.MODEL
+            origin = verdict.origin
             labels = labels if found.is_exclusive else in_order(layout, labels)
         cell = joined_labels(layout, labels) if lists else "|".join(labels)
         entries = [(cell, _percent(verdict.confidence))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import tee
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,7 @@ from scantly.cli._options import (
     Output,
     OutputFormat,
     Overwrite,
+    Precision,
     Scheduler,
     Texts,
 )
@@ -79,6 +81,7 @@ def predict(
             help="Write a copy of DATA, in its own format, with the predictions at the right.",
         ),
     ] = False,
+    precision: Precision = None,
     overwrite: Overwrite = False,
     batch_size: Annotated[int, Option(min=1, help="Rows to hold in memory at a time.")] = 10_000,
     encoder: EncoderFolder = None,
@@ -93,21 +96,25 @@ def predict(
 
     if scheduler and (text or keep_columns or not data):
         raise ValueError("--scheduler needs files as DATA, and takes no --text or --keep-columns.")
-    trained = _opening.open_model(model, jobs, encoder)
+    if precision is not None and not keep_columns:
+        raise ValueError("--precision sets the flags of a copy, so it needs --keep-columns.")
+    models = _opening.open_models(model, jobs, encoder)
     paths: list[Path | None] = [*data] if data else [None]
     first, *more = paths
     if keep_columns:
+        from scantly._workflow import finishing
         from scantly.cli import _copying
 
+        finishing.check_precision(precision)
         if text or format:
             raise ValueError("--keep-columns copies DATA as it is, so takes no --text or --format.")
         if more:
             raise ValueError("--keep-columns makes a copy of one file. Run it for each in turn.")
         if output:
             check_destination(output, model)
-        rows, found, copy = _copying.open_for_copy(trained, first, output, reading, overwrite)
-        verdicts = predicting.verdicts_for(trained, rows, found, top_k, threshold)
-        copy.write(verdicts, lists=not predicting.gives_one_class(trained, top_k, threshold))
+        columns, copy = _copying.open_for_copy(models, first, output, reading, overwrite)
+        finished = finishing.predict_sheet(columns, top_k, threshold, precision)
+        copy.write(finished, lists=threshold is not None if top_k is None else top_k > 1)
         return
     sink = Sink(format, output, model, *paths, overwrite=overwrite)
     choose = partial(predicting.predict, top_k=top_k, threshold=threshold, readable=sink.is_table)
@@ -122,10 +129,23 @@ def predict(
         from scantly.cli import _cluster
 
         with _cluster.connection(scheduler) as client:
-            write(_cluster.predict(client, trained, data, reading, batch_size, choose))
+            each = [
+                _cluster.predict(client, m, data, reading, batch_size, choose)
+                for m in models.values()
+            ]
+            write(
+                predicting.side_by_side(dict(zip(models, own, strict=True)))
+                for own in zip(*each, strict=True)
+            )
         return
-    files = (_opening.new_rows(trained, path, text, reading, batch_size) for path in paths)
-    write(choose(trained, batches) for batches in files)
+    # The models of one file all read the same features.
+    reader = next(iter(models.values()))
+    files = (_opening.new_rows(reader, path, text, reading, batch_size) for path in paths)
+    shared = (zip(models.items(), tee(batches, len(models)), strict=True) for batches in files)
+    write(
+        predicting.side_by_side({name: choose(own, batches) for (name, own), batches in pairs})
+        for pairs in shared
+    )
 
 
 @app.command()
@@ -147,7 +167,10 @@ def evaluate(
     from scantly._workflow import drawing, evaluating
     from scantly.cli import _opening, _reports
 
-    trained, sink = _opening.open_model(model, jobs, encoder), Sink(None, output, model, data)
+    trained, sink = (
+        _opening.open_model(model, jobs, encoder, reading),
+        Sink(None, output, model, data),
+    )
     if plots:
         drawing.prepare(plots)
     rows = _opening.read(data, trained.reading() | reading, trained.noun)
@@ -186,7 +209,7 @@ def suggest(
     from scantly._workflow import rejections, suggesting
     from scantly.cli import _opening
 
-    trained = _opening.open_model(model, jobs, encoder)
+    trained = _opening.open_model(model, jobs, encoder, reading)
     sink = Sink(format, output, model, data, *exclude or ())
     trained.require("wrong_labels" if wrong else "missing_tags", "suggest")
     rows = _opening.read(data, trained.reading() | reading, trained.noun, labelled=wrong)
@@ -218,7 +241,10 @@ def explain(
     from scantly._workflow import explaining, rows
     from scantly.cli import _opening
 
-    trained, sink = _opening.open_model(model, None, encoder), Sink(format, output, model, data)
+    trained, sink = (
+        _opening.open_model(model, None, encoder, reading),
+        Sink(format, output, model, data),
+    )
     trained.require("explain", "explain")
     found = explaining.find_row(_opening.new_rows(trained, data, text, reading, 1000), row)
     records = explaining.explain(trained, found, tag or (), top, sink.is_table)
@@ -240,7 +266,7 @@ def info(
     from scantly.cli import _opening, _reports
 
     if _reports.is_model(file):
-        _reports.print_model(file, _opening.open_model(file), as_json)
+        _reports.print_models(file, _opening.open_models(file, None, None), as_json)
     else:
         _reports.print_data(file, io.read(_opening.source_of(file), **reading), as_json)
 

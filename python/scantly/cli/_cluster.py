@@ -8,8 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from scantly._support.arguments import Separate
 from scantly._support.wording import counted
 from scantly._workflow import remote
+from scantly._workflow.questions import Opener
 from scantly._workflow.records import Record
 from scantly._workflow.trained import Trained
 from scantly._workflow.training import Plan
@@ -50,6 +52,18 @@ def _as_workers_see(paths: Sequence[Path], reading: Reading) -> tuple[list[Path]
         raise ValueError("With --scheduler the workers read DATA, so it must be files.")
     whole = {k: v.expanduser().absolute() for k, v in reading.items() if isinstance(v, Path)}
     return [path.expanduser().absolute() for path in paths], reading | whole
+
+
+def each_column(paths: Sequence[Path], opener: Opener) -> list[tuple[str, str, Reading]]:
+    """Each label column's name, task and arguments of `io.read`.
+
+    With several, the first file is read here too, so that no column becomes another's feature.
+    """
+    named = opener.reading.get("tag_columns")
+    if not isinstance(named, Separate) or "," not in ",".join(named):
+        return [("", str(opener.usual_task), opener.reading)]
+    questions = opener._replace(source=paths[0]).questions()
+    return [(question.column, question.task, question.reading) for question in questions]
 
 
 def prepare_fit(

@@ -1,84 +1,77 @@
 """Opens a sheet that is to be learnt from, and says which labels were found where."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from scantly import io
-from scantly._workflow import tasks, training
-from scantly._workflow.labelling.copies import holds_lists
-from scantly._workflow.labelling.gathering import Gatherer, task_of_earlier_work
+from scantly._support.wording import counted, excerpt
+from scantly._tasks import TASKS
+from scantly._workflow.questions import Opener, Question
 from scantly._workflow.rows import require_alike, require_labels, together
-from scantly.cli._opening import announce, source_of
-from scantly.cli._reading import Reading
+from scantly.cli._copying import as_file
+from scantly.cli._opening import announce
 from scantly.cli._terminal import say, show_notes
-from scantly.io._tags import notes_on_twins
 
 
-class Opened(NamedTuple):
-    data: io.Dataset
-    """With the label column's own labels, tidied."""
-    task: str
-    gatherer: Gatherer
-    remembered: dict[str, Any]
-    """What a model must know of the tidying."""
+def open_questions(opener: Opener, name: Path) -> list[Question]:
+    """Messages call the file `name`."""
+    questions = opener.questions()
+    first, *more = questions
+    if more:
+        say(f"Read {name}: {counted(len(first.data), 'row')}, with {len(questions)} label columns.")
+        show_notes([note.replace("Tags:", "Labels:") for note in first.data.notes])
+    else:
+        announce(first.data, name, TASKS[first.task].noun)
+    for question in questions:
+        task, data = TASKS[question.task], question.data
+        kind = "one class" if task.exclusive else "any number of tags"
+        if more:
+            labels = (
+                f"{counted(len(data.tag_names), task.noun)} on {sum(map(bool, data.tags)):,} rows"
+            )
+            show_notes([f"{excerpt(question.column)} has {labels}, and {kind} a row."])
+        elif not (opener.task or opener.usual_task):
+            show_notes([f"Each row is taken to have {kind}; see `task=`."])
+        say(*question.notes)
+    return questions
 
 
-def open_sheet(
-    path: Path,
-    name: Path,
-    task: str | None,
-    reading: Reading,
-    unlabeled: Sequence[str],
-    vocabulary: Collection[str],
-) -> Opened:
-    """For `fill` and `review`, which go by what the columns hold. Messages call the file `name`."""
-
-    def read(task: str | None) -> tuple[io.Dataset, str]:
-        return tasks.read_for(task, source_of(path), reading, True, unlabeled, vocabulary)
-
-    data, found = read(task)
-    if not task and not any(data.tags):
-        earlier = task_of_earlier_work(path) or ("tag" if holds_lists(data) else found)
-        data, found = (data, found) if earlier == found else read(earlier)
-    # Tidying joins most labels that look alike, and tells of the rest.
-    untrue = notes_on_twins(data.tag_names)
-    data.notes = [note for note in data.notes if note not in untrue]
-    data, remembered, notes = training.tidy_labels(data, unlabeled, vocabulary)
-    announce(data, name, tasks.NOUNS[found])
-    if not task:
-        kind = "one class" if found == "classify" else "any number of tags"
-        show_notes([f"Each row is taken to have {kind}; see `task=`."])
-    say(*notes)
-    gatherer = Gatherer(data, found, path, reading, vocabulary, remembered["unlabeled"])
-    return Opened(data, found, gatherer, remembered)
+def add_reviews(questions: Sequence[Question], journals: Sequence[Path]) -> None:
+    """Of several columns, each takes the named journals that are about it."""
+    for question in questions:
+        gatherer = question.gatherer
+        gatherer.add_reviews([p for p in journals if not question.column or gatherer.fits(p)])
+        say(*(f"{question.column}: {line}".removeprefix(": ") for line in gatherer.summary()))
 
 
 def read_together(
-    paths: Sequence[Path],
-    task: str,
-    reading: Reading,
-    journals: Sequence[Path],
-    labelled: bool,
-) -> io.Dataset:
-    """For `train`. Later files are read as the first labelled one is, and need have no labels."""
-    files: list[io.Dataset] = []
+    paths: Sequence[Path], opener: Opener, journals: Sequence[Path], labelled: bool
+) -> list[tuple[Question, io.Dataset]]:
+    """For `train`: each label column, with the rows of all the files.
+
+    Later files are read as the first labelled one is, and need have no labels.
+    """
+    files: list[list[Question]] = []
     for path in paths:
-        like = {"like": _leading(files).layout} if files else {}
-        data, _ = tasks.read_for(task, source_of(path), like | reading, by_content=False)
-        announce(data, path, tasks.NOUNS[task])
-        require_alike({paths[0]: type((files or [data])[0].X), path: type(data.X)})
-        gatherer = Gatherer(data, task, None if str(path) == "-" else path, reading)
-        gatherer.add_reviews(journals)
-        if summary := gatherer.summary():
-            say(*summary)
-            data = gatherer.found.on(data)
-        files.append(data)
-    whole = together(files)
-    whole.layout = _leading(files).layout
-    if labelled:
-        require_labels(whole, ", ".join(map(str, paths)), tasks.NOUNS[task])
-    return whole
+        like = {"like": _leading([own[0].data for own in files]).layout} if files else {}
+        with as_file(path) as place:
+            own = open_questions(opener._replace(source=place, reading=like | opener.reading), path)
+            add_reviews(own, journals)
+        files.append(own)
+        require_alike({paths[0]: type(files[0][0].data.X), path: type(own[0].data.X)})
+        if [one.column for one in own] != [one.column for one in files[0]]:
+            raise ValueError(
+                f"{path} has other label columns than {paths[0]}. See `label_columns=`."
+            )
+    columns = []
+    for questions in zip(*files, strict=True):
+        parts = [question.rows for question in questions]
+        whole = together(parts)
+        whole.layout = _leading(parts).layout
+        if labelled:
+            require_labels(whole, ", ".join(map(str, paths)), TASKS[questions[0].task].noun)
+        columns.append((questions[0], whole))
+    return columns
 
 
 def _leading(files: list[io.Dataset]) -> io.Dataset:

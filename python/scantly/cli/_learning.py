@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +18,7 @@ from scantly.cli._options import (
     Jobs,
     Journals,
     Overwrite,
+    Precision,
     Scheduler,
     Seed,
     SeveralFiles,
@@ -28,6 +30,7 @@ from scantly.cli._reading import Reading, with_reading_options
 from scantly.cli._terminal import console, say, show_notes
 
 if TYPE_CHECKING:
+    from scantly._workflow.questions import Question
     from scantly._workflow.training import Plan
     from scantly.io import Dataset
 
@@ -46,6 +49,7 @@ def fill(
     save_model: Annotated[
         Path | None, Option("--save-model", metavar="FILE", help="Also keep the model.")
     ] = None,
+    precision: Precision = None,
     journal: Journals = None,
     overwrite: Overwrite = False,
     seed: Seed = 0,
@@ -55,13 +59,15 @@ def fill(
     reading: Reading,
 ) -> None:
     """Finish a half-labelled sheet: write a copy with a label for every row."""
-    from scantly._workflow import filling, training
+    from scantly._ensemble.several import save_models
+    from scantly._tasks import TASKS as BY_NAME
+    from scantly._workflow import finishing
     from scantly._workflow.copying import Copier
+    from scantly._workflow.questions import Opener
     from scantly._workflow.rows import require_labels
-    from scantly._workflow.tasks import NOUNS
-    from scantly._workflow.trained import Trained
-    from scantly.cli import _copying, _gathering, _reports
+    from scantly.cli import _copying, _filled, _gathering
 
+    finishing.check_precision(precision)
     journals = journal or []
     check_destination(output, None if overwrite else data, vocabulary, *journals)
     if save_model:
@@ -72,24 +78,21 @@ def fill(
     settings = model_settings(encoder, vocabulary, seed, jobs)
     listed = settings["vocabulary"] or ()
     with _copying.as_file(data) as path:
-        opened = _gathering.open_sheet(path, data, task, reading, unlabeled or (), listed)
-        opened.gatherer.add_reviews(journals)
-        say(*opened.gatherer.summary())
-        found = opened.gatherer.found
-        rows = found.on(opened.data)
-        if not vocabulary:
-            require_labels(rows, str(data), NOUNS[opened.task])
-        copier = Copier(path, opened.data, opened.task, reading)
-        copy = _copying.Copy(copier, found, output, [*{*listed, *found.names()}], overwrite)
-    plan = training.plan_filling(rows, opened.task, opened.remembered, **settings)
-    trained = Trained(_train(rows, plan, str(data)))
-    say("Filling in, and checking the given labels...")
-    verdicts = filling.fill(trained, rows, found)
-    copy.write(verdicts)
+        opener = Opener(path, reading, task, unlabeled or (), listed)
+        questions = _gathering.open_questions(opener, data)
+        _gathering.add_reviews(questions, journals)
+        for question in questions if not vocabulary else ():
+            require_labels(question.rows, str(data), BY_NAME[question.task].noun)
+        labels = [*listed, *(name for question in questions for name in question.found.names())]
+        copy = _copying.Copy(Copier(path, questions), output, labels, overwrite)
+    finished = finishing.fill_sheet(questions, settings, precision, partial(_train, str(data)))
+    copy.write(finished)
     if save_model:
-        trained.estimator.save(save_model)
+        save_models(
+            {own.name: own.model.estimator for own in finished.columns if own.model}, save_model
+        )
         say(f"Saved the model as {save_model}.")
-    _reports.print_filling(trained, rows, found, verdicts, as_json)
+    _filled.print_finished(finished, precision, as_json)
 
 
 @with_reading_options
@@ -117,7 +120,11 @@ def train(
     reading: Reading,
 ) -> None:
     """Train a model, and report its quality on rows that it did not learn from."""
+    from scantly._ensemble.several import save_models
+    from scantly._features.once import encoding_once
     from scantly._workflow import training
+    from scantly._workflow.finishing import settings_for
+    from scantly._workflow.questions import Opener
     from scantly.cli import _gathering, _reports
 
     is_unsaid = getattr(context.get_parameter_source("task"), "name", "") == "DEFAULT"
@@ -141,18 +148,31 @@ def train(
         advise=encoder is None,
         **settings,
     )
+    said, models = None if is_unsaid else task, {}
+    opener = Opener(None, reading, said, unlabeled or (), by_content=False, usual_task=task)
     if scheduler:
         from scantly.cli import _cluster
 
         with _cluster.connection(scheduler) as client:
-            fit = _cluster.prepare_fit(client, data, reading, planner, labelled=not vocabulary)
-            estimator = _timed(fit)
+            for column, own_task, how in _cluster.each_column(data, opener):
+                planner = partial(
+                    planner, task=own_task, skip_untagged=skip_untagged or bool(column)
+                )
+                fit = _cluster.prepare_fit(client, data, how, planner, labelled=not vocabulary)
+                models[column] = _timed(fit)
     else:
-        rows = _gathering.read_together(data, task, reading, journal or (), not vocabulary)
-        estimator = _train(rows, planner(rows), ", ".join(map(str, data)))
-    estimator.save(output)
+        columns = _gathering.read_together(data, opener, journal or (), labelled=not vocabulary)
+        questions = [question for question, _ in columns]
+        with encoding_once() if columns[1:] else nullcontext():
+            for question, rows in columns:
+                own = settings_for(question, questions, settings) | {"task": question.task}
+                # Several columns may be labelled on different rows.
+                own |= {"skip_untagged": True} if question.column else {}
+                plan = planner(rows, **own)
+                models[question.column] = _train(", ".join(map(str, data)), question, rows, plan)
+    save_models(models, output)
     say(f"Saved {output}.")
-    _reports.print_training(estimator, as_json)
+    _reports.print_training(models, as_json)
 
 
 def model_settings(
@@ -169,11 +189,11 @@ def model_settings(
     }
 
 
-def _train(rows: "Dataset", plan: "Plan", name: str) -> Any:
+def _train(name: str, question: "Question", rows: "Dataset", plan: "Plan") -> Any:
     from scantly._workflow import training
 
     show_notes(training.check_features(rows, name))
-    say(*plan.notes)
+    say(*(f"{question.column}: {note}".removeprefix(": ") for note in plan.notes))
     return _timed(partial(training.train, rows, plan))
 
 
@@ -185,4 +205,6 @@ def _timed(fit: Callable[[], Any]) -> Any:
     estimator = fit()
     say(f"Trained in {time.perf_counter() - start:.1f} s.")
     show_notes([f"{part.capitalize()}: {value}." for part, value in parts_of(estimator).items()])
+    if choice := estimator.report_.get("encoder_choice"):
+        show_notes([choice["summary"]])
     return estimator

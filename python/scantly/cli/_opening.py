@@ -8,20 +8,40 @@ from pathlib import Path
 from typing import Any
 
 from scantly import io
+from scantly._ensemble.several import ColumnModels
 from scantly._modelfile.files import load
-from scantly._support.wording import counted
+from scantly._support.wording import counted, listing
 from scantly._workflow.rows import require_labels, summarise
 from scantly._workflow.trained import Trained
 from scantly.cli._reading import Reading
 from scantly.cli._terminal import say, show_notes
 from scantly.io._cells import as_seen
+from scantly.io._names import match_columns
 
 
-def open_model(path: Path, jobs: int | None = None, encoder: str | None = None) -> Trained:
-    estimator = load(path, encoder_of(encoder)).set_params(n_jobs=jobs, verbose=False)
-    if encoder_of(encoder) and not getattr(estimator, "report_", {}).get("encoder"):
+def open_models(path: Path, jobs: int | None, encoder: str | None) -> dict[str, Trained]:
+    """By label column. The only model of a file has no name."""
+    loaded = load(path, encoder_of(encoder))
+    estimators = dict(loaded) if isinstance(loaded, ColumnModels) else {"": loaded}
+    reports = [getattr(estimator, "report_", {}) for estimator in estimators.values()]
+    if encoder_of(encoder) and not any(report.get("encoder") for report in reports):
         say(f"{path} uses no encoder, so --encoder has no effect.", label="Warning")
-    return Trained(estimator, str(path))
+    return {
+        column: Trained(estimator.set_params(n_jobs=jobs, verbose=False), str(path))
+        for column, estimator in estimators.items()
+    }
+
+
+def open_model(path: Path, jobs: int | None, encoder: str | None, reading: Reading) -> Trained:
+    """Of several, the one for the label column that `reading` names."""
+    models = open_models(path, jobs, encoder)
+    named = match_columns(reading.get("tag_columns") or (), list(models))[0]
+    if "" not in models and len(named) != 1:
+        raise ValueError(
+            f"{path} has a model for each of {listing(list(models))}. Choose one with "
+            "`label_columns=`."
+        )
+    return models["" if "" in models else named[0]]
 
 
 def encoder_of(name: str | None) -> str | None:
@@ -76,7 +96,8 @@ def new_rows(
         if path is not None:
             raise ValueError("Pass either a file or --text, not both.")
         X = [as_seen(text.encode(errors="replace").decode()) for text in texts]
-        yield io.Dataset(X, feature_names=["text"], tags=[[] for _ in X], notes=[], layout={})
+        rows = model.rows_of_texts(X)
+        yield io.Dataset(rows, feature_names=["text"], tags=[[] for _ in X], notes=[], layout={})
         return
     n_notes = 0
     for batch in io.read_batches(source_of(path), size, **reading | model.reading_new_rows()):

@@ -96,6 +96,14 @@ Journals = Annotated[
         help="A review's answers. Those that lie beside DATA are found without it.",
     ),
 ]
+Precision = Annotated[
+    float | None,
+    Option(
+        "--precision",
+        metavar="P",
+        help="Leave unflagged as many rows as can be accepted unread with this share right.",
+    ),
+]
 Overwrite = Annotated[
     bool,
     Option("--overwrite", help="Replace the output even if it holds labels found nowhere else."),

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from scantly._support.arguments import Separate
 from scantly._support.privacy import as_private_as
 
 Reading = dict[str, Any]
@@ -48,7 +49,7 @@ _SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "\\n": "\n"}
 _FLAGS = {name: re.split("[ /]", flags)[0] for name, (_, flags, *_) in _OPTIONS.items()}
 _FLAGS |= {name: f"--{name}" for name in ("encoder", "exclude", "row", "task", "unlabeled")}
 _FLAGS |= {"journal": "--journal", "port": "--port", "data_changed": "--data-changed"}
-_FLAGS |= {"overwrite": "--overwrite"}
+_FLAGS |= {"overwrite": "--overwrite", "precision": "--precision"}
 _PHRASES = {
     "turn off `quotes=`": "pass --no-quotes",
     "`quotes=False`": "--no-quotes",
@@ -117,7 +118,9 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 def _as_arguments(given: dict[str, Any]) -> Reading:
     reading = {name: value for name, value in given.items() if value not in (None, [], ())}
     if "label_columns" in reading:
-        reading["tag_columns"] = [*reading.pop("label_columns"), *reading.get("tag_columns", ())]
+        reading["tag_columns"] = Separate(
+            reading.pop("label_columns") + reading.get("tag_columns", [])
+        )
     for name in ("separator", "tag_separator"):
         if name in reading:
             reading[name] = _SPELT_OUT.get(reading[name], reading[name])

@@ -9,15 +9,13 @@ from scantly._modelfile import container
 from scantly._support.wording import counted, listing
 from scantly._tasks import task_of
 from scantly._workflow.evaluating import Evaluation, Quality, held_out
-from scantly._workflow.labelling.record import Labelling
+from scantly._workflow.figures import ENCODER_KEYS
 from scantly._workflow.records import Record, as_json, visible
-from scantly._workflow.rows import identify, number, summarise, text_of, unit
+from scantly._workflow.rows import identify, summarise, text_of
 from scantly._workflow.trained import Trained
-from scantly._workflow.verdicts import Verdict, changed_rows
 from scantly.cli._reading import with_flags
 from scantly.cli._terminal import print_section
 from scantly.io import Dataset
-from scantly.io._ours import Flag
 
 _MEANINGS = {
     "accuracy": ("Accuracy", "how often the predicted class is right, or is a candidate"),
@@ -30,17 +28,8 @@ _MEANINGS = {
     "micro_f1": ("Micro-F1", "precision and recall of the predictions, together"),
     "macro_f1": ("Macro-F1", "F1 averaged so that rare and common count alike"),
 }
-_FLAG_MEANINGS = {
-    Flag.UNSURE: "the suggestion may well be wrong",
-    Flag.NO_CLASS: "the row is unlike the labelled ones",
-    Flag.NO_TAG: "no tag is likely, so the nearest is given",
-    Flag.WRONG: "the other rows speak against your label",
-    Flag.DISAGREE: "an answer or a correction contradicts another label",
-    Flag.NO_TEXT: "there is nothing to go by",
-}
 _LABELS_SHOWN = 15
 _ROWS_SHOWN = 5
-_CHANGES_SHOWN = 12
 
 
 def _print_quality(title: str, quality: Quality) -> None:
@@ -74,43 +63,16 @@ def parts_of(estimator: Any) -> dict[str, str]:
     return {"heads": heads, "encoder": estimator.report_.get("encoder") or "none"} if heads else {}
 
 
-def print_training(estimator: Any, json: bool) -> None:
-    quality = held_out(estimator)
+def print_training(models: dict[str, Any], json: bool) -> None:
+    reports = {}
+    for column, estimator in models.items():
+        quality = held_out(estimator)
+        encoders = {key: estimator.report_.get(key) for key in ENCODER_KEYS}
+        reports[column] = {"held_out": quality.figures} | _certainty(quality) | encoders
+        if not json:
+            _print_held_out(f"Held-out quality of {column}".removesuffix(" of "), quality)
     if json:
-        print(as_json({"held_out": quality.figures} | _certainty(quality)))
-    else:
-        _print_held_out("Held-out quality", quality)
-
-
-def print_filling(
-    model: Trained, data: Dataset, found: Labelling, verdicts: list[Verdict], json: bool
-) -> None:
-    quality = held_out(model.estimator)
-    flags = Counter(verdict.flag.value for verdict in verdicts if verdict.flag)
-    n_filled = sum(
-        bool(v.labels) for v, own in zip(verdicts, found.origins, strict=True) if not own
-    )
-    changed = [number(data, row) for row in changed_rows(verdicts, found)]
-    if json:
-        counts = {"rows": len(verdicts), "filled": n_filled, "flags": flags}
-        counts |= {"labels": found.counts(), "changed": changed} | parts_of(model.estimator)
-        print(as_json(counts | {"held_out": quality.figures} | _certainty(quality)))
-        return
-    title = f"Filled in {n_filled:,} of {counted(len(verdicts), 'row')}, and flagged "
-    rows = [
-        {"flag": flag, "rows": f"{flags[flag]:7,}", "meaning": meaning}
-        for flag, meaning in _FLAG_MEANINGS.items()
-        if flag in flags
-    ]
-    print_section(f"{title}{flags.total():,} for a look", rows, header=False)
-    if changed:
-        shown = ", ".join(map(str, changed[:_CHANGES_SHOWN]))
-        rest = " and more, which --json lists" if changed[_CHANGES_SHOWN:] else ""
-        where = f"{unit(data)}{'s' if changed[1:] else ''} {shown}{rest}"
-        print(f"The suggestion changed on {counted(len(changed), 'row')}: {where}.", end="\n\n")
-    elif found.written:
-        print("No earlier suggestion changed.", end="\n\n")
-    _print_held_out("Quality on labelled rows that were held out", quality)
+        print(as_json(reports.get("") or {"columns": reports}))
 
 
 def print_evaluation(result: Evaluation, noun: str, json: bool, each_is_written: bool) -> None:
@@ -134,30 +96,34 @@ def is_model(path: Path) -> bool:
         return file.read(len(container.MAGIC)) == container.MAGIC
 
 
-def print_model(path: Path, model: Trained, json: bool) -> None:
+def print_models(path: Path, models: dict[str, Trained], json: bool) -> None:
     with path.open("rb") as file:
-        header = container.read_header(file)
-    labels, quality = model.task.plural, held_out(model.estimator)
-    facts: dict[str, Any] = {
-        "estimator": type(model.estimator).__name__,
-        "written_by": header["written_by"],
-        "bytes": path.stat().st_size,
-        "input": model.input_description(),
-        labels: model.names,
-    } | parts_of(model.estimator)
+        written_by = container.read_header(file)["written_by"]
+    described = {}
+    for column, model in models.items():
+        quality = held_out(model.estimator)
+        facts: dict[str, Any] = {
+            "estimator": type(model.estimator).__name__,
+            "written_by": written_by,
+            "bytes": path.stat().st_size,
+            "input": model.input_description(),
+            model.task.plural: model.names,
+        } | parts_of(model.estimator)
+        more = {"held_out": quality.figures, "layout": model.layout} | _certainty(quality)
+        described[column] = facts | more
+        if not json:
+            _print_model(f"{path}: {column}".removesuffix(": "), model, facts, quality)
     if json:
-        print(
-            as_json(
-                facts | {"held_out": quality.figures, "layout": model.layout} | _certainty(quality)
-            )
-        )
-        return
-    facts[labels] = f"{len(model.names):,}: {listing(model.names)}"
+        print(as_json(described.get("") or {"columns": described}))
+
+
+def _print_model(title: str, model: Trained, facts: Record, quality: Quality) -> None:
+    facts[model.task.plural] = f"{len(model.names):,}: {listing(model.names)}"
     facts["written_by"] = f"scantly {facts['written_by']}"
     if getattr(model.estimator, "threshold_", None) is not None:
         facts["threshold"] = model.estimator.threshold_
     rows = [{"fact": name.replace("_", " "), "value": value} for name, value in facts.items()]
-    print_section(str(path), rows, header=False)
+    print_section(title, rows, header=False)
     if quality.figures or quality.caution:
         _print_held_out("Held-out quality", quality)
 

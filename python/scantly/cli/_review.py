@@ -58,6 +58,7 @@ def review(
     """Label rows on a local page that asks about those that teach most, and learns as you go."""
     from scantly._workflow import training
     from scantly._workflow.copying import Copier
+    from scantly._workflow.questions import Opener
     from scantly.cli import _gathering
     from scantly.review._page.desk import Desk
     from scantly.review._page.exporting import Exporter
@@ -71,19 +72,20 @@ def review(
     with closing(Server(port)) as server:
         settings = model_settings(encoder, vocabulary, seed, jobs)
         listed = settings["vocabulary"] or ()
-        rows, found, gatherer, remembered = _gathering.open_sheet(
-            data, data, task, reading, unlabeled or (), listed
-        )
+        opener = Opener(data, reading, task, unlabeled or (), listed)
+        question, *more = _gathering.open_questions(opener, data)
+        if more:
+            raise ValueError("A review asks about one label column. Name it with `label_columns=`.")
+        rows, found, gatherer = question.data, question.task, question.gatherer
         show_notes(training.check_features(rows, str(data)))
         journal = gatherer.journal_to_write(journal)
         gatherer.add_reviews(but=journal)
         say(*gatherer.summary())
-        copier = Copier(data, rows, found, reading)
-        export = Exporter(copier, rows, gatherer.found, output, remembered)
+        export = Exporter(Copier(data, [question]), [question], output)
         say(*export.check([*gatherer.found.names(), *listed], journal, vocabulary), label="Warning")
         settings |= {"journal": gatherer.tied(journal), "data_changed": data_changed}
         opened = review_of(gatherer.found.on(rows), found, **settings)
-        export.protect(opened, overwrite)
+        export.protect([opened], overwrite)
         if n_answers := len(opened._answers.verdicts):
             say(f"Going on from {counted(n_answers, 'answer')} in {journal}.")
         say("Choosing the first rows...")

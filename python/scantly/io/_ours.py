@@ -11,6 +11,7 @@ OUR_SHEET = "scantly"
 """The name of the sheet that a workbook's copy gains."""
 OUR_TITLE = "scantly writes this sheet anew each time that it fills the workbook."
 """That sheet's first cell, by which it is known."""
+SPOT_CHECK = "spot_check"
 CHOICE = re.compile(r"(.*?) ?\((\d+%|\?|rejected|overruled)\)(?: \| |$)", re.DOTALL)
 """One entry of `choices`: labels, then their chance or what a person said of them."""
 
@@ -23,6 +24,7 @@ class Flag(StrEnum):
     UNSURE = "unsure"
     NO_CLASS = "fits no class"
     NO_TAG = "fits no tag"
+    UNLIKE = "unlike the labelled rows"
     WRONG = "label looks wrong"
     DISAGREE = "labels disagree"
     NO_TEXT = "no text"
@@ -47,6 +49,7 @@ _FITS: dict[str, Callable[[str], object]] = {
     "source": _one_of(*Origin),
     "choices": CHOICE.match,
     "reviewed": _one_of("yes"),
+    SPOT_CHECK: _one_of("todo", "done", "ok"),
 }
 _WHOLE_SET = ["suggested", "confidence", "flag", "source", "choices"]
 _NAME = re.compile(rf"(.+ )?(suggested|{'|'.join(_FITS)})(_\d+)?")
@@ -71,13 +74,15 @@ def added_sets(table: _Table) -> Iterator[tuple[str, Added]]:
             # With no header, only the content can tell.
             added = dict(zip(_WHOLE_SET, names[place + 1 - len(_WHOLE_SET) :], strict=False))
             if _holds(table[name], "choices") and _holds(table[added["source"]], "source"):
-                yield "", added
+                after = dict(zip([SPOT_CHECK], names[place + 1 :], strict=False))
+                yield "", added | after
 
 
 def _set_from(names: list[str], prefix: str | None, table: _Table) -> Added:
     """A user's own column may have one of our names, so its place or its content must vouch."""
     roles = [
-        found[2] if found and found[1] == prefix else "" for found in map(_NAME.fullmatch, names)
+        found[2] if found and found[1] == (None if found[2] == SPOT_CHECK else prefix) else ""
+        for found in map(_NAME.fullmatch, names)
     ]
     is_whole = roles[: len(_WHOLE_SET)] == _WHOLE_SET
     added = dict(zip(_WHOLE_SET if is_whole else ["suggested"], names, strict=False))
@@ -87,6 +92,9 @@ def _set_from(names: list[str], prefix: str | None, table: _Table) -> Added:
             break
         if role and role not in added:
             fits = _holds(table[name], role)
+            if role == SPOT_CHECK and "choices" in added:
+                # People replace its marks with whatever they like.
+                fits = fits or "choices" in names[place - 1]
             if fits or (fits is None and names[place - 1] in added.values()):
                 added[role] = name
                 if names[place - 1] in side_by_side.values():

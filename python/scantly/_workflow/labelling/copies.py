@@ -11,12 +11,16 @@ from scantly._workflow.labelling.likeness import Spellings, gist, same_labels
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.notation import split_labels
 from scantly.io import Dataset
-from scantly.io._cells import as_seen
+from scantly.io._cells import as_seen, presence
 from scantly.io._ours import CHOICE, Added, Flag, Origin, added_sets, our_columns
 
 _PEOPLE = (Origin.ANSWERED, Origin.CORRECTED)
 # If more suggestions than this were deleted, the column was cleared, and no row was judged.
 _MOST_CLEARED = 0.5
+_DENIAL = re.compile(
+    r"(n|no|not|nope|wrong|incorrect|bad|false|0|nein|falsch|non|faux|não|nee|fout|нет|unsure|skip)\b"
+    r"|[?✗✘❌错錯否]"
+)
 _SAMPLE, _MOSTLY = 100, 0.6
 
 
@@ -29,6 +33,7 @@ class _Row(NamedTuple):
     source: Any = None
     choices: Any = None
     reviewed: Any = None
+    spot_check: Any = None
 
 
 def sets_for(data: Dataset) -> list[Added]:
@@ -119,6 +124,26 @@ class _Reader:
             found.replace(number, self._labels(row.suggested), Origin.GIVEN)
         elif origin == Origin.MODEL:
             found.written[number] = row.suggested
+        if origin not in (*_PEOPLE, Origin.GIVEN) and found.origins[number] == Origin.GIVEN:
+            found.typed_in.update([number] if origin else [])
+        if not (origin or entries):
+            found.new.add(number)
+        elif mark := gist(row.spot_check):
+            found.spot.append(number)
+            if mark != "todo" and not found.origins[number] and same_labels(row.suggested, written):
+                self._checked(number, row, mark)
+
+    def _checked(self, number: int, row: _Row, mark: str) -> None:
+        """A person looked at the suggestion, and left a word in the place of todo."""
+        found, suggested = self._found, self._labels(row.suggested)
+        label = None if mark in ("ok", "done") else self._spellings.known(as_seen(row.spot_check))
+        # Among labels such as yes and no, the word may as well be about the suggestion.
+        if label and presence(label) is None:
+            found.replace(number, [label], Origin.ANSWERED)
+        elif _DENIAL.match(mark):
+            self._reject(number, suggested if found.is_exclusive else [])
+        elif suggested or not found.is_exclusive:
+            found.replace(number, suggested, Origin.ANSWERED)
 
     def _typed(self, number: int, labels: list[str], written: list[str], origin: str) -> None:
         found = self._found

@@ -130,6 +130,9 @@ class Gatherer:
         self._refuse_other(path, before)
         return reviews.read_answers(path, self.sheet, before)
 
+    def fits(self, journal: Path) -> bool:
+        return not self._misfit(journal, self._in_file)
+
     def _misfit(self, path: Path, found: Labelling) -> str | None:
         task = reviews.header_of(path).get("task", self.task)
         other_task = None if task == self.task else f"is of the task {excerpt(task)}"

@@ -29,6 +29,15 @@ class Labelling:
     written: dict[int, Any] = field(default_factory=dict)
     """What an earlier copy suggested, on the rows where the model chose it."""
 
+    typed_in: set[int] = field(default_factory=set)
+    """The rows whose label column was filled in after the model had made a suggestion."""
+    spot: list[int] = field(default_factory=list)
+    """The rows that an earlier copy marks for the spot check."""
+    new: set[int] = field(default_factory=set)
+    """The rows that were added to that copy."""
+    random: list[int] = field(default_factory=list)
+    """The rows that a review asked about as random ones."""
+
     @classmethod
     def of(cls, data: Dataset, is_exclusive: bool) -> "Labelling":
         """The label column alone."""
@@ -68,6 +77,19 @@ class Labelling:
         if self.is_exclusive and not self.labels[row]:
             # To rule out classes is not yet to say which one the row has.
             self.origins[row] = None
+
+    def chosen(self, after_a_draw: bool) -> set[int]:
+        """The rows that were labelled for being hard or wrong.
+
+        `after_a_draw` leaves out a review's answers, which may have come before any spot check.
+        """
+        origins = {Origin.CORRECTED} if after_a_draw else {Origin.CORRECTED, Origin.ANSWERED}
+        return self.typed_in.union(row for row, own in enumerate(self.origins) if own in origins)
+
+    def has_rows_with_none(self) -> bool:
+        return any(
+            origin and not own for origin, own in zip(self.origins, self.labels, strict=True)
+        )
 
     def names(self) -> list[str]:
         return list(dict.fromkeys(chain(*self.labels)))

@@ -1,10 +1,13 @@
 """What every format's writer is given, and what it must offer."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, count
 from typing import Any, NamedTuple, Protocol
 
 from scantly._workflow.notation import joined_labels, stored_label
+
+_SECONDARY = ("source", "choices", "reviewed", "spot_check")
 
 Value = str | float | list[Any] | None
 Columns = Mapping[str, Sequence[Value]]
@@ -38,6 +41,24 @@ class Writer(Protocol):
         """What a copy cannot keep, if its new cells are made of `words`."""
 
     def with_columns(self, columns: Columns, look: Look) -> bytes: ...
+
+
+def names_for(
+    wanted: Sequence[str], present: Sequence[str], earlier: Mapping[str, str]
+) -> list[str]:
+    """What columns are called: as in an earlier copy, or else so that they clash with none."""
+    taken = {name.strip().casefold() for name in present}
+    ours = {name: earlier[name] for name in wanted if name in earlier}
+
+    def free(names: Sequence[str], endings: Iterable[str]) -> str:
+        numbers = chain(endings, (f"_{number}" for number in count(2)))
+        return next(n for n in numbers if taken.isdisjoint((x + n).casefold() for x in names))
+
+    # A program that reads `suggested` need not mind that the file has its own `source`.
+    first = [name for name in wanted if name not in ours and not name.endswith(_SECONDARY)]
+    endings = [name.removeprefix(usual) for usual, name in ours.items() if usual in name]
+    ending = free(first, endings[:1] or [""])
+    return [ours.get(name) or name + free([name], [ending]) for name in wanted]
 
 
 def is_whole_number(name: str) -> bool:

@@ -3,15 +3,21 @@
 import bz2
 import gzip
 import lzma
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, count
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from scantly._support.atomic import replacing
 from scantly._support.wording import listing
-from scantly._workflow.labelling.copies import sets_for
-from scantly._workflow.writeback.cells import Columns, Look, Value, Writer, typed_labels
+from scantly._workflow.writeback.cells import (
+    Columns,
+    Look,
+    Value,
+    Writer,
+    joined,
+    names_for,
+    typed_labels,
+)
 from scantly._workflow.writeback.delimited import Delimited, NewTable
 from scantly._workflow.writeback.json_records import JsonRecords
 from scantly._workflow.writeback.parquet import Parquet
@@ -28,17 +34,22 @@ _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
 # Endings that promise a kind of content. Any other may hold whatever the original holds.
 _TELLING = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm"}
 _TELLING |= {".xls", ".ods", ".zip", ".arff", ".scantly"}
-_SECONDARY = ("source", "choices", "reviewed", "spot_check")
 
 
 class Original:
     """The file at `path`, from which `data` was just read. Later changes to it are not seen."""
 
-    def __init__(self, path: Path, data: Dataset, limits: Limits | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        data: Dataset,
+        limits: Limits | None = None,
+        ours: Mapping[str, str] | None = None,
+    ) -> None:
         self.path, self._n_rows = path.expanduser(), len(data)
         self._writer = _writer_for(self.path, data, limits or Limits())
         has_place = not isinstance(self._writer, NewTable)
-        self.ours = next(reversed(sets_for(data)), {}) if has_place else {}
+        self.ours = ours if ours and has_place else {}
         """The columns that an earlier copy added, by their usual names."""
 
     @property
@@ -62,19 +73,7 @@ class Original:
         return self._writer.notices(labels)
 
     def names(self, wanted: Sequence[str]) -> list[str]:
-        """What columns are called: as in an earlier copy, or else so that they clash with none."""
-        taken = {name.strip().casefold() for name in self._writer.taken}
-        ours = {name: self.ours[name] for name in wanted if name in self.ours}
-
-        def free(names: Sequence[str], endings: Iterable[str]) -> str:
-            numbers = chain(endings, (f"_{number}" for number in count(2)))
-            return next(n for n in numbers if taken.isdisjoint((x + n).casefold() for x in names))
-
-        # A program that reads `suggested` need not mind that the file has its own `source`.
-        first = [name for name in wanted if name not in ours and not name.endswith(_SECONDARY)]
-        earlier = [name.removeprefix(usual) for usual, name in ours.items() if usual in name]
-        ending = free(first, earlier[:1] or [""])
-        return [ours.get(name) or name + free([name], [ending]) for name in wanted]
+        return names_for(wanted, self._writer.taken, self.ours)
 
     def with_columns(self, columns: Columns, look: Look | None = None) -> bytes:
         if uneven := [name for name, values in columns.items() if len(values) != self._n_rows]:
@@ -89,6 +88,8 @@ class Original:
 
     def typed(self, labels: Sequence[Value], layout: dict[str, Any]) -> Sequence[Value]:
         """A column of labels as this file stores them, which `layout` describes."""
+        if isinstance(self._writer, Delimited | Workbook):
+            labels = [joined(cell, layout) or None for cell in labels]
         is_text = isinstance(self._writer, Delimited | NewTable)
         return labels if is_text else typed_labels(labels, layout, self._writer.numbers_labels)
 

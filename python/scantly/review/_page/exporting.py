@@ -1,15 +1,18 @@
 """Writes the finished sheet, as `scantly fill` does, and the model."""
 
+from collections.abc import Sequence
 from copy import copy
 from pathlib import Path
 
-from scantly._workflow import filling, training
+from scantly._ensemble.several import save_models
+from scantly._workflow import training
 from scantly._workflow.copying import Copier, version_of
 from scantly._workflow.destination import check_destination, free_names
+from scantly._workflow.finishing import Column, finish
 from scantly._workflow.labelling.record import Labelling
+from scantly._workflow.questions import Question
 from scantly._workflow.records import Record
 from scantly._workflow.trained import Trained
-from scantly.io import Dataset
 from scantly.review._review import Review
 
 _MODEL = ".scantly"
@@ -18,18 +21,10 @@ _MODEL = ".scantly"
 class Exporter:
     """It replaces only the `output` that was named, and only if that loses nobody's work."""
 
-    def __init__(
-        self,
-        copier: Copier,
-        data: Dataset,
-        found: Labelling,
-        output: Path | None,
-        remembered: Record,
-    ) -> None:
-        """`found` is what people had said before this review's answers."""
-        self._copier, self._data, self._found = copier, data, found
-        self._remembered, self._output = remembered, output and output.expanduser()
-        self._original = copier.original
+    def __init__(self, copier: Copier, questions: Sequence[Question], output: Path | None) -> None:
+        """Each question has what people had said before its review's answers."""
+        self._copier, self._questions = copier, questions
+        self._output, self._original = output and output.expanduser(), copier.original
         self._version = version_of(self._original.path)
         self._our_models: dict[Path, object] = {}
 
@@ -41,51 +36,56 @@ class Exporter:
         check_destination(sheet, self._original.path, *inputs)
         return self._original.check(sheet, labels)
 
-    def protect(self, review: Review, overwrite: bool) -> None:
+    def protect(self, reviews: Sequence[Review], overwrite: bool) -> None:
         """Refuse an `output` that holds work of its own, unless it is to be overwritten."""
         if not self._output:
             return
         if overwrite:
             self._copier.give_up(self._output)
-        elif loss := self._copier.would_lose(self._output, self._with_answers(review)):
+        elif loss := self._copier.would_lose(self._output, self._with_answers(reviews)):
             raise ValueError(
                 f"{self._output} {loss}. Name another file, or pass `overwrite=` to replace it."
             )
 
-    def __call__(self, review: Review) -> Record:
-        model, found = review._fitted(), self._with_answers(review)
-        labels, notices = list(map(str, review._answers.known())), []
+    def __call__(self, *reviews: Review) -> Record:
+        """A review for each question."""
+        found, notices = self._with_answers(reviews), []
         sheet, model_path = self._new_names()
         if self._output and (loss := self._copier.would_lose(self._output, found)):
             notices.append(f"{self._output.name} {loss}, so it is left alone.")
         elif self._output:
             sheet, model_path = self._output, self._model_beside(self._output)
-        notices += self._original.check(sheet, labels)
-        if model is None:
+        notices += self._original.check(sheet, [name for own in found for name in own.names()])
+        columns = list(map(_column, self._questions, reviews, found))
+        models = {own.name: own.model.estimator for own in columns if own.model}
+        if len(models) < len(columns):
             notices.append("There are too few labels for a model, so no other row is filled in.")
-        else:
-            training.remember(model, self._data, **self._remembered)
-        verdicts = filling.fill(None if model is None else Trained(model), self._data, found)
-        content = self._copier.content(verdicts, found, labels, answered=review._answers.verdicts)
-        names = self._copier.write(sheet, content)
-        if model is not None:
-            copy(model).set_params(n_jobs=None).save(model_path)
+        finished = finish(columns, reviews[0]._log.seed)
+        answered = [review._answers.verdicts for review in reviews]
+        names = self._copier.write(sheet, self._copier.content(finished, answered=answered))
+        if models:
+            save_models(
+                {name: own.set_params(n_jobs=None) for name, own in models.items()}, model_path
+            )
             self._our_models[model_path] = version_of(model_path)
         if version_of(self._original.path) != self._version:
             notices.append(
                 f"{self._original.path.name} has changed since this review began, and the export "
                 "lacks those changes. To include them, start the review again."
             )
-        written = {"sheet": str(sheet.absolute()), "model": model and str(model_path.absolute())}
-        n_flagged = sum(bool(verdict.flag) for verdict in verdicts)
-        return written | {"columns": names, "n_flagged": n_flagged, "notices": notices}
+        written = {
+            "sheet": str(sheet.absolute()),
+            "model": str(model_path.absolute()) if models else None,
+        }
+        return written | {"columns": names, "n_flagged": finished.n_flagged, "notices": notices}
 
-    def _with_answers(self, review: Review) -> Labelling:
-        found = self._found.copy()
-        for step in review.steps:
-            if not step.skipped:
-                found.answer(step.row, list(map(str, step.accept)), list(map(str, step.reject)))
-        return found
+    def _with_answers(self, reviews: Sequence[Review]) -> list[Labelling]:
+        every = [question.found.copy() for question in self._questions]
+        for found, review in zip(every, reviews, strict=True):
+            for step in review.steps:
+                if not step.skipped:
+                    found.answer(step.row, list(map(str, step.accept)), list(map(str, step.reject)))
+        return every
 
     def _new_names(self) -> list[Path]:
         path = self._output or self._original.path
@@ -97,3 +97,10 @@ class Exporter:
         """Nobody named the model's file, so only one that this review wrote is replaced."""
         ours = (path for path, was in self._our_models.items() if was == version_of(path))
         return next(ours, None) or free_names(sheet.with_suffix(""), _MODEL)[0]
+
+
+def _column(question: Question, review: Review, found: Labelling) -> Column:
+    # A copy, since the review goes on using its own.
+    if (model := copy(review._fitted())) is not None:
+        training.remember(model, question.data, **question.remembered)
+    return Column(question.column, question.data, found, None if model is None else Trained(model))

@@ -1,0 +1,81 @@
+"""The models of several label columns, as one file holds them."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scantly._features.once import encoding_once
+from scantly._modelfile import files
+from scantly._modelfile.model import Model
+from scantly._modelfile.schema import Array
+
+
+class ColumnModels(Model):
+    """A `Classifier` or a `Tagger` for each of several label columns, by the column's name.
+
+    ``scantly.load`` gives one for a file that was trained on several columns. It is read like a
+    dict, and ``ColumnModels.of(filled.models).save(path)`` writes such a file.
+    """
+
+    columns_: list[str]
+    _files_: Annotated[NDArray, Array(np.uint8, "bytes")]
+    """Each model's own file, one after another."""
+    _ends_: list[int]
+
+    @classmethod
+    def of(cls, models: Mapping[str, Any]) -> Self:
+        self, file = cls(), BytesIO()
+        self.columns_, self._ends_ = list(map(str, models)), []
+        for model in models.values():
+            files.write(model, own := BytesIO())
+            self._ends_.append(file.tell() + file.write(own.getvalue()))
+        self._files_ = np.frombuffer(file.getvalue(), np.uint8)
+        self._models = dict(zip(self.columns_, models.values(), strict=True))
+        return self
+
+    @cached_property
+    def _models(self) -> dict[str, Any]:
+        parts = (BytesIO(own.tobytes()) for own in np.split(self._files_, self._ends_[:-1]))
+        pairs = zip(self.columns_, parts, strict=True)
+        return {name: files.read(own, f"the model of {name!r}") for name, own in pairs}
+
+    def predict(self, X: Any) -> dict[str, Any]:
+        """Each column's predictions."""
+        with encoding_once():
+            return {name: model.predict(X) for name, model in self.items()}
+
+    def __getitem__(self, column: str) -> Any:
+        return self._models[column]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns_)
+
+    def __len__(self) -> int:
+        return len(self.columns_)
+
+    def keys(self) -> list[str]:
+        return list(self.columns_)
+
+    def items(self) -> list[tuple[str, Any]]:
+        return list(self._models.items())
+
+    def fit(self, X: Any, y: Any) -> Self:
+        raise TypeError("ColumnModels holds fitted models. Use scantly.fill with several labels.")
+
+    def _use_encoder(self, given: Any) -> None:
+        for _, model in self.items():
+            model._use_encoder(given)
+
+    def _check_state(self) -> None:
+        if not self._models or len(self._models) != len(self.columns_):
+            raise ValueError("its columns lack distinct names")
+
+
+def save_models(models: Mapping[str, Any], path: Path) -> None:
+    """By label column. A sheet's only one has no name, and its model is saved as it is."""
+    (models[""] if "" in models else ColumnModels.of(models)).save(path)

@@ -1,0 +1,148 @@
+"""What is known of a finished sheet, as plain values, and the same as rows for a workbook."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from scantly._trust.appraisal import HELD_OUT, SPOT_CHECK
+from scantly._trust.confidence import acceptable
+from scantly._trust.shares import estimate_shares
+from scantly._workflow.evaluating import held_out
+from scantly._workflow.filling import Filling, confidences
+from scantly._workflow.labelling.record import Labelling
+from scantly._workflow.records import Record
+from scantly._workflow.rows import number
+from scantly._workflow.spot_check import SpotCheck
+from scantly._workflow.trained import Trained
+from scantly._workflow.verdicts import changed_rows
+from scantly.io import Dataset
+
+PRECISIONS = (0.8, 0.9, 0.95, 0.99)
+ENCODER_KEYS = ("encoder", "encoders", "encoder_choice")
+MEASURES = {"accuracy": "Accuracy", "micro_f1": "Micro-F1"}
+_BASES = {
+    SPOT_CHECK: "Measured on the {:,} random rows that were checked, each held out in its turn.",
+    HELD_OUT: "Measured on {:,} labelled rows, each held out in its turn. They look like the rest.",
+}
+_ABOUT_SHARES = (
+    "A share counts people's labels, and adds the model's chances on the other rows, corrected by "
+    "its errors on the rows behind the figure above. Precision and recall are from those rows too."
+)
+
+
+def report_on(
+    model: Trained,
+    data: Dataset,
+    found: Labelling,
+    filling: Filling,
+    spot: SpotCheck,
+    precision: float | None = None,
+) -> Record:
+    verdicts, suggested, appraisal = filling
+    assert suggested
+    assert appraisal
+    labelled, report = held_out(model.estimator), model.estimator.report_
+    given = Counter(chain(*(verdicts[row].labels for row in suggested.rows)))
+    sure = confidences(verdicts, suggested.rows)[1]
+    return {
+        "rows": len(verdicts),
+        "filled": sum(bool(verdicts[row].labels) for row in suggested.rows),
+        "flags": dict(Counter(verdict.flag.value for verdict in verdicts if verdict.flag)),
+        "labels": {origin.value: count for origin, count in found.counts().items()},
+        "changed": [number(data, row) for row in changed_rows(verdicts, found)],
+        "held_out": labelled.figures,
+        "intervals": labelled.intervals,
+        "caution": labelled.caution,
+        "quality": appraisal.report()["quality"],
+        "spot_check": {"rows": len(spot.rows), "todo": len(spot.todo)},
+        "trade": [
+            {"precision": level, "rows": int(acceptable(sure, level).sum())}
+            for level in sorted({*PRECISIONS, precision or PRECISIONS[0]})
+            if appraisal.confidence
+        ],
+        "shares": shares_of(model, found, filling),
+        "never_suggested": [name for name in model.names if suggested.rows and not given[name]],
+    } | {key: report.get(key) for key in ENCODER_KEYS}
+
+
+def shares_of(model: Trained, found: Labelling, filling: Filling) -> dict[str, Record]:
+    """Each label's share of the rows, and its own precision and recall. The largest comes first."""
+    verdicts, suggested, appraisal = filling
+    assert suggested
+    assert appraisal
+    places = {name: at for at, name in enumerate(model.names)}
+    known = [
+        [places[name] for name in verdicts[row].labels if name in places]
+        for row, origin in enumerate(found.origins)
+        if origin
+    ]
+    parts = np.ones(sum(map(len, known))), list(chain(*known)), np.cumsum([0, *map(len, known)])
+    matrix = sp.csr_matrix(parts, (len(known), len(places)))
+    # A row that is given nothing after all has no share in any label.
+    is_given = np.array([bool(verdicts[r].labels or verdicts[r].others) for r in suggested.rows])
+    guesses = suggested.guesses._replace(chances=suggested.guesses.chances * is_given[:, None])
+    held, truth = appraisal.tested[:2] if appraisal.tested else (None, None)
+    shares = estimate_shares(matrix, guesses, held, truth)
+
+    def entry(values: Any, at: int) -> Any:
+        is_known = values is not None and not np.isnan(values[at]).any()
+        return np.round(values[at], 4).tolist() if is_known else None
+
+    keys = ("share", "interval", "precision", "recall")
+    return {
+        model.names[at]: {key: entry(values, at) for key, values in zip(keys, shares, strict=True)}
+        for at in np.argsort(-shares.share, kind="stable").tolist()
+    }
+
+
+def how_measured(quality: Record) -> str:
+    return (
+        _BASES[quality["basis"]].format(quality["rows"]) if quality["basis"] else quality["reason"]
+    )
+
+
+def spot_check_advice(report: Record) -> str | None:
+    n_rows, n_todo = report["spot_check"].values()
+    if not n_todo:
+        return None
+    rows = (
+        f"the {n_todo:,} rows"
+        if n_todo == n_rows
+        else f"the remaining {n_todo:,} of the {n_rows:,} rows"
+    )
+    return (
+        f"For a figure that holds however the labels were chosen, check {rows} marked todo under "
+        "spot_check: correct the suggestion, or replace todo with ok. Then fill the copy again."
+    )
+
+
+def summary_rows(reports: Mapping[str, Record]) -> Iterator[Sequence[Any]]:
+    """A workbook travels without the terminal, so it gets the figures and how they came about."""
+    for column, report in reports.items():
+        quality = report["quality"]
+        yield from [
+            (),
+            (f"Quality of the filled rows: {column}".rstrip(": "), "estimate", "from", "to"),
+        ]
+        measure = MEASURES[quality["measure"]]
+        yield (
+            (measure, quality["value"], *quality["interval"])
+            if quality["basis"]
+            else (measure, "unknown")
+        )
+        yield (how_measured(quality) + " Intervals are at 95%." * bool(quality["basis"]),)
+        yield from [(advice,)] if (advice := spot_check_advice(report)) else ()
+        if report["trade"]:
+            yield from [(), ("To have this share right", "accept unread", "and check")]
+            for step in report["trade"]:
+                yield f"{step['precision']:.0%}", step["rows"], report["filled"] - step["rows"]
+        yield from [(), ("Label", "share of rows", "from", "to", "precision", "recall")]
+        for name, own in report["shares"].items():
+            remark = "never suggested" if name in report["never_suggested"] else None
+            low, high = own["interval"] or (None, None)
+            yield name, own["share"], low, high, own["precision"], own["recall"], remark
+        yield (_ABOUT_SHARES if quality["basis"] else "These shares are the model's own guess.",)
