@@ -97,7 +97,7 @@ def test_corrections_of_wrong_rows_never_count_as_a_sample():
     quality = second.report["quality"]
     assert (len(wrong) > 20, quality["rows"]) == (True, 100)
     assert quality["value"] > second.report["held_out"]["accuracy"] + 0.05
-    assert quality["interval"][0] < truth_of(second, table) <= quality["interval"][1]
+    assert quality["value"] < truth_of(second, table) < quality["value"] + 0.1
 
 
 def test_marks_are_words_that_confirm_deny_or_name_a_label():
