@@ -1,6 +1,7 @@
 """The public Classifier."""
 
 import warnings
+from itertools import compress
 from typing import Annotated, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from scantly._ensemble.novelty import novelty_of, remoteness
 from scantly._features.block import Rows
 from scantly._features.fingerprints import row_hashes
 from scantly._heads.pool import Inputs, Neighbours
-from scantly._labels.classes import candidates_among, share_right
+from scantly._labels.classes import candidates_among, read_labels, share_right
 from scantly._modelfile.schema import Array
 from scantly._support.arguments import with_arguments
 from scantly._support.validation import Matrix, check_count, check_number
@@ -39,6 +40,9 @@ class ClassifierArguments:
     n_jobs: int | None = None
     verbose: bool = False
     random_state: Any = 0
+    path_separator: str | None = None
+    rules: Any = None
+    hint_columns: Any = None
 
 
 class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
@@ -70,6 +74,14 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
         Whether to show a progress bar.
     random_state : int, Generator, RandomState or None, default=0
         Seeds the folds and any sample of the rows.
+    path_separator : str, optional
+        With " > ", labels are paths in a tree, such as "Food > Bakery". The classes are its leaves,
+        and a row that is labelled with a parent has those under it as candidates.
+    rules : path, frame or list of dict, optional
+        Each has a ``label``, then ``contains`` or ``pattern``, and optionally a ``column``. They
+        teach the model, and decide the rows that they match unless the labels speak against them.
+    hint_columns : str or list of str, optional
+        Columns of X that hold guesses from elsewhere. The labels measure how far to trust them.
 
     Attributes
     ----------
@@ -77,6 +89,9 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
         The sorted classes of `y` and the vocabulary.
     transduction_ : ndarray of shape (n_rows,)
         For each training row, the likeliest of its candidates.
+    tree_ : Tree or None
+        With a `path_separator`. Its ``node_chances(predict_proba(X))`` has a column for each of its
+        ``nodes``.
     report_ : dict
         Plain values, ready for JSON.
 
@@ -89,6 +104,7 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
           rows are compared.
         - ``labels_look_random`` and ``clustering_score``: as for `GAMEClassifierCV`.
         - ``novelty_threshold``: the novelty that about 95% of familiar rows stay under, or None.
+        - ``rules`` and ``hints``: for each, how it fared beside the labels, and its ``use``.
         - ``rows``: the numbers of ``labeled``, ``ambiguous`` and ``unlabeled`` rows.
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features,)
@@ -163,7 +179,7 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the labelled rows whose prediction is one of their candidates."""
         best = self._logits(X).argmax(axis=1)
-        return share_right(best, y, self.classes_, self.unlabeled, sample_weight)
+        return share_right(best, self._with_leaves(y), self.classes_, self.unlabeled, sample_weight)
 
     def wrong_labels(self, X: Any, y: Any, limit: int = 100) -> list[WrongLabel]:
         """The labels that are likeliest to be wrong, as records (row, given, suggested, score).
@@ -173,7 +189,9 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
         with no label, or with one that the model does not know, are passed over.
         """
         limit, rows = check_count("limit", limit, at_least=0), self._read(X)
-        candidates = candidates_among(y, len(rows), self.classes_, self.unlabeled)
+        candidates = candidates_among(
+            self._with_leaves(y), len(rows), self.classes_, self.unlabeled
+        )
         judged = np.flatnonzero(candidates.any(axis=1) & ~candidates.all(axis=1))
         rows, candidates = rows.take(judged), candidates[judged]
         logits = np.empty(candidates.shape)
@@ -181,11 +199,8 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
         logits[known] = self._held_out_.logits[places]
         if not known.all():
             logits[~known] = self._outputs(self._encoded(rows.take(np.flatnonzero(~known))))[0]
-        logits, classes, found = (
-            self._allowing(logits, self._banned(rows)),
-            self.classes_.tolist(),
-            [],
-        )
+        logits = self._allowing(self._informed(logits, rows), self._banned(rows))
+        classes, found = self.classes_.tolist(), []
         for at, better, chance in find_wrong(logits, candidates, self._held_out_.suspected, limit):
             given = self.classes_[candidates[at]].tolist()
             label = given[0] if len(given) == 1 else set(given)
@@ -206,7 +221,8 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
         names += [f"{member.name} head" for member in self._members_]
         scores = self._head_scores(self._encoded(rows))[0]
         amounts = losses(scores, self._mixture_, classes.index(label))
-        return Explanation.of(zip(names, amounts, strict=True), k, least=1e-6)
+        reasons = self._reasons(row, classes.index(label))
+        return Explanation.of([*zip(names, amounts, strict=True), *reasons], k, least=1e-6)
 
     def _assess(self, rows: Rows, k: int) -> Assessment:
         logits, novelty = np.empty((len(rows), len(self.classes_))), np.empty(len(rows))
@@ -219,7 +235,7 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
         counts = np.ones(len(rows), int)
         if (banned := self._banned(rows)) is not None:
             counts[banned.getnnz(axis=1) == len(self.classes_)] = 0
-        best, chances = self._top_k(self._allowing(logits, banned), k)
+        best, chances = self._top_k(self._allowing(self._informed(logits, rows), banned), k)
         return Assessment(best, chances * counts[:, None], counts, novelty)
 
     def _novelty_of(self, rows: Rows) -> NDArray:
@@ -231,7 +247,20 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
 
     def _logits(self, X: Any) -> NDArray:
         rows = self._read(X)
-        return self._allowing(self._outputs(self._encoded(rows))[0], self._banned(rows))
+        logits = self._outputs(self._encoded(rows))[0]
+        return self._allowing(self._informed(logits, rows), self._banned(rows))
+
+    def _informed(self, logits: NDArray, rows: Rows) -> NDArray:
+        return self._evidence_.informed(logits, rows.votes) if self._evidence_ else logits
+
+    def _with_leaves(self, y: Any) -> Any:
+        """y, with the classes under a parent in its place."""
+        if self.tree_ is None:
+            return y
+        labels = read_labels(y, len(y), self.unlabeled)
+        leaves = [self.tree_.leaves_under(name) or {name} for name in labels.classes.tolist()]
+        rows = zip(labels.candidates, labels.labelled, strict=True)
+        return [set().union(*compress(leaves, row)) if known else None for row, known in rows]
 
     @staticmethod
     def _allowing(logits: NDArray, banned: Matrix | None) -> NDArray:

@@ -8,8 +8,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._evidence.told import Told
 from scantly._heads.splits import Fold, make_splits, read_groups, stratified_folds
 from scantly._labels.classes import class_array, informative, read_labels
 from scantly._labels.vocabulary import Vocabulary
@@ -26,10 +28,10 @@ _ENOUGH_TESTED, _MOST_TESTED_CELLS = 1500, 1_000_000
 _MOSTLY = 0.8
 
 
-def read_classes(y: Any, weights: NDArray, model: Any) -> tuple[NDArray, Vocabulary]:
+def read_classes(y: Any, weights: NDArray, model: Any, told: Told) -> tuple[NDArray, Vocabulary]:
     """Each row's candidates among the classes that the vocabulary or a row of some weight names."""
     unlabeled, vocabulary = model.unlabeled, model.vocabulary
-    if y is None and vocabulary is None:
+    if y is None and vocabulary is None and not told.has_voters:
         raise ValueError(
             "Classifier requires y to be passed, but the target y is None. To start with no "
             "labels, give the classes as vocabulary=."
@@ -41,8 +43,14 @@ def read_classes(y: Any, weights: NDArray, model: Any) -> tuple[NDArray, Vocabul
             "With a vocabulary, y must name its classes. Give a class or a set of classes for each "
             "row, or a table whose columns are named."
         )
-    known = Vocabulary.of(vocabulary, used)
-    classes = used if vocabulary is None else class_array(known.labels.tolist())
+    if told:
+        Y = sp.csr_matrix(labels.candidates & labels.labelled[:, None])
+        Y, known = told.line_up(Y, labels.classes, used, weights, exclusive=True)
+        classes = class_array(known.labels.tolist())
+        labels = labels._replace(classes=classes, candidates=Y.toarray() > 0)
+    else:
+        known = Vocabulary.of(vocabulary, used)
+        classes = used if vocabulary is None else class_array(known.labels.tolist())
     if len(classes) < 2:
         found = f"only one class, {classes.tolist()[0]!r}" if len(classes) else "no labelled row"
         marker = (
@@ -62,9 +70,11 @@ def read_classes(y: Any, weights: NDArray, model: Any) -> tuple[NDArray, Vocabul
     return candidates, replace(known, labels=classes)
 
 
-def check_taught(classes: NDArray, labels: NDArray, named: NDArray) -> None:
+def check_taught(classes: NDArray, labels: NDArray, named: NDArray, voted: NDArray) -> None:
     """Refuse, or warn of, classes that have neither a labelled row nor a name to go by."""
-    taught = labels.any(axis=0) | np.isin(np.arange(len(classes)), named)
+    taught = labels.any(axis=0) | np.isin(np.arange(len(classes)), np.append(named, voted))
+    # One class can be told by the silence of the rules.
+    taught |= len(voted) > 0 and taught.sum() == len(classes) - 1
     remedy = "Label some rows or, if X has text, describe the classes in vocabulary=."
     if taught.sum() < 2:
         raise ValueError(

@@ -28,6 +28,7 @@ from scantly._features.vectoriser import Vectoriser
 from scantly._game.regularizer import read_class_prior, uniform_over
 from scantly._heads import class_constants as constants
 from scantly._heads.game import GAP
+from scantly._heads.guesses import make_room
 from scantly._heads.head import Holding, Learner, Member
 from scantly._heads.kernel import Kernel
 from scantly._heads.pool import Inputs, Neighbours, Pool
@@ -50,13 +51,14 @@ class ClassTraining(Training):
             raise ValueError("X has no rows.")
         use_names = check_flag("use_names", model.use_names)
         self._weights = check_weights(given.sample_weight, len(rows))
-        candidates, vocabulary = read_classes(given.y, self._weights, model)
+        candidates, vocabulary = read_classes(given.y, self._weights, model, given.told)
         classes = model.classes_ = vocabulary.labels
         labelled = informative(candidates)
         labels = sp.csr_matrix(candidates & labelled[:, None], dtype=np.float64)
         self._hashes = row_hashes(rows, Job(thread_count(model.n_jobs)))
         model._memory_ = None
         if (rejected := read_rejected(given.rejected, labels, classes, "class")) is not None:
+            given.told.reject(rejected)
             trained = np.zeros(len(rows))
             model._memory_ = Memory.of(self._hashes, trained, labels, rejected, self.seed)
             left = candidates & (rejected.toarray() == 0)
@@ -75,7 +77,7 @@ class ClassTraining(Training):
         self._phrases = list(filter(None, sentences))
 
         examples = Examples.of(self._hashes, candidates, labelled, self._weights, self.seed)
-        check_taught(classes, examples.labels, self._named)
+        check_taught(classes, examples.labels, self._named, given.told.voted)
         units = examples.units(given.groups)
         self._splits = Splits(examples.folds(model.cv, given.groups, self.seed), units, False)
         self._examples, self.used = examples, examples.rows
@@ -99,6 +101,7 @@ class ClassTraining(Training):
 
     def _problem_for(self, features: Features, settings: Settings, job: Job) -> ClassProblem:
         examples, parts = self._examples, features.parts(settings)
+        testimony = self.given.told.testimony
         shares = [part.share for part in parts]
         kernel = Kernel.of(
             [part.matrix for part in parts],
@@ -115,6 +118,7 @@ class ClassTraining(Training):
             np.pad(examples.weights, (0, len(examples) - examples.n_labelled)),
             self._splits,
             self.seed,
+            evidence=testimony and testimony.take(examples.rows),
             candidates=examples.candidates,
             kernel=kernel,
             named=self._named if settings.use_names else self._named[:0],
@@ -137,10 +141,11 @@ class ClassTraining(Training):
         names = [learner.name for learner in learners]
         kind = "no graph" if not problem.has_graph else "text" if problem.has_text else "other"
         usual = np.array([constants.USUAL_WEIGHTS[kind].get(name, 0.0) for name in names])
-        prior = usual, constants.WEIGHT_SPREADS[kind]
+        prior = make_room(usual, learners), constants.WEIGHT_SPREADS[kind]
         self._mixture, logits = cross_fit(scores, labels, weights, *prior, examples.copies[rows])
         self._alone = fit_alone(scores[:1], labels, weights)
         self._held_rows, self._held_logits = rows, logits
+        self.given.told.weigh(examples.rows[rows], logits, self._hashes)
         self._report = head_report(names, self._mixture.weights, scores, labels, weights)
         return learners
 
@@ -158,7 +163,8 @@ class ClassTraining(Training):
         novelty, threshold = self._fit_novelty(members[0], visible, job)
         self._remember_held_out(visible, offsets)
         self._transduce(logits + offsets, novelty, job)
-        held = self._held_rows, self._held_logits, examples.testable(self._problem.named)
+        heard = self.given.told.held_out(examples.rows[self._held_rows], self._held_logits)
+        held = self._held_rows, heard, examples.testable(self._problem.named)
         model.report_ = {
             **accuracy_report(examples, *held, self._optimism, randomness["clustering_score"]),
             **self._report,
@@ -176,7 +182,8 @@ class ClassTraining(Training):
         examples, inputs = self._examples, self._problem.inputs
         enough = examples.n_labelled >= FEWEST_FOR_THRESHOLD and examples.lone().mean() < 0.5
         to_pool = remoteness(inputs.neighbours)
-        signs = [-visible.first.max(axis=1)[: len(to_pool)], np.zeros(len(to_pool)), to_pool]
+        first_scores = visible.scores[constants.LABELS] / constants.LABEL_SCALE
+        signs = [-first_scores.max(axis=1)[: len(to_pool)], np.zeros(len(to_pool)), to_pool]
         n_familiar = examples.n_labelled if enough else len(examples)
         rows = np.arange(min(len(to_pool), n_familiar, _MOST_FOR_NOVELTY))
         shares = constants.NOVELTY_SHARES["text" if self._problem.has_text else "other"]
@@ -194,13 +201,15 @@ class ClassTraining(Training):
         logits = self._alone.logits(visible.scores[constants.LABELS][None, : examples.n_labelled])
         logits[rows] = held_logits
         hashes, firsts = np.unique(examples.hashes[: examples.n_labelled], return_index=True)
-        labels = examples.labels[rows]
+        labels, told = examples.labels[rows], self.given.told
+        held_logits = told.held_out(examples.rows[rows], held_logits)
         least = np.where(labels, softmax(held_logits + offsets, axis=1), 1).min(axis=1, initial=1)
         suspected = suspected_share(held_logits, labels, self._mixture.noise)
         kept = logits[firsts].astype(np.float32)
         self.model._held_out_ = HeldOutLabels(hashes, kept, np.sort(least), suspected)
         known = np.isin(examples.of_row, rows)
-        logits = self.model._allowing(logits[examples.of_row[known]] + offsets, self._banned(known))
+        logits = told.held_out(np.flatnonzero(known), logits[examples.of_row[known]] + offsets)
+        logits = self.model._allowing(logits, self._banned(known))
         order = np.argsort(-logits, axis=1, kind="stable")
         chances = np.take_along_axis(self._mixture.chances(logits), order, axis=1)
         self.model._out_of_fold = Shortlist(np.flatnonzero(known), order, chances)
@@ -219,6 +228,7 @@ class ClassTraining(Training):
             rows = with_sentences(self.given.rows.take(rest), needed)
             logits[rest], novelty[rest] = model._outputs(rows, self._problem.has_graph)
         model._last_fit = LastFit.of(self._hashes, logits, novelty)
+        logits = self.given.told.informed(logits)
         logits = model._allowing(logits, self._banned(slice(None))).clip(min=-1e30)
         best = np.where(self._candidates, logits, -np.inf).argmax(axis=1)
         model.transduction_ = model.classes_[best]

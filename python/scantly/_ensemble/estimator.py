@@ -12,6 +12,10 @@ from scantly._ensemble.answers import Assessment, Shortlist
 from scantly._ensemble.appraising import Appraising, remember_repeats
 from scantly._ensemble.fitting import Given, Known, Training, Workers
 from scantly._ensemble.memory import Memory
+from scantly._evidence.aside import split
+from scantly._evidence.evidence import Evidence
+from scantly._evidence.told import Told, hint_names
+from scantly._evidence.tree import Tree
 from scantly._features.block import Names, Rows
 from scantly._features.columns import Columns, as_one_row, read_rows
 from scantly._features.once import encoding_once
@@ -30,12 +34,20 @@ from scantly._trust.repeats import Repeats, text_hashes
 
 _ALONE = Workers()
 _OF_THE_PROCESS = ("_out_of_fold", "_last_fit", "_known")
+# Of a row's best labels, so many are summed for the chances of their ancestors.
+_MOST_LEVELS = 1000
 
 
 class FrontDoor(EncodingModel):
     _training: ClassVar[type[Training]]
 
+    path_separator: str | None = None
+    rules: Any = None
+    hint_columns: Any = None
+
     report_: dict[str, Any]
+    tree_: Tree | None = None
+    _evidence_: Evidence | None = None
     _columns_in_: Columns
     _members_: list[Member]
     _pool_: Pool | None = None
@@ -62,7 +74,7 @@ class FrontDoor(EncodingModel):
         X : list of str, matrix, dict of columns, or frame of pandas, polars or Arrow
             A table may mix columns of text, numbers, categories, dates and vectors, and may have
             missing values. Its columns are matched by name at prediction.
-        y : optional with a `vocabulary`
+        y : optional with a `vocabulary`, `rules` or `hint_columns`
             For a `Tagger`, a 0/1 matrix of rows by tags, or one collection of tags a row. For a
             `Classifier`, each row's class, set of candidate classes, or None, NaN or the
             `unlabeled` value; or a boolean matrix of candidates.
@@ -87,8 +99,11 @@ class FrontDoor(EncodingModel):
         rejected: Any = None,
         workers: Workers = _ALONE,
     ) -> Self:
+        X, cells = split(X, hint_names(self.hint_columns))
         rows = read_rows(self, X, reset=True, gaps=self._takes_gaps(), narrow=True)
-        training = self._training(self, Given(rows, y, sample_weight, groups, rejected, workers))
+        told = Told(self, rows, cells)
+        given = Given(rows, y, sample_weight, groups, rejected, workers, told)
+        training = self._training(self, given)
         numbers, names = rows.columns.get("numbers", []), self._names().get("numbers", [])
         for matrix, own_names in zip(numbers, names, strict=True):
             warn_of_wild_values(matrix, own_names, stacklevel=caller_level())
@@ -103,7 +118,10 @@ class FrontDoor(EncodingModel):
             with running(self.n_jobs, self.verbose, "Tuning and fitting") as job:
                 training.run(rows, shared, job)
             self._keep_encoders(encoders)
-            self._known, every = training.known, training.given.rows
+            self.tree_, self._evidence_ = told.tree, told.evidence
+            self.report_ |= told.report()
+            votes = told.testimony and told.testimony.votes
+            self._known, every = training.known, replace(given.rows, votes=votes)
             self._repeats_ = remember_repeats(self, every, self._known)
             self.report_ |= Appraising(self, every, self._known).appraise().report()
         self.report_["encoder"] = ", ".join(one.name for one in self._needed_encoders()) or None
@@ -148,6 +166,26 @@ class FrontDoor(EncodingModel):
         ``report_["novelty_threshold"]``.
         """
         return self._novelty_of(self._read(X))
+
+    def predict_levels(self, X: Any) -> list[list[tuple[str, float]]]:
+        """For each row, the paths from the top of the tree down to its best label, with chances.
+
+        A parent's chance is at least its child's. It needs a `path_separator`.
+        """
+        rows = self._read(X)
+        if self.tree_ is None:
+            raise ValueError("This model's labels form no tree. Fit it with a path_separator.")
+        return self.tree_.levels(*self._assessed(rows, _MOST_LEVELS)[:2])
+
+    def by_rule(self, X: Any) -> list[list[Any]]:
+        """For each row, the labels that its matching rules name, but for the ignored rules."""
+        rows = self._read(X)
+        if self._evidence_ is None:
+            return [[] for _ in range(len(rows))]
+        labels = self.classes_.tolist()  # type: ignore[attr-defined]
+        return [
+            [labels[at] for at in row] for row in self._evidence_.by_rule(rows.votes).tolil().rows
+        ]
 
     def out_of_fold(self) -> Shortlist:
         """The labelled rows of the last fit, as heads that did not know their labels saw them.
@@ -209,7 +247,19 @@ class FrontDoor(EncodingModel):
 
     def _read(self, X: Any) -> Rows:
         check_is_fitted(self)
-        return read_rows(self, X, reset=False, gaps=self._takes_gaps())
+        X, cells = split(X, self._evidence_.aside) if self._evidence_ else (X, {})
+        rows = read_rows(self, X, reset=False, gaps=self._takes_gaps())
+        if self._evidence_ is None:
+            return rows
+        return replace(rows, votes=self._evidence_.voters.votes(rows, cells, self._job()))
+
+    def _reasons(self, row: Rows, label: int) -> list[tuple[str, float]]:
+        return self._evidence_.reasons(row.votes, label) if self._evidence_ else []
+
+    def _stored_parameters(self) -> dict[str, Any]:
+        # A file may move, and a frame cannot be stored.
+        stored, evidence = super()._stored_parameters(), self._evidence_
+        return stored | {"rules": (evidence and evidence.voters.rules.rules) or None}
 
     def _one_row(self, x: Any, method: str) -> Rows:
         row = self._read(as_one_row(x))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._encoder import TextEncoder
+from scantly._evidence.told import Told
 from scantly._features.block import Rows
 from scantly._features.sentences import Encoders
 from scantly._heads.head import HeldOut, Holding, Learner, Member
@@ -37,6 +38,7 @@ class Given(NamedTuple):
     groups: Any
     rejected: Any
     workers: Workers
+    told: Told
 
 
 class Known(NamedTuple):

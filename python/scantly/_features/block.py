@@ -59,6 +59,8 @@ class Rows:
     """By encoder, a vector for each row's text."""
     unlabelled: NDArray | None = None
     """In a fit. A block keeps no value that only one of these rows has."""
+    votes: Matrix | None = None
+    """After a fit, what the model's rules and hints say of each row."""
 
     @classmethod
     def of(cls, texts: Sequence[list[str]] = (), matrices: Sequence[Matrix] = ()) -> "Rows":
@@ -90,6 +92,7 @@ class Rows:
             {kind: [_take(one, rows) for one in own] for kind, own in self.columns.items()},
             {encoder: _take(vectors, rows) for encoder, vectors in self.sentences.items()},
             None if self.unlabelled is None else self.unlabelled[rows],
+            None if self.votes is None else self.votes[rows],
         )
 
     def with_columns(self, kind: str, columns: list[Column]) -> "Rows":

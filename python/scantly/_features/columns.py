@@ -18,7 +18,7 @@ from scantly._support.validation import Matrix, check_features
 _ALWAYS_KEPT = 10_000
 
 
-def _as_table(X: Any) -> dict[str, Any] | None:
+def as_table(X: Any) -> dict[str, Any] | None:
     """The columns by name, if X has any. A single record's cells become columns of one."""
     if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
         X = {name: [row.get(name) for row in X] for name in {key: 0 for row in X for key in row}}
@@ -50,7 +50,7 @@ class Columns(Record, stored_as="columns"):
 
     @classmethod
     def of(cls, X: Any) -> "Columns":
-        table = _as_table(X)
+        table = as_table(X)
         if table is None:
             none = isinstance(X, list | tuple) and not X
             return cls("text" if none or has_text(X) else "matrix")
@@ -91,7 +91,7 @@ class Columns(Record, stored_as="columns"):
 
     def read(self, X: Any) -> Rows:
         """The rows of X, unless it is a matrix, which is checked as scikit-learn does it."""
-        table, names = _as_table(X), list(self.kind_of)
+        table, names = as_table(X), list(self.kind_of)
         if self.form == "text":
             if sp.issparse(X) or (table is not None and len(table) > 1):
                 raise TypeError("This model was trained on a list of texts, so X must be one too.")
@@ -159,7 +159,7 @@ def read_rows(
             estimator.feature_names_in_ = np.array(names, dtype=object)
             estimator.n_features_in_ = len(names)
         return estimator._columns_in_.read(X)
-    if has_text(X) and _as_table(X) is None:
+    if has_text(X) and as_table(X) is None:
         raise TypeError("This model was trained on a matrix of numbers, but X holds text.")
     matrix = check_features(estimator, X, reset=reset, gaps=gaps)
     if reset:
@@ -177,4 +177,4 @@ def as_one_row(x: Any) -> Any:
     if hasattr(x, "iloc") and not hasattr(x, "columns"):
         return x.to_frame().T.infer_objects()
     x = as_cells(x)
-    return x if _as_table(x) or has_text(x) or np.ndim(x) != 1 else np.asarray(x)[None]
+    return x if as_table(x) or has_text(x) or np.ndim(x) != 1 else np.asarray(x)[None]

@@ -86,3 +86,22 @@ NOVELTY_SHARES = {
     # Among numbers, a row that suits no class well is more often between two than outside all.
     "other": {"misfit": 0.0, "labelled": 1.0, "pool": 1.0},
 }
+
+
+class Guessing(NamedTuple):
+    """The head that learns from rules and hints; see `_evidence/constants.py` for the data."""
+
+    alpha: float = 10.0
+    """Its ridge, in those of the first head, since votes are noisier than labels."""
+    rounds: int = 5
+    sureness: float = 5.0
+    silent_weight: float = 0.5
+    """Of a row with no vote and no label."""
+    silence: float = 1.0
+    """What such a row adds to the logit of a class that no vote or label names."""
+    label_worth: float = 3.0
+    """How many votes teach as much as one label."""
+    most_share: float = 0.7
+
+
+GUESSING = Guessing()

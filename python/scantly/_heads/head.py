@@ -167,6 +167,8 @@ class Learner:
     prior: Prior | None = None
     """Among tags. None is an equal share of what the heads that learn from tags are worth."""
     noise: Noise | None = None
+    share: float = 0.0
+    """If it learns from rules and hints, their share of all that the heads learn from."""
 
     def __init__(self, problem: Problem, job: Job) -> None:
         self.problem, self.job = problem, job

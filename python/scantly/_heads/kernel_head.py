@@ -114,7 +114,7 @@ class LabelledLearner(Learner):
         units = np.append(
             problem.splits.copies, np.arange(problem.n_labelled, len(problem.weights))
         )
-        if all(block.measure == "cosine" for block in kernel.blocks):
+        if not len(kernel) or all(block.measure == "cosine" for block in kernel.blocks):
             # A blank row of no class. Without it, one class would win every text like no other.
             blocks = [replace(b, anchors=with_blank_rows(b.anchors, 1)) for b in kernel.blocks]
             kernel = Kernel(blocks)

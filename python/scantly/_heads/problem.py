@@ -1,5 +1,6 @@
 """What learners are given: the training data, and the part of its labels that a fit may see."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,6 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._evidence.trust import Testimony
+from scantly._features.block import Rows
 from scantly._features.cache import BlockCache
 from scantly._features.sentences import StoredEncoder
 from scantly._features.vectoriser import FeatureBuilder, Vectoriser
@@ -34,6 +37,8 @@ class Problem:
     """The labels that are known to be wrong, like Y."""
     features: Vectoriser | None = None
     """What made `inputs`, unless they are the pool's blocks."""
+    evidence: Testimony | None = None
+    """The votes of rules and hints: on these rows or, among tags, on all the rows of X."""
 
     @property
     def X(self) -> Matrix:
@@ -102,6 +107,10 @@ class TagProblem(Problem):
     """A row for each tag, if any name means something."""
     name_words: list[str]
     """Each tag's name, if they are to be looked for in the text."""
+    waiting: NDArray
+    """The rows of X that nobody has tagged yet."""
+    rows_at: Callable[[NDArray], Rows]
+    """Any rows of X, with their sentence vectors."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from scantly._heads import discriminant, flat, game, kernel_head, names, word_counts
+from scantly._heads import discriminant, flat, game, guesses, kernel_head, names, word_counts
 from scantly._heads.head import Learner
 from scantly._support.runtime import Job
 
@@ -11,9 +11,16 @@ Offer: TypeAlias = Callable[[Any, Job], list[Learner]]
 """From a task's `Problem`, the learners of one kind that apply to it, which may be none."""
 
 HEADS: dict[str, list[Offer]] = {
-    "tag": [flat.offer, kernel_head.offer_for_tags, names.offer_meaning, names.offer_words],
+    "tag": [
+        flat.offer,
+        kernel_head.offer_for_tags,
+        names.offer_meaning,
+        names.offer_words,
+        guesses.offer_for_tags,
+    ],
     "classify": [
         kernel_head.offer_for_classes,
+        guesses.offer_for_classes,
         game.offer,
         discriminant.offer,
         word_counts.offer,

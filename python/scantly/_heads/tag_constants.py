@@ -31,6 +31,12 @@ NAME_CENTRING = 0.5
 LITERAL_POWER = 3
 """Half a name is worth far less than half of a whole one."""
 
+# For the heads that learn from rules and hints; see `_evidence/constants.py` for the data.
+GUESSES = Prior(root=5.0)
+GUESS_NOISE, GUESS_BLANKOUT = 3.0, 4.0
+SILENT_WEIGHT = 0.15
+"""Of a row with no vote."""
+
 MEANING_NOISE = 0.5
 KERNEL_NOISE = 1.0
 KERNEL_SHARPNESS = 2.0

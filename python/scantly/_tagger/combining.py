@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from scantly._ensemble.fitting import out_of_fold
 from scantly._heads.head import Holding, Learner
+from scantly._heads.names import FixedLearner
 from scantly._heads.problem import Problem
 from scantly._heads.splits import rows_of
 from scantly._heads.tag_constants import ENCODER_MARGIN, Prior
@@ -71,7 +72,7 @@ class Combiner:
         return [Combination(own, pairs.scored, calibrate(pairs, self.job)) for own, pairs in sets]
 
     def _by_name(self, learners: list[Learner]) -> bool:
-        return self.has_vocabulary and any(one.name in ("name", "literal") for one in learners)
+        return self.has_vocabulary and any(isinstance(one, FixedLearner) for one in learners)
 
     def _pairs(
         self, learners: list[Learner], reserved: NDArray

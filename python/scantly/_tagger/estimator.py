@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -39,6 +40,9 @@ class TaggerArguments:
     encoder: Any = None
     vocabulary: Any = None
     kernel: bool | str = "auto"
+    path_separator: str | None = None
+    rules: Any = None
+    hint_columns: Any = None
 
 
 class Tagger(TaggerArguments, FrontDoor, TaggingModel):
@@ -77,6 +81,14 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
     kernel : "auto" or bool, default="auto"
         Whether to add a head that compares a row with the training rows, and so keeps their
         features. "auto" does only with an encoder.
+    path_separator : str, optional
+        With " > ", labels are paths in a tree, such as "Food > Bakery". A tag implies its
+        ancestors.
+    rules : path, frame or list of dict, optional
+        Each has a ``label``, then ``contains`` or ``pattern``, and optionally a ``column``. They
+        teach the model, and decide the rows that they match unless the labels speak against them.
+    hint_columns : str or list of str, optional
+        Columns of X that hold guesses from elsewhere. The labels measure how far to trust them.
 
     Attributes
     ----------
@@ -88,11 +100,15 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
         How many had both tags.
     threshold_ : float
         What ``threshold="auto"`` stands for, on the scale of `decision_function`.
+    tree_ : Tree or None
+        With a `path_separator`. Its ``node_chances(predict_proba(X))`` has a column for each of its
+        ``nodes``.
     report_ : dict
         The "held_out" figures with their 95% "intervals", and a "caution" if there are too few
         rows to know; the "heads" and the "encoder" in use; the "features" that each column
         became; the settings "chosen", and the "trials" that led to them; and the
-        "novelty_threshold" that about 95% of familiar rows stay under, or None.
+        "novelty_threshold" that about 95% of familiar rows stay under, or None. "rules" and
+        "hints" say how each fared beside the tags.
     n_samples_seen_ : int
     n_features_in_, feature_names_in_
         For a matrix or a table.
@@ -128,14 +144,17 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
     def _scorer_of(self, rows: Rows) -> Scorer:
         job, heads = self._job(), [member.head for member in self._members_]
         features = [self._features_of(member).transform(rows, job) for member in self._members_]
-        return Scorer(
+        scorer = Scorer(
             heads, features, self._calibration_, self._featureless_, job, self._banned(rows)
         )
+        return replace(scorer, evidence=self._evidence_, votes=rows.votes, tree=self.tree_)
 
     def _unseen(self, X: Any, Y: Any) -> tuple[Iterator[Portion], Matrix]:
         """Scorers for the rows that have not seen them, and the rows' tags."""
         rows = self._encoded(self._read(X))
         known, scorer = self._known_tags(read_tags(Y, len(rows))), self._scorer_of(rows)
+        if self.tree_:
+            known = (known @ self.tree_.ancestry()).sign().sorted_indices()
         return portions(self._members_, scorer, known, self.tag_counts_, rows, self._memory_), known
 
     def _assess(self, rows: Rows, k: int) -> Assessment:
@@ -270,7 +289,8 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
         place, k = positions([tag], self.classes_)[0], check_count("k", k)
         if place < 0:
             raise ValueError(f"The model has no tag {tag!r}. Its tags are in classes_.")
-        return explain_row(self._members_, self._calibration_, rows, self._names(), place, k)
+        found = explain_row(self._members_, self._calibration_, rows, self._names(), place, k)
+        return Explanation.of([*found.raised, *found.lowered, *self._reasons(rows, place)], k)
 
     def _check_state(self) -> None:
         super()._check_state()

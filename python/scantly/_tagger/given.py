@@ -15,19 +15,27 @@ from scantly._support.validation import check_weights
 def read_given(given: Given, vocabulary: Any) -> tuple[Tags, NDArray, Vocabulary]:
     """The tags and the weight of every row of X, and what is known of the tags."""
     n_rows, listed = len(given.rows), vocabulary is not None
-    tags = read_tags([[]] * n_rows if given.y is None and listed else given.y, n_rows)
+    told = given.told
+    tags = read_tags(
+        [[]] * n_rows if given.y is None and (listed or told.has_voters) else given.y, n_rows
+    )
     weights = check_weights(given.sample_weight, n_rows) if n_rows else np.zeros(0)
     tags.warn_if_suspect()
-    if not listed:
+    if not (listed or told.has_voters):
         require_some(tags.matrix.T @ weights)
-    elif tags.unnamed:
+    elif listed and tags.unnamed:
         tags = _named_in_order(tags, vocabulary)
-    known = Vocabulary.of(vocabulary, tags.names)
-    if len(known.labels) > len(tags.names):
+    if told:
+        matrix, known = told.line_up(tags.matrix, tags.names, tags.names, weights, exclusive=False)
+    else:
+        known = Vocabulary.of(vocabulary, tags.names)
+        matrix = tags.onto(known.labels)[0]
+    if matrix is not tags.matrix:
         columns = tags.columns
         if columns is not None:
+            columns = columns[np.isin(columns, known.labels)]
             columns = np.append(columns, np.setdiff1d(known.labels, columns))
-        tags = Tags(tags.onto(known.labels)[0], known.labels, tags.form, columns)
+        tags = Tags(matrix, known.labels, tags.form, columns)
     return tags, weights, known
 
 

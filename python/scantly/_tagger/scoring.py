@@ -8,6 +8,8 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import tagger
+from scantly._evidence.evidence import Evidence
+from scantly._evidence.tree import Tree
 from scantly._heads.head import Calibration, FusedHead, Head
 from scantly._heads.pool import Inputs
 from scantly._support.runtime import Job
@@ -31,18 +33,26 @@ class Scorer:
     job: Job
     banned: Matrix | None = None
     """Rows × tags: the pairs that are known to be wrong, whose chance is 0."""
+    evidence: Evidence | None = None
+    votes: Matrix | None = None
+    tree: Tree | None = None
+    gains: NDArray | None = None
+    """Where they cannot go into the calibration, since the three above read plain chances."""
 
     def __len__(self) -> int:
         return self.features[0].shape[0]
 
     def __getitem__(self, rows: slice | NDArray) -> "Scorer":
         banned = None if self.banned is None else self.banned[rows]
-        return replace(self, features=[X[rows] for X in self.features], banned=banned)
+        votes = None if self.votes is None else self.votes[rows]
+        return replace(self, features=[X[rows] for X in self.features], banned=banned, votes=votes)
 
     def times(self, gains: NDArray | None) -> "Scorer":
         """With each tag's chances multiplied by its gain."""
         if gains is None or self.calibrations is None:
             return self
+        if self.evidence or self.tree:
+            return replace(self, gains=gains)
         first, *others = self.calibrations
         scaled = replace(first, table=np.vstack([first.table[:-1], first.table[-1] * gains]))
         return replace(self, calibrations=[scaled, *others], featureless=self.featureless * gains)
@@ -55,9 +65,13 @@ class Scorer:
 
     def matrix(self) -> NDArray:
         scores = self._every_score()
+        if self.evidence:
+            scores = self.evidence.informed(scores, self.votes)
         if self.banned is not None:
-            scores[self.banned.nonzero()] = 0
-        return scores
+            banned = self.banned @ self.tree.ancestry().T if self.tree else self.banned
+            scores[banned.nonzero()] = 0
+        scores = self.tree.closed(scores) if self.tree else scores
+        return scores if self.gains is None else scores * self.gains
 
     def _every_score(self) -> NDArray:
         first, *others = self.heads
@@ -81,7 +95,7 @@ class Scorer:
         if (
             isinstance(first, FusedHead)
             and self.calibrations
-            and not others
+            and not (others or self.evidence or self.tree)
             and self.banned is None
         ):
             tags, chances = first.top_k(self.features[0], k, self.calibrations[0], self.job)

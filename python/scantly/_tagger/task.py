@@ -11,7 +11,11 @@ from scantly._tagger.estimator import Tagger
 from scantly._tagger.guesses import tag_marks
 from scantly._tagging import Chosen
 
-_HEADS_IN_WORDS = {"name": "what the tag means", "literal": "its name in the text"}
+_HEADS_IN_WORDS = {
+    "name": "what the tag means",
+    "literal": "its name in the text",
+    "guesses": "rows that rules or hints give it",
+}
 
 
 class Tagging(Task):

@@ -1,7 +1,7 @@
 """The tagger's steps of the one fit."""
 
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from scantly._ensemble.novelty import FEWEST_FOR_THRESHOLD, fit_novelty, remoten
 from scantly._features.block import Rows
 from scantly._features.cache import BlockCache
 from scantly._features.fingerprints import row_hashes
-from scantly._features.sentences import Encoders
+from scantly._features.sentences import Encoders, with_sentences
 from scantly._features.vectoriser import FeatureBuilder
 from scantly._heads import tag_constants as constants
 from scantly._heads.head import Learner, Member, Noise
@@ -31,6 +31,7 @@ from scantly._support.validation import check_choice
 from scantly._tagger.combining import Combiner, best_of
 from scantly._tagger.given import read_given
 from scantly._tagger.guesses import Guesses, figures, misfit
+from scantly._tagger.heard import heard, weigh_votes
 from scantly._tagger.missing import Finder
 from scantly._tagger.tuning import Corpus, Settings, Tuner, test_folds
 from scantly.metrics import inverse_propensity
@@ -53,6 +54,7 @@ class TagTraining(Training):
                 raise ValueError(f"{name} must be 'auto', True or False, not {value!r}.")
         self._tags, self._weights, self._vocabulary = read_given(given, model.vocabulary)
         self._rejected = read_rejected(given.rejected, self._tags.matrix, self._tags.names, "tag")
+        given.told.reject(self._rejected)
         self.used = np.flatnonzero(self._weights)
         self.labels = self._of_used(self._tags.matrix)
         settled = (self._weights > 0) & bool(self.labels.nnz)
@@ -65,8 +67,9 @@ class TagTraining(Training):
         model, blocks = self.model, BlockCache(rows, encoders, job)
         builders, names = FeatureBuilder.for_each_head(blocks), self._vocabulary.names()
         vectors = self._name_vectors(blocks)
+        told = self.given.told
         spelt = bool(rows.texts and any(names) and (vectors or model.vocabulary is not None))
-        if not (self.labels.nnz or vectors or spelt):
+        if not (self.labels.nnz or vectors or spelt or len(told.voted)):
             raise ValueError(
                 "With no tagged row, tags can be found only by their names. That needs text in X, "
                 "and a vocabulary whose labels or descriptions are words."
@@ -95,6 +98,7 @@ class TagTraining(Training):
             self._tuners.append(tuner)
         if self._tuners:
             problem = problem.on(*builders[0].build(self._tuners[0].search.settings))
+        problem = replace(problem, evidence=told.testimony)
         self._problem = TagProblem(
             **{name: getattr(problem, name) for name in Problem.__dataclass_fields__},
             blocks=blocks,
@@ -103,6 +107,8 @@ class TagTraining(Training):
             kernel=model.kernel,
             name_vectors=vectors,
             name_words=names if spelt else [],
+            waiting=np.flatnonzero((self._weights == 0) | (not self.labels.nnz)),
+            rows_at=lambda numbers: with_sentences(self.given.rows.take(numbers), encoders),
         )
         return self._problem
 
@@ -128,16 +134,22 @@ class TagTraining(Training):
     def combine(self, learners: list[Learner], job: Job) -> list[Learner]:
         model, problem = self.model, self._problem
         total = constants.TRAINED_BESIDE_NAMES if problem.name_vectors else constants.Prior().root
+        total *= 1 - sum(learner.share for learner in learners)
         share = constants.Prior(root=total / max(sum(not one.prior for one in learners), 1))
         learners = [learner.but(prior=learner.prior or share) for learner in learners]
         optional = model._encoder_is_optional()
-        combiner = Combiner(problem, model.vocabulary is not None, optional, Job(job.threads))
+        told = self.given.told
+        wants_all = model.vocabulary is not None or told.has_voters
+        combiner = Combiner(problem, wants_all, optional, Job(job.threads))
         combinations = combiner(learners, self._reserved)
         self._chosen = best_of(combinations, self._reserved)
+        self._hashes = row_hashes(self.given.rows, job)
+        weigh_votes(told, self._chosen.guesses, self.used, self._hashes, problem.Y.shape[1])
         self._gains = None
         if model.favor == "rare_tags":
             n_rows = max(len(problem.weights), 1)
             self._gains = inverse_propensity(problem.counts, n_rows).astype(np.float32)
+            self._gains = told.tree.closed(self._gains[None])[0] if told.tree else self._gains
 
         # Each test fold is scored by the heads that the other rows would have chosen.
         self._tested: list[tuple[Guesses, float]] = []
@@ -148,7 +160,8 @@ class TagTraining(Training):
                 pairs = zip(self._tuners, key, strict=True)
                 linear = [tuner.learner_for(own).but(prior=share) for tuner, own in pairs]
                 tried[key] = combiner(linear + learners[len(linear) :], fold)
-            if (guesses := best_of(tried[key], fold).guesses) and (own := fold[guesses.rows]).any():
+            guesses = heard(told, best_of(tried[key], fold).guesses, self.used)
+            if guesses and (own := fold[guesses.rows]).any():
                 guesses = guesses.times(self._gains)
                 voters = guesses if own.all() else guesses.where(~own)
                 self._tested.append((guesses.where(own), voters.threshold(self._gains)))
@@ -156,7 +169,8 @@ class TagTraining(Training):
 
     def finish(self, members: list[Member], visible: Visible, job: Job) -> None:
         model, problem, chosen, gains = self.model, self._problem, self._chosen, self._gains
-        first, guesses = chosen.learners[0], chosen.guesses
+        told = self.given.told
+        first, guesses = chosen.learners[0], heard(told, chosen.guesses, self.used)
         if guesses is None and problem.Y.nnz:
             reason = (
                 "" if self.given.groups is None else " No tag is in more than one of the groups."
@@ -170,10 +184,12 @@ class TagTraining(Training):
         model._members_, model._calibration_ = members, chosen.calibrated.calibrations
         model._featureless_, model._gains_ = _featureless(problem), gains
         model._finder_ = Finder.fit(problem.Y, chosen.scored, chosen.calibrated, job)
-        hashes, Y = row_hashes(self.given.rows, job), self._tags.matrix
+        hashes, Y = self._hashes, self._tags.matrix
         model._memory_ = Memory.of(hashes, self._weights, Y, self._rejected, self.seed)
         model._pool_ = self._pool()
         model.threshold_ = guesses.times(gains).threshold(gains) if guesses else constants.THRESHOLD
+        if told.evidence and told.evidence.least <= model.threshold_ < 0.99:
+            told.evidence = replace(told.evidence, least=model.threshold_ + 0.01)
         model.tag_counts_, model.n_samples_seen_ = problem.counts, len(self.used)
         model._out_of_fold = _shortlist(guesses, self.used)
         search = self._tuners[0].search if self._tuners else None

@@ -8,6 +8,7 @@ from typing import IO, Any
 from scantly._support.wording import excerpt, listing
 from scantly.io._limits import ReadError
 from scantly.io._names import COUNTER_NAMES, ID_NAMES, TAG_NAMES, plain
+from scantly.io._parents import PARENT_HEADINGS, Entry, paths_by_parents
 from scantly.io._read import read
 
 _LABELS = frozenset().union(*TAG_NAMES) | {"name", "names", "intent", "term", "title", "text"}
@@ -20,7 +21,11 @@ _NAMES = re.compile(r"(pref|alt) ?labels?|label [a-z]{2,3}|\w+ name")
 
 
 def read_vocabulary(
-    path: str | os.PathLike[str] | IO[bytes], *, label_column: str | None = None, **options: Any
+    path: str | os.PathLike[str] | IO[bytes],
+    *,
+    label_column: str | None = None,
+    path_separator: str | None = None,
+    **options: Any,
 ) -> dict[str, str | None]:
     """Read the labels that a model may give, for `vocabulary=`.
 
@@ -32,6 +37,9 @@ def read_vocabulary(
     label_column : str, optional
         The column that holds the labels as the data spells them. By default it is `uri`, or else
         the first that holds neither row numbers nor descriptions.
+    path_separator : str, optional
+        If it is given and the table has a column `parent` or `broader`, the labels are paths, such
+        as "Food > Bakery". Give the model the same separator.
     **options
         `format`, `encoding`, `separator`, `quotes`, `header`, `sheet` or `limits`, as for `read`.
 
@@ -44,7 +52,7 @@ def read_vocabulary(
     Raises
     ------
     ReadError
-        If the file cannot be read, or describes one label in two ways.
+        If the file cannot be read, describes one label in two ways, or has a cycle of parents.
 
     Examples
     --------
@@ -66,6 +74,9 @@ def read_vocabulary(
         names, rows = list(rows[place]), rows[place + 1 :]
     columns = {place: cells for place, cells in enumerate(zip(*rows, strict=True)) if any(cells)}
     kinds = {place: plain(names[place]) for place in columns}
+    above = [place for place, kind in kinds.items() if PARENT_HEADINGS.fullmatch(kind)]
+    if path_separator:
+        kinds = {place: kind for place, kind in kinds.items() if place not in above}
     if label_column is None:
         ranks = {place: _rank(kind, columns[place]) for place, kind in kinds.items()}
     else:
@@ -76,8 +87,15 @@ def read_vocabulary(
     others = [place for place, kind in kinds.items() if place != key and kind not in _CODES]
     telling = [p for p in others if _is_heading(kinds[p])] or [p for p in others if p > key][:1]
     vocabulary: dict[str, str | None] = {}
-    for row in rows:
-        label = re.sub(r"^<(\S+)>$|^__label__", r"\1", row[key])
+    labels = [_bare(row[key]) for row in rows]
+    if path_separator and above:
+        codes = next((columns[p] for p in kinds if kinds[p] in _CODES), [""] * len(rows))
+        entries = map(Entry, labels, map(_bare, columns[above[0]]), map(_bare, codes))
+        try:
+            labels = paths_by_parents(list(entries), path_separator)
+        except ValueError as error:
+            raise ReadError(f"{name}: {error}.") from None
+    for label, row in zip(labels, rows, strict=True):
         description = "; ".join(dict.fromkeys(row[p] for p in telling if row[p])) or None
         if description and vocabulary.get(label) not in (None, description):
             cause = "has two descriptions. Keep one, or see `label_column=`"
@@ -85,6 +103,10 @@ def read_vocabulary(
         if label:
             vocabulary[label] = description or vocabulary.get(label)
     return vocabulary
+
+
+def _bare(label: str) -> str:
+    return re.sub(r"^<(\S+)>$|^__label__", r"\1", label)
 
 
 def _is_heading(cell: str) -> bool:
@@ -99,7 +121,7 @@ def _header(rows: list[tuple[str, ...]]) -> int | None:
     first, below = filled[place], [cells[-1].split() for cells in filled[place + 1 :] if cells[1:]]
     if any(":" in cell for cell in first) or any(len(cell.split()) > 3 for cell in first):
         return None
-    if any(map(_is_heading, first)):
+    if any(_is_heading(cell) or plain(cell) == "parent" for cell in first):
         return place
     is_terse = len(first) > 1 and " " not in first[-1] and len(below) > 2
     return place if is_terse and min(map(len, below)) > 2 else None

@@ -1,0 +1,1 @@
+"""What people know beside the labels: rules, guesses from elsewhere, and a tree of the labels."""

@@ -1,0 +1,191 @@
+"""The heads that learn from rules and hints, and so reach the rows on which those are silent."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from scantly._evidence.trust import Testimony
+from scantly._features.cache import BlockCache
+from scantly._features.vectoriser import FeatureBuilder, Vectoriser
+from scantly._game.regularizer import softmax_over
+from scantly._heads import class_constants, tag_constants
+from scantly._heads.class_constants import GUESSING
+from scantly._heads.flat import FlatLearner
+from scantly._heads.head import Fit, Head, Learner, Noise
+from scantly._heads.kernel_ridge import KernelSystem
+from scantly._heads.names import FixedLearner, NameHead
+from scantly._heads.pool import Inputs, Pool
+from scantly._heads.problem import ClassProblem, ClassVisible, Problem, TagProblem, per_lead
+from scantly._heads.splits import Splits
+from scantly._modelfile.schema import Array
+from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
+
+NAME = "guesses"
+_MOST_ROWS = 4000
+_MATCHING_ROUNDS = 30
+
+
+def _lifts(testimony: Testimony) -> Matrix:
+    return sp.csr_matrix(testimony.votes.multiply(testimony.trust().weights)) @ testimony.reach
+
+
+@dataclass(frozen=True)
+class Guessed(Head, stored_as="guessed"):
+    """Kernel ridge on the pool's rows. One of those is scored without its own votes."""
+
+    coefficients: Annotated[NDArray, Array(np.float32, "kept rows", "labels")]
+    intercept: Annotated[NDArray, Array(np.float32, "labels")]
+    held_out: Annotated[NDArray, Array(np.float32, "kept rows", "labels")]
+
+    def scores(self, inputs: Inputs, job: Job) -> NDArray:
+        assert inputs.pool
+        scores = inputs.pool.kernel.times(inputs.blocks, self.coefficients, job) + self.intercept
+        itself = inputs.neighbours.itself
+        scores[itself >= 0] = self.held_out[itself[itself >= 0]]
+        return scores
+
+    def takes(self, widths: list[int], pool: Pool | None) -> bool:
+        return pool is not None and len(pool.rows) == len(self.coefficients)
+
+
+class GuessLearner(Learner):
+    """Expectation maximisation over every row's class, given its votes and the other rows.
+
+    Each round's scores leave the row out, so a vote is never counted twice.
+    """
+
+    name = NAME
+    problem: ClassProblem
+
+    def __init__(self, problem: ClassProblem, job: Job, voted: NDArray) -> None:
+        super().__init__(problem, job)
+        assert problem.inputs.pool
+        self._pool, labelled = problem.inputs.pool, problem.weights > 0
+        self._n_votes = int((voted & ~labelled).sum())
+        self.share = self._n_votes / (self._n_votes + GUESSING.label_worth * labelled.sum())
+        weights = np.where(labelled | voted, 1.0, GUESSING.silent_weight)[: len(self._pool.rows)]
+        self._rows = np.sort(np.argsort(-weights, kind="stable")[:_MOST_ROWS])
+        self._system = KernelSystem(
+            problem.kernel.take(self._rows),
+            job,
+            alpha=GUESSING.alpha * problem.alpha,
+            n_outputs=problem.Y.shape[1],
+            weights=weights[self._rows],
+        )
+
+    def fit(self, visible: ClassVisible, job: Job) -> Fit:
+        assert self.problem.evidence
+        rows, weights = self._rows, self._system.weights
+        candidates, labelled = visible.candidates[rows], visible.weights[rows] > 0
+        lifts = _lifts(self.problem.evidence.hiding(visible.hidden))[rows].toarray()
+        first = visible.first[rows] * min(per_lead(visible.first), class_constants.SHARPNESS)
+        anchors = labelled | lifts.any(axis=1)
+        told = np.where(labelled[:, None], candidates, lifts > 0)[anchors]
+        wanted = (told / told.sum(axis=1, keepdims=True)).sum(axis=0)
+        # A class that nothing names must be among the rows on which all are silent.
+        silence = GUESSING.silence * ((wanted == 0) & ~anchors[:, None])
+        informed = weights * (anchors | silence.any(axis=1))
+        prior = GUESSING.sureness * (1 - min(self.share, GUESSING.most_share)) * first + silence
+        logits = prior
+        for _ in range(GUESSING.rounds):
+            beliefs = softmax_over(candidates, logits + lifts)
+            usual = informed @ beliefs / max(informed.sum(), 1e-9)
+            fit = self._system.solve((beliefs - usual) * (informed > 0)[:, None], job)
+            own = fit.held_out(job)
+            unit = GUESSING.sureness * per_lead(own)
+            logits = prior + self.share * unit * own
+            offsets = _matching(logits[anchors], wanted)
+            logits, informed = logits + offsets, weights
+        coefficients = np.zeros((len(self._pool.rows), own.shape[1]), np.float32)
+        coefficients[rows[fit.model.rows]] = fit.model.coefficients
+        intercept = (offsets / unit).astype(np.float32)
+        scores = np.empty(visible.first.shape, np.float32)
+        scores[rows] = own
+        if len(rest := np.setdiff1d(np.arange(len(scores)), rows)):
+            scores[rest] = fit.model.scores([X[rest] for X in self.problem.inputs.blocks], job)
+        scores += intercept
+        # The later heads learn from this one too.
+        visible.first = visible.evidence = (1 - self.share) * visible.first + self.share * scores
+        visible.counts = visible.counts + self._n_votes * beliefs.mean(axis=0)
+        return Fit(Guessed(coefficients, intercept, scores[: len(coefficients)]), scores)
+
+
+def _matching(logits: NDArray, wanted: NDArray) -> NDArray:
+    """Offsets that give these rows the classes' `wanted` totals, or the rounds would drift."""
+    named, offsets = wanted > 0, np.zeros(len(wanted))
+    for _ in range(_MATCHING_ROUNDS if named.sum() > 1 else 0):
+        found = softmax((logits + offsets)[:, named], axis=1).sum(axis=0)
+        offsets[named] += np.log((wanted[named] + 1) / (found + 1))
+        offsets[named] -= offsets[named].mean()
+    return offsets
+
+
+def offer_for_classes(problem: ClassProblem, job: Job) -> list[Learner]:
+    if not problem.evidence:
+        return []
+    voted = np.ravel(_lifts(problem.evidence).sum(axis=1)) > 0
+    return [GuessLearner(problem, job, voted)] if voted[problem.n_labelled :].any() else []
+
+
+def make_room(usual: NDArray, learners: list[Learner]) -> NDArray:
+    """The heads' usual weights, once this one has its share of their sum."""
+    shares = np.array([one.share for one in learners])
+    others = usual * (1 - GUESSING.most_share * shares.sum())
+    others[0] = usual[0] * (1 - shares.sum())
+    return others + (shares > 0) * (usual.sum() - others.sum())
+
+
+def offer_for_tags(problem: TagProblem, job: Job) -> list[Learner]:
+    """It learns only from rows that nobody has tagged, so its scores of the others are fair."""
+    if not problem.evidence:
+        return []
+    votes = sp.csr_matrix(_lifts(problem.evidence) > 0, dtype=np.float64)
+    drawn = np.random.default_rng(problem.seed).permutation(problem.waiting)
+    voted = votes.getnnz(axis=1)[drawn] > 0
+    if not voted.any():
+        return []
+    drawn = np.sort(np.append(drawn[voted][:_MOST_ROWS], drawn[~voted][:_MOST_ROWS]))
+    rows, votes = (
+        replace(problem.rows_at(drawn), unlabelled=np.ones(len(drawn), bool)),
+        votes[drawn],
+    )
+    blocks = BlockCache(rows, problem.blocks.encoders, job)
+    builder = FeatureBuilder.for_each_head(blocks)[0]
+    words, _ = built = builder.build(builder.usual())
+    parts = [built, *(Vectoriser.of([blocks.sentences(one)], [1.0]) for one in blocks.encoders)]
+    # No vote is weak evidence of no tag.
+    weights = np.where(votes.getnnz(axis=1), 1.0, tag_constants.SILENT_WEIGHT)
+    splits = Splits([], np.arange(len(weights)), True)
+    learners: list[Learner] = []
+    for features, X in parts:
+        noise = Noise(
+            tag_constants.GUESS_NOISE, tag_constants.GUESS_BLANKOUT if features is words else 0
+        )
+        taught = Problem(Inputs([X]), votes, weights, splits, problem.seed)
+        head = _rescaled(FlatLearner(taught, job).but(noise=noise).final(), X, votes, job)
+        learner = FixedLearner(
+            problem.on(features, features.transform(problem.blocks.rows, job)), job
+        )
+        share = votes.nnz / (votes.nnz + GUESSING.label_worth * problem.Y.nnz) / len(parts)
+        prior = tag_constants.GUESSES._replace(root=share * tag_constants.GUESSES.root)
+        learners.append(learner.but(name=NAME, head=head, prior=prior, share=share))
+    return learners
+
+
+def _rescaled(flat: Any, X: Matrix, votes: Matrix, job: Job) -> Head:
+    """So that a tag's usual score is 0, and that of a row with a vote for it is a sure one."""
+    scores = flat.scores(Inputs([X]), job)
+    usual = np.where(votes.toarray(), 0, scores).sum(axis=0) / np.maximum(
+        len(scores) - votes.getnnz(axis=0), 1
+    )
+    leads = np.ravel(votes.multiply(scores - usual).sum(axis=0)) / np.maximum(
+        votes.getnnz(axis=0), 1
+    )
+    factors = tag_constants.SCORE_SCALE / np.maximum(leads, 0.1)
+    weights, intercept = flat.weights * factors, (flat.intercept - usual) * factors
+    return NameHead(weights.astype(np.float32), intercept.astype(np.float32))
