@@ -221,3 +221,14 @@ def test_what_cannot_be_saved_is_named(model, tmp_path):
     with pytest.raises(FileNotFoundError, match=r"nowhere.+model'"):
         model.save(tmp_path / "nowhere" / "model")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("X", "forged"), [(np.eye(20), {"width": 10**8}), ({"a": range(20)}, {"widths": {"a": 10**8}})]
+)
+def test_a_forged_width_is_refused_before_it_fills_the_memory(X, forged, path):
+    model = Tagger().fit(X, [["a"], ["b"]] * 10)
+    vars(model._columns_in_).update(forged)
+    model.save(path)
+    with pytest.raises(ValueError, match="width"):
+        load(path)

@@ -290,6 +290,8 @@ class FrontDoor(EncodingModel):
 
     def _check_state(self) -> None:
         super()._check_state()
+        if self._columns_in_.width not in (0, getattr(self, "n_features_in_", 0)):
+            raise ValueError("the width of X does not match n_features_in_")
         for member in self._members_:
             own, pool = member.features, self._pool_
             widths = [own.width] if own else self._pool().kernel.widths

@@ -16,6 +16,8 @@ from scantly._support.validation import Matrix, check_features
 
 # A sparse matrix may be this wide however few of its columns are in use.
 _ALWAYS_KEPT = 10_000
+# A stored model that claims more numbers in one cell would fill the memory with their names.
+_WIDEST_CELL = 2**22
 
 
 def as_table(X: Any) -> dict[str, Any] | None:
@@ -65,6 +67,10 @@ class Columns(Record, stored_as="columns"):
 
     def _is_all(self, kind: str) -> bool:
         return set(self.kind_of.values()) == {kind}
+
+    def _check_state(self) -> None:
+        if not all(0 <= width <= _WIDEST_CELL for width in self.widths.values()):
+            raise ValueError("a column's width is out of range")
 
     def _places(self) -> dict[str, list[list[str]]]:
         """The table's columns that go into each of `Rows.columns`."""
