@@ -13,8 +13,9 @@ from scantly._support.intervals import share_interval
 from scantly._support.validation import Matrix
 from scantly._trust.guesses import Guesses
 
-# A few more rows, on which the model knows nothing, keep a run of right guesses from proving much.
-_BLIND_ROWS = 2
+# A run of right guesses proves little, so one more error is counted. For a rare label it is the
+# part of one that this many blind guesses would make.
+_BLIND_ROWS = 8
 
 
 class Shares(NamedTuple):
@@ -39,7 +40,7 @@ def estimate_shares(known: Matrix, filled: Guesses, held: Guesses | None, truth:
     among_filled = (among_filled + bias).clip(0, 1)
     steady = (n * among_filled + 1) / (n + 2)
     blind = steady * (1 - steady)
-    variance = (_sums(residuals.power(2)) - n * bias**2 + _BLIND_ROWS * blind) / (n + _BLIND_ROWS)
+    variance = (_sums(residuals.power(2)) - n * bias**2 + np.minimum(1, _BLIND_ROWS * blind)) / n
     # As many rows, counted plainly, would leave the same doubt.
     worth = blind / (variance * (1 / n + 1 / max(n_filled, 1)))
     intervals = (counted + n_filled * share_interval(among_filled, worth)) / n_rows

@@ -1,5 +1,6 @@
 """The whole job on a sheet, for the command, the page and `scantly.fill` alike."""
 
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -60,7 +61,9 @@ def fill_sheet(
 ) -> Finished:
     """`fit` trains as planned, and may say so."""
     columns = []
-    with encoding_once():
+    with encoding_once(), warnings.catch_warnings():
+        # The report says so too, and knows which labels were corrections.
+        warnings.filterwarnings("ignore", "The labelled rows do not look random")
         for question in questions:
             rows, own = question.rows, settings_for(question, questions, settings)
             plan = training.plan_filling(rows, question.task, question.remembered, **own)
