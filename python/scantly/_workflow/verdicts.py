@@ -1,5 +1,6 @@
 """The columns of a finished sheet, from what was decided about each row."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -67,7 +68,7 @@ def as_columns(
 
 
 def _percent(chance: float | None) -> str:
-    return "?" if chance is None else f"{chance:.0%}"
+    return "?" if chance is None else f"{math.floor(100 * round(chance, 3) + 0.5)}%"
 
 
 def reviewed(found: Labelling, rows: Collection[int] = ()) -> list[str | None]:

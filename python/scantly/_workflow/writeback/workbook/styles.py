@@ -11,8 +11,8 @@ _PLAIN = (
     '<styleSheet xmlns="{}"><fonts count="1"><font/></fonts><fills count="1"><fill/></fills>'
     '<borders count="1"><border/></borders><cellXfs count="1"><xf/></cellXfs></styleSheet>'
 )
-# Every program knows the format 0% by this number.
-_PERCENT = 9
+# Every program knows the formats 0% and #,##0 by these numbers.
+_PERCENT, _COUNT = 9, 3
 _HIGHLIGHT = '<dxf><fill><patternFill><bgColor rgb="FFFFF2CC"/></patternFill></fill></dxf>'
 
 
@@ -25,11 +25,15 @@ class Styles:
         self._part = parts[0] if parts else package.add("styles", _PLAIN.format(namespace))[0]
 
     def percent(self) -> str:
-        return self._cell_format(f'numFmtId="{_PERCENT}" fontId="0" applyNumberFormat="1"')
+        return self._centred(f'numFmtId="{_PERCENT}" fontId="0" applyNumberFormat="1"')
 
-    def bold(self) -> str:
+    def count(self) -> str:
+        return self._centred(f'numFmtId="{_COUNT}" fontId="0" applyNumberFormat="1"')
+
+    def bold(self, centred: bool = False) -> str:
         font = self._entry("fonts", '<font><b/><sz val="11"/><name val="Calibri"/></font>')
-        return self._cell_format(f'numFmtId="0" fontId="{font}" applyFont="1"')
+        attributes = f'numFmtId="0" fontId="{font}" applyFont="1"'
+        return self._centred(attributes) if centred else self._cell_format(attributes)
 
     def unlocked(self) -> str:
         attributes = 'numFmtId="0" fontId="0" applyProtection="1"'
@@ -37,6 +41,11 @@ class Styles:
 
     def highlight(self) -> str:
         return self._entry("dxfs", _HIGHLIGHT)
+
+    def _centred(self, attributes: str) -> str:
+        return self._cell_format(
+            f'{attributes} applyAlignment="1"', '<alignment horizontal="center"/>'
+        )
 
     def _cell_format(self, attributes: str, content: str = "") -> str:
         return self._entry("cellXfs", f'<xf {attributes} fillId="0" borderId="0">{content}</xf>')

@@ -33,13 +33,19 @@ class Summary:
         return max(map(len, self._rows))
 
     def xml(self, namespace: str, styles: Styles) -> str:
-        percent, bold, width = styles.percent(), styles.bold(), self._width
+        width, formats = self._width, {float: styles.percent(), int: styles.count()}
+        headings = styles.bold(), styles.bold(centred=True)
         lines, is_heading = [], True
         lists = zip_longest(*self._lists)
         for number, (row, listed) in enumerate(zip_longest(self._rows, lists, fillvalue=()), 1):
-            usual = bold if is_heading else None
             cells = [
-                cell_xml("", at, number, value, percent if isinstance(value, float) else usual)
+                cell_xml(
+                    "",
+                    at,
+                    number,
+                    value,
+                    headings[at > 1] if is_heading else formats.get(type(value)),
+                )
                 for at, value in enumerate(row, 1)
             ]
             cells += [cell_xml("", at, number, v, None) for at, v in enumerate(listed, width + 1)]
