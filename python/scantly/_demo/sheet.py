@@ -1,6 +1,7 @@
 """Finish a half-labelled sheet as `scantly fill` does, and compare it with the hidden labels."""
 
 import csv
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,6 +30,7 @@ _SHOWN = ("text", "label", "suggested", "confidence", "flag")
 _LABELLED_SHARE, _N_SPOILT = 0.4, 5
 
 
+@cache
 def _half_labelled() -> tuple[list[str], list[str], list[str]]:
     """The texts, their true subjects, and those in the sheet, of which the first are wrong."""
     random, rows = np.random.default_rng(0), []
@@ -41,11 +43,16 @@ def _half_labelled() -> tuple[list[str], list[str], list[str]]:
     return texts, truth, wrong + kept
 
 
-def _filled(rows: list[tuple[str, str]], folder: Path) -> tuple[list[dict[str, str]], Record]:
+def write_sample(path: Path) -> None:
+    texts, _, given = _half_labelled()
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("text", "label"), *zip(texts, given, strict=True)])
+
+
+def _filled(folder: Path) -> tuple[list[dict[str, str]], Record]:
     """The finished sheet, as read back from its file."""
     sheet, copy = folder / "functions.csv", folder / "finished.csv"
-    with sheet.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("text", "label"), *rows])
+    write_sample(sheet)
     questions, settings = Opener(sheet, {}).questions(), {"encoder": None, "random_state": 0}
     finished = fill_sheet(questions, settings, None, lambda _, *planned: training.train(*planned))
     copier = Copier(sheet, questions)
@@ -64,7 +71,7 @@ def run(console: Console) -> None:
         highlight=False,
     )
     with TemporaryDirectory() as folder:
-        rows, report = _filled(list(zip(texts, given, strict=True)), Path(folder))
+        rows, report = _filled(Path(folder))
 
     def first(label: bool, flag: str, count: int) -> list[dict[str, str]]:
         return [row for row in rows if (bool(row["label"]), row["flag"]) == (label, flag)][:count]

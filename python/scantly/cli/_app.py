@@ -272,10 +272,23 @@ def info(
 
 
 @app.command()
-def demo() -> None:
+def demo(
+    sheet: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Only write the sample sheet, as CSV, to try the commands on."),
+    ] = None,
+) -> None:
     """Finish a sample sheet, and find hidden tags and classes again."""
     from rich.console import Console
 
     from scantly._demo import run
+    from scantly._demo.sheet import write_sample
 
-    run(Console())
+    if sheet is None:
+        run(Console())
+        return
+    check_destination(sheet)
+    if sheet.expanduser().exists() or sheet.suffix.lower() != ".csv":
+        raise ValueError(f"The sample goes to a new file that ends in .csv, and {sheet} is none.")
+    write_sample(sheet.expanduser())
+    say(f"Wrote {sheet}: summaries of SciPy's functions, some of which have their subject.")
