@@ -13,18 +13,18 @@ _PAIRS_A_ROW = 20
 _C = 100
 
 
-def load(*, tags: bool) -> Any:
+def load(*, tags: bool, name: str = ORIGINAL) -> Any:
     from setfit import SetFitModel
 
     return SetFitModel.from_pretrained(
-        ORIGINAL,
+        name,
         device="cpu",
         multi_target_strategy="one-vs-rest" if tags else None,
         head_params={"C": _C, "max_iter": 1000},
     )
 
 
-def fit(model: Any, texts: list[str], y: NDArray) -> Any:
+def fit(model: Any, texts: list[str], y: NDArray, rounds: int = _PAIRS_A_ROW) -> Any:
     """`y` holds class numbers, or is a 0/1 matrix of tags."""
     from datasets import Dataset
     from setfit import Trainer, TrainingArguments
@@ -32,7 +32,7 @@ def fit(model: Any, texts: list[str], y: NDArray) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         arguments = TrainingArguments(
             output_dir=folder,
-            num_iterations=_PAIRS_A_ROW,
+            num_iterations=rounds,
             save_strategy="no",
             report_to="none",
             show_progress_bar=False,

@@ -27,7 +27,7 @@ def test_it_beats_logistic_regression_and_knows_by_how_much(banking, model):
     assert accuracy > peer + 0.01
     low, high = model.report_["intervals"]["accuracy"]
     assert low < accuracy < high
-    assert model.report_["encoder"] == Encoder().identity.name
+    assert model.report_["encoder"] == Encoder(precision="int8").identity.name
     assert model.report_["spreading"]["neighbours"]["duality_gap"] <= 0.01
 
 

@@ -31,7 +31,6 @@ class Returning:
 
 
 def test_every_way_to_name_a_folder(toy):
-    assert resolve(None, 1, False) is None
     given = Encoder(toy)
     for encoder in (toy, str(toy), given):
         with sklearn.config_context(transform_output="pandas"):

@@ -21,7 +21,7 @@ COMMIT = "0123456789" * 4
 # The hub's client reads its variables as it is imported, so each case needs a process.
 CLIENT = """
 import dataclasses, json, sys, time, warnings
-from scantly._encoder import EncoderUnavailable, Identity, reopen, resolve
+from scantly._encoder import EncoderUnavailable, Identity, choose, reopen, resolve
 for name in sys.argv[1:]:
     start = time.monotonic()
     with warnings.catch_warnings(record=True) as caught:
@@ -32,8 +32,12 @@ for name in sys.argv[1:]:
                 for file in name.split()[2:]:
                     hf_hub_download("ours/toy", file)
                 continue
-            stored = name.startswith("{")
-            encoder = reopen(Identity(**json.loads(name))) if stored else resolve(name, 1, False)
+            if name == "auto":
+                encoder = next(iter(choose(["tea"], [[0]], 1, False).encoders), None)
+            elif name.startswith("{"):
+                encoder = reopen(Identity(**json.loads(name)))
+            else:
+                encoder = resolve(name, 1, False)
             result = encoder and dataclasses.asdict(reopen(encoder.identity).identity)
         except EncoderUnavailable as error:
             result = str(error)

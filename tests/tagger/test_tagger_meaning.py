@@ -175,6 +175,10 @@ def test_similar_rows_are_the_nearest_by_cosine(rows):
     model = Tagger(encoder=Topical()).fit(*rows[:2], sample_weight=weights)
     vectors = Topical().encode([*rows[0], rows[2][0]])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    mean = vectors[:-1][weights].mean(axis=0)
+    by_chance = (1 - mean @ mean) / (weights.sum() - 1)
+    vectors -= mean * (1 - by_chance / (mean @ mean))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     nearest = np.argsort(-np.where(weights, vectors[:-1] @ vectors[-1], -2))
     assert model.similar_rows(rows[2][0], k=4) == nearest[:4].tolist()
     assert len(model.similar_rows("", k=99)) == 30

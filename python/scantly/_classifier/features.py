@@ -11,13 +11,13 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.extmath import row_norms
 
-from scantly._encoder.texts import unit_rows
 from scantly._features.block import Block, Fitted, dense
 from scantly._features.cache import BlockCache, TextForm
 from scantly._features.numbers import is_sparse, scalings_for
 from scantly._features.sentences import StoredEncoder
 from scantly._heads import class_constants as constants
 from scantly._heads.kernel import Kernel, Measure
+from scantly._modelfile.compact import rounded_directions
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
@@ -77,7 +77,7 @@ class Features:
         beside_text = constants.OTHER_SHARES[0] if rows.others else 0.0
         return Settings(
             text=self._mixes(False)[0] if rows.texts else (),
-            encoders=tuple(1 / n_encoders for _ in range(n_encoders)),
+            encoders=constants.ENCODER_SHARES[n_encoders][0],
             use_names=bool(self._blocks.phrases),
             other_share=beside_text if rows.texts else 1.0,
             scaling=next(chain(*self._scalings.values()), ""),
@@ -85,13 +85,17 @@ class Features:
             **(constants.TEXT_KERNEL if rows.texts else constants.OTHER_KERNELS[0]),
         )
 
-    def changes(self, encoder_optional: bool, names_optional: bool) -> Iterator[list[Any]]:
+    def changes(
+        self, encoder_optional: bool, names_optional: bool, n_labelled: int
+    ) -> Iterator[list[Any]]:
         """For one choice after another, the other values to try."""
         rows, n_encoders = self._rows, len(self._blocks.encoders)
-        if n_encoders > 1:
-            yield [{"encoders": tuple(alone)} for alone in np.eye(n_encoders).tolist()]
+        weighs_text = not n_encoders or n_labelled >= constants.FEWEST_TO_WEIGH_MEANING
+        if n_encoders > 1 and weighs_text:
+            yield [{"encoders": shares} for shares in constants.ENCODER_SHARES[n_encoders][1:]]
         if rows.texts:
-            yield [{"text": mix} for mix in self._mixes(encoder_optional)]
+            if weighs_text:
+                yield [{"text": mix} for mix in self._mixes(encoder_optional)]
             if self._blocks.phrases and names_optional:
                 yield [{"use_names": False}]
             if rows.others:
@@ -145,7 +149,7 @@ def _among_rows(names: NDArray, rows: NDArray, job: Job) -> NDArray:
     if (k := min(_MOST_NEAREST, len(rows) // (_ONE_IN * len(names)))) < 2:
         return names
     nearest = Kernel.of([rows], [1.0]).nearest([names], k, job)[0]
-    return unit_rows(names + constants.NAME_PULL * rows[nearest].mean(axis=1))
+    return rounded_directions(names + constants.NAME_PULL * rows[nearest].mean(axis=1))
 
 
 def _scalings(X: Matrix) -> list[str]:

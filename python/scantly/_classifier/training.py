@@ -88,9 +88,10 @@ class ClassTraining(Training):
         examples, self._encoders = self._examples, encoders
         features = Features(BlockCache(rows, encoders, job, self._phrases))
         names_optional = bool(examples.labels[:, self._named].any(axis=0).all())
+        n_labelled = examples.n_labelled
         self._settings, self._optimism = search(
             features.usual(),
-            list(features.changes(self.model._encoder_is_optional(), names_optional)),
+            list(features.changes(self.model._encoder_is_optional(), names_optional, n_labelled)),
             lambda settings: self._problem_for(features, settings, job),
             examples.testable(self._named),
             job,
@@ -140,6 +141,8 @@ class ClassTraining(Training):
         labels, weights = examples.labels[rows], examples.weights[rows]
         names = [learner.name for learner in learners]
         kind = "no graph" if not problem.has_graph else "text" if problem.has_text else "other"
+        if kind == "text" and self._encoders and examples.n_classes <= constants.FEW_CLASSES:
+            kind = "few classes"
         usual = np.array([constants.USUAL_WEIGHTS[kind].get(name, 0.0) for name in names])
         prior = make_room(usual, learners), constants.WEIGHT_SPREADS[kind]
         self._mixture, logits = cross_fit(scores, labels, weights, *prior, examples.copies[rows])

@@ -1,7 +1,19 @@
 """Sentence vectors from a frozen model. Its libraries are imported on first use."""
 
-from scantly._encoder.choice import TextEncoder, reopen, resolve
+from scantly._encoder.auto import Choice, choose, is_auto
+from scantly._encoder.choice import TextEncoder, reopen, reopen_all, resolve
 from scantly._encoder.estimator import Encoder
 from scantly._encoder.identity import EncoderUnavailable, Identity
 
-__all__ = ["Encoder", "EncoderUnavailable", "Identity", "TextEncoder", "reopen", "resolve"]
+__all__ = [
+    "Choice",
+    "Encoder",
+    "EncoderUnavailable",
+    "Identity",
+    "TextEncoder",
+    "choose",
+    "is_auto",
+    "reopen",
+    "reopen_all",
+    "resolve",
+]

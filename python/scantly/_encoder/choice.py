@@ -2,7 +2,7 @@
 
 import copy
 import os
-import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -20,20 +20,32 @@ class TextEncoder(Protocol):
     def transform(self, texts: Any) -> NDArray: ...
 
 
-def resolve(encoder: Any, n_jobs: int | None = None, verbose: bool = False) -> TextEncoder | None:
-    """A loaded encoder, or None for none. Only the string "auto" may fail with just a warning."""
-    if encoder is None:
-        return None
+def resolve(encoder: Any, n_jobs: int | None = None, verbose: bool = False) -> TextEncoder:
+    """The one encoder that a name, a folder or an object stands for, loaded."""
     chosen = _as_encoder(encoder, n_jobs, verbose)
-    try:
-        if isinstance(chosen, Encoder):
-            chosen._load()
-    except EncoderUnavailable as error:
-        if not (isinstance(encoder, str) and encoder == "auto"):
-            raise
-        warnings.warn(f"Going on with words alone, without an encoder. {error}", stacklevel=3)
-        return None
+    if isinstance(chosen, Encoder):
+        chosen._load()
     return chosen
+
+
+def reopen_all(
+    identities: Sequence[Identity], given: Any = None, n_jobs: int | None = None
+) -> list[TextEncoder]:
+    """A stored model's encoders. What is `given`, alone or in a list, must each be one of them."""
+    own = given is None or (isinstance(given, str) and given == "auto")
+    places = [] if own else given if isinstance(given, list | tuple) else [given]
+    opened = {}
+    for place in places if identities else ():
+        refusal = ValueError(f"The model has {len(identities)} encoders, but more were given.")
+        for identity in (identity for identity in identities if identity not in opened):
+            try:
+                opened[identity] = reopen(identity, place, n_jobs)
+                break
+            except ValueError as error:
+                refusal = error
+        else:
+            raise refusal
+    return [opened.get(identity) or reopen(identity, None, n_jobs) for identity in identities]
 
 
 def reopen(identity: Identity, encoder: Any = None, n_jobs: int | None = None) -> TextEncoder:

@@ -10,6 +10,10 @@ class Pinned(NamedTuple):
     """Of `files` together."""
     files: tuple[str, ...]
     megabytes: int
+    precision: str = "int8"
+    """This and the rest say how "auto" runs it."""
+    prompt: str | None = None
+    max_tokens: int | None = None
 
 
 _ANY = ("config.json", "tokenizer.json", "tokenizer_config.json")
@@ -21,6 +25,7 @@ MINILM_ONNX = Pinned(
     sha256="a2f29403a188751e5efdc8b981679426af8a636b6198178cb7056a5809b53562",
     files=(*_ANY, "onnx/model.onnx"),
     megabytes=91,
+    precision="float32",
 )
 MINILM = Pinned(
     name="sentence-transformers/all-MiniLM-L6-v2",
@@ -35,6 +40,9 @@ E5 = Pinned(
     sha256="cf8ccb921c9ceb51356223d98108d8da92400f71fd525f3ac716e51e57dd7e13",
     files=(*_ANY, *_STEPS),
     megabytes=134,
+    prompt="query: ",
+    # With all of its 512, long texts would take four times as long as they take MiniLM.
+    max_tokens=128,
 )
 MULTILINGUAL = Pinned(
     name="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",

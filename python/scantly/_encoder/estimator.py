@@ -94,11 +94,10 @@ class Encoder(TransformerMixin, BaseEstimator):
         """
         threads, cache = thread_count(self.n_jobs), Cache(self.cache)
         loaded = self._load(cache)
-        identity, max_tokens = loaded.identity, loaded.runner.model.max_tokens
+        identity, max_tokens = loaded.identity, loaded.max_tokens
         distinct, rows = distinct_texts(texts, _CHARACTERS_A_TOKEN * max_tokens)
         vectors = room_for_vectors(len(distinct), len(rows), identity.width)
-        model_key = key_of(*loaded.runner.key).hex()
-        keys = [key_of(model_key, text) for text in distinct]
+        keys = [key_of(loaded.key, text) for text in distinct]
         lacking = np.ones(len(keys), bool)
         for at, value in cache.get(keys):
             vectors[at], lacking[at] = np.frombuffer(value, "<f4"), False

@@ -30,6 +30,12 @@ def held(name: str, revision: str | None) -> Folder | None:
     return None
 
 
+def is_offline() -> bool:
+    from huggingface_hub import is_offline_mode
+
+    return is_offline_mode()
+
+
 def fetch_named(name: str, revision: str | None, names: Sequence[str]) -> Path:
     """A folder that has these files."""
     model = held(name, revision)

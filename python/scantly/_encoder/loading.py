@@ -1,8 +1,9 @@
 """Loads a model once for all the Encoders of a process."""
 
+import functools
 import os
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import astuple, dataclass, replace
 from threading import Lock
@@ -12,7 +13,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from scantly._encoder import layouts
-from scantly._encoder.cache import Cache
+from scantly._encoder.cache import Cache, key_of
 from scantly._encoder.files import Files
 from scantly._encoder.finding import Source
 from scantly._encoder.identity import EncoderUnavailable, Identity, Options
@@ -55,19 +56,25 @@ class Runner:
         if vectors.ndim != 2 or not vectors.size:
             raise ValueError("it does not give one vector for a text")
         self.width = int(vectors.shape[1])
-        self.key = files.sha256, *astuple(options)
-        """All that decides a text's vector."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Loaded:
+    """A model that is known to work. If the cache has every vector, it is never opened."""
+
     identity: Identity
-    runner: Runner
+    key: str
+    """Stands for all that decides a text's vector."""
+    max_tokens: int
+    open: Callable[[], Runner]
 
     def run(self, texts: Sequence[str], threads: int) -> Batches:
         """Yield the positions of some texts and their unit vectors, until none are left."""
+        if not texts:
+            return
+        model = self.open().model
         try:
-            with closing(self.runner.model.run(texts, threads)) as batches:
+            with closing(model.run(texts, threads)) as batches:
                 for positions, vectors in batches:
                     if not np.isfinite(vectors).all():
                         raise ValueError("it gave NaN or infinity")
@@ -103,22 +110,34 @@ def load(model: Any, options: Options, cache: Cache, expected: Identity | None =
     files = source.files(cache) if expected is None else source.files_of(expected, cache)
     # A stored model that names no files must keep its vectors when it is saved again.
     earlier = expected is not None and not expected.files
-    with _lock, source.reading():
+    with source.reading():
         has_no_steps = layouts.graph_among(files.names) and not files.steps()
-        options = replace(options, pools_tokens=bool(earlier and has_no_steps))
-        key = files.sha256, options
-        runner = _runners[key] = _runners.get(key) or Runner(files, options)
-        if runner not in _recent:
-            _recent.append(runner)
+    options = replace(options, pools_tokens=bool(earlier and has_no_steps))
+    key = key_of(files.sha256, astuple(options))
+    opened = functools.cache(functools.partial(_runner, source, files, options))
+    sizes = dict(cache.get([key])).get(0)
+    if sizes is None:
+        sizes = f"{opened().width} {opened().model.max_tokens}".encode()
+        cache.put([(key, sizes)])
+    width, max_tokens = map(int, sizes.split())
     identity = Identity(
         name=source.name,
         revision=None if source.folder else files.folder.name,
         sha256=files.sha256,
-        width=runner.width,
+        width=width,
         files=() if earlier else files.names,
         precision=options.precision,
         prompt=options.prompt,
         max_tokens=options.max_tokens,
         n_layers=options.n_layers,
     )
-    return Loaded(identity, runner)
+    return Loaded(identity, key.hex(), max_tokens, opened)
+
+
+def _runner(source: Source, files: Files, options: Options) -> Runner:
+    key = files.sha256, options
+    with _lock, source.reading():
+        runner = _runners[key] = _runners.get(key) or Runner(files, options)
+        if runner not in _recent:
+            _recent.append(runner)
+    return runner

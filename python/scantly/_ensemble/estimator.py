@@ -19,7 +19,7 @@ from scantly._evidence.tree import Tree
 from scantly._features.block import Names, Rows
 from scantly._features.columns import Columns, as_one_row, read_rows
 from scantly._features.once import encoding_once
-from scantly._features.sentences import EncodingModel, StoredEncoder, with_sentences
+from scantly._features.sentences import EncodingModel, StoredEncoder, stored, with_sentences
 from scantly._features.vectoriser import Vectoriser
 from scantly._heads.head import Member
 from scantly._heads.pool import Pool
@@ -110,21 +110,20 @@ class FrontDoor(EncodingModel):
         if not np.array_equal(training.used, np.arange(len(rows))):
             rows = rows.take(training.used)
         rows = replace(rows, unlabelled=training.labels.getnnz(axis=1) == 0)
-        encoders = self._choose_encoders(rows, training.labels)
-        shared = {stored: workers.encoder(encoder) for stored, encoder in encoders.items()}
+        choice = self._choose_encoders(rows, training.labels)
+        shared = stored(list(map(workers.encoder, choice.encoders)))
         self._repeats_ = None
         with encoding_once() if training.known.waiting.any() else nullcontext():
             rows = with_sentences(rows, shared)
             with running(self.n_jobs, self.verbose, "Tuning and fitting") as job:
                 training.run(rows, shared, job)
-            self._keep_encoders(encoders)
+            self.report_ |= self._keep_encoders(choice)
             self.tree_, self._evidence_ = told.tree, told.evidence
             self.report_ |= told.report()
             votes = told.testimony and told.testimony.votes
             self._known, every = training.known, replace(given.rows, votes=votes)
             self._repeats_ = remember_repeats(self, every, self._known)
             self.report_ |= Appraising(self, every, self._known).appraise().report()
-        self.report_["encoder"] = ", ".join(one.name for one in self._needed_encoders()) or None
         self.report_["features"] = self._describe_features()
         return self
 

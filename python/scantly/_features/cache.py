@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from scantly._features.block import Fitted, Rows, Slot, with_blank_rows
 from scantly._features.kinds import KINDS
-from scantly._features.sentences import Encoders, Sentences, StoredEncoder, with_sentences
+from scantly._features.sentences import Encoders, Sentences, StoredEncoder
 from scantly._features.words import Words
 from scantly._support.runtime import Job
 
@@ -66,8 +66,14 @@ class BlockCache:
         return self._fitted[encoder]
 
     def vectors_of(self, phrases: list[str], encoder: StoredEncoder) -> NDArray:
-        rows = with_sentences(Rows.of([phrases]), {encoder: self.encoders[encoder]})
-        return self.sentences(encoder).block.transform(rows, self.job)
+        """An empty phrase gets a row of zeros."""
+        block, known = self.sentences(encoder).block, np.flatnonzero(list(map(bool, phrases)))
+        assert isinstance(block, Sentences)
+        vectors = np.zeros((len(phrases), encoder.width), np.float32)
+        vectors[known] = block.of_phrases(
+            self.encoders[encoder].transform([*filter(None, phrases)])
+        )
+        return vectors
 
     def other(self, slot: Slot, scaling: str | None) -> Fitted:
         """For a column that is not text."""

@@ -1,6 +1,8 @@
 """The classifier's constants that were fitted to data, as opposed to its limits of time and memory.
 
-Those for text were chosen on training rows of Banking77, CLINC150 and TREC. The others were chosen
+Those for text were chosen on training rows of Banking77, CLINC150 and TREC, but for the
+encoders' shares and the names' weight, which come from unreported draws of the ordinary sheets.
+The others were chosen
 on the first four splits of the semi-supervised benchmark, Lost and MSRCv2, which are not reported.
 docs/data.md describes those sets.
 """
@@ -9,6 +11,7 @@ from typing import NamedTuple
 
 LABELS = "labelled rows"
 """The name of the first head."""
+NAMES = "names"
 
 USUAL_WEIGHTS = {
     "text": {
@@ -17,13 +20,24 @@ USUAL_WEIGHTS = {
         "discriminant": 0.4,
         "word counts": 0.7,
         "clusters": 0.5,
+        NAMES: 0.5,
+    },
+    # A few classes are often a matter of tone or form, while neighbours and words follow topics.
+    "few classes": {
+        LABELS: 2.0,
+        "neighbours": 0.7,
+        "discriminant": 0.4,
+        "word counts": 0.3,
+        "clusters": 0.8,
+        NAMES: 0.8,
     },
     "other": {LABELS: 1.0, "neighbours": 0.3, "chains of neighbours": 0.7},
-    "no graph": {LABELS: 3.0},
+    "no graph": {LABELS: 3.0, NAMES: 0.5},
 }
 """The prior of the mixture's weights. Other heads have 0."""
+FEW_CLASSES = 10
 USUAL_NOISE = 0.01
-WEIGHT_SPREADS = {"text": 1.0, "other": 1.5, "no graph": 1.0}
+WEIGHT_SPREADS = {"text": 1.0, "few classes": 1.0, "other": 1.5, "no graph": 1.0}
 """How far a weight may be expected to lie from the usual. Sets of numbers differ the most."""
 NOISE_SPREAD = 1.3
 """How far the logarithm of the share of random labels may be expected to lie from the usual."""
@@ -40,6 +54,14 @@ MIXES_OF_WORDS: list[Mix] = [
     (("plain words", 0.4), ("grams", 0.3), ("opening", 0.3)),
     (("words", 1.0),),
 ]
+ENCODER_SHARES: dict[int, list[tuple[float, ...]]] = {
+    0: [()],
+    1: [(1.0,)],
+    2: [(0.8, 0.2), (0.5, 0.5), (0.2, 0.8), (1.0, 0.0), (0.0, 1.0)],
+}
+"""For so many encoders, the ways to divide the meaning among them."""
+FEWEST_TO_WEIGH_MEANING = 30
+"""With fewer labelled rows, a change in the share of an encoder loses more often than it gains."""
 OTHER_SHARES = (0.1, 0.01, 0.4, 0.8)
 """Beside text, the share of numbers, dates and categories. In each list the first is the usual."""
 TEXT_KERNEL = {"sharpness": 1.5, "alpha": 0.1}

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from scantly._core import game
-from scantly._features.block import dense
 from scantly._game.regularizer import Regularizer, prior_over
 from scantly._heads import class_constants as constants
 from scantly._heads.head import Fit, Head, Learner
-from scantly._heads.kernel import times
+from scantly._heads.names import likeness_to_names
 from scantly._heads.pool import N_NEIGHBOURS, Inputs, Pool
 from scantly._heads.problem import ClassProblem, ClassVisible, per_lead
+from scantly._modelfile.compact import rounded_halves
 from scantly._modelfile.schema import Array
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -76,12 +76,8 @@ class GameLearner(Learner):
         self.name, self._way = name, way
         self._graph = problem.inputs.neighbours.graph(problem.n_neighbours, way.falloff)
         self._by_name: NDArray | float = 0.0
-        if len(problem.named) == problem.Y.shape[1]:
-            # A row's cosine with each name in the first block, less that name's mean.
-            X = problem.inputs.blocks[0]
-            names = dense(problem.kernel.anchors[0][X.shape[0] :])
-            cosines = times(X, names.T, job).astype(np.float64)
-            self._by_name = constants.NAME_SHARE * (cosines - cosines.mean(axis=0))
+        if likeness := likeness_to_names(problem, job):
+            self._by_name = constants.NAME_SHARE * likeness.scores(problem.inputs, job)
 
     def fit(self, visible: ClassVisible, job: Job) -> Fit:
         problem, way, first = self.problem, self._way, visible.first
@@ -105,7 +101,7 @@ class GameLearner(Learner):
         if proportions is None:
             # Spreading favours classes in dense regions. This takes back half of that lead.
             beliefs = beliefs * np.sqrt(visible.counts / (beliefs.sum(axis=0) + 1e-9))
-        beliefs = (beliefs / beliefs.sum(axis=1, keepdims=True)).astype(np.float32)
+        beliefs = rounded_halves(beliefs / beliefs.sum(axis=1, keepdims=True))
         vote = Vote(beliefs, problem.n_neighbours, way.falloff)
         scores = vote.scores(problem.inputs, job)
         scale = visible.scale_of(scores)

@@ -1,4 +1,4 @@
-"""The heads that go by the tags' names, and so need no tagged row."""
+"""The heads that go by the labels' names, and so need no labelled row."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -8,12 +8,17 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import tagger
+from scantly._features.block import dense
+from scantly._features.sentences import Sentences
 from scantly._features.stems import Stems
 from scantly._features.vectoriser import Vectoriser
+from scantly._heads import class_constants
 from scantly._heads import tag_constants as constants
+from scantly._heads.discriminant import BlockWeights, Discriminant
 from scantly._heads.head import Fit, Head, HeldOut, Holding, Learner
+from scantly._heads.kernel import product
 from scantly._heads.pool import Inputs, Pool
-from scantly._heads.problem import TagProblem, Visible
+from scantly._heads.problem import ClassProblem, TagProblem, Visible
 from scantly._heads.splits import Fold, rows_of
 from scantly._modelfile.schema import Array
 from scantly._support.runtime import Job
@@ -95,3 +100,42 @@ def offer_words(problem: TagProblem, job: Job) -> list[Learner]:
     learner = FixedLearner(problem.on(Vectoriser([stems], [1.0]), X), job)
     prior = constants.LITERAL if problem.name_vectors else constants.LITERAL_ALONE
     return [learner.but(name="literal", head=LiteralHead(shares), prior=prior)]
+
+
+def likeness_to_names(problem: ClassProblem, job: Job) -> Discriminant | None:
+    """A row's cosine with each class's name, less that name's mean. All must have a name.
+
+    It reads the sentence vectors, or else the first block.
+    """
+    if len(problem.named) < problem.Y.shape[1] or problem.inputs.pool is None:
+        return None
+    blocks = problem.inputs.pool.features.blocks
+    read = [at for at, block in enumerate(blocks) if isinstance(block, Sentences)] or [0]
+    terms, intercept = [], np.zeros(len(problem.named))
+    for at in read:
+        X = problem.inputs.blocks[at]
+        share = problem.shares[at] / sum(problem.shares[other] for other in read)
+        names = dense(problem.kernel.anchors[at][X.shape[0] :])
+        terms.append(BlockWeights(at, np.ascontiguousarray(share * names.T, np.float32)))
+        mean = np.asarray(X.mean(axis=0, dtype=np.float64)).reshape(1, -1)
+        intercept -= product(mean, terms[-1].weights, job)[0]
+    return Discriminant(terms, intercept)
+
+
+class NamesLearner(Learner):
+    """Held-out rows say how far the names can be trusted, which the first head cannot learn."""
+
+    name = class_constants.NAMES
+
+    def __init__(self, problem: ClassProblem, job: Job, head: Discriminant) -> None:
+        super().__init__(problem, job)
+        self._fit = Fit(head, head.scores(problem.inputs, job))
+
+    def fit(self, visible: Visible, job: Job) -> Fit:
+        return self._fit
+
+
+def offer_for_classes(problem: ClassProblem, job: Job) -> list[Learner]:
+    pool = problem.inputs.pool
+    head = likeness_to_names(problem, job) if pool and pool.features.encoders else None
+    return [NamesLearner(problem, job, head)] if head else []

@@ -25,6 +25,7 @@ HEADS: dict[str, list[Offer]] = {
         discriminant.offer,
         word_counts.offer,
         discriminant.offer_clusters,
+        names.offer_for_classes,
         discriminant.offer_frequencies,
     ],
 }

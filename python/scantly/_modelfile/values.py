@@ -12,6 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._modelfile.compact import narrowed, widened
 from scantly._modelfile.container import can_store
 from scantly._modelfile.schema import Record, record
 from scantly._support.validation import as_csr
@@ -52,8 +53,8 @@ def encode(value: Any, arrays: list[NDArray]) -> Any:
     if kind in (np.ndarray, np.memmap) and value.dtype == object:
         return {"objects": [encode(value.ravel().tolist(), arrays), list(value.shape)]}
     if kind in (np.ndarray, np.memmap) and can_store(value.dtype):
-        arrays.append(value)
-        return {"array": len(arrays) - 1}
+        arrays.append(narrowed(value))
+        return {"array" if arrays[-1] is value else "compact": len(arrays) - 1}
     raise TypeError(f"a model file cannot hold {getattr(value, 'dtype', '')} {kind.__name__}")
 
 
@@ -90,6 +91,8 @@ def decode(node: Any, arrays: dict[int, NDArray]) -> Any:
             return np.fromiter(decode(items, arrays), object, len(items)).reshape(shape)
         case ["array", int(index)] if index in arrays:
             return arrays.pop(index)
+        case ["compact", int(index)] if index in arrays:
+            return widened(arrays.pop(index))
     raise ValueError(f"its header holds the unknown value {node!r:.60}")
 
 

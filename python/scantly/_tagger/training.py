@@ -115,10 +115,9 @@ class TagTraining(Training):
     def _name_vectors(self, blocks: BlockCache) -> dict[Any, NDArray]:
         """Halfway between the name and its description, whose wording would else drown the name."""
         texts = self._vocabulary.names() + self._vocabulary.sentences()
-        known = np.array(list(map(bool, texts)))[:, None]
         return {
-            encoder: normalize(np.add(*np.split(blocks.vectors_of(texts, encoder) * known, 2)))
-            for encoder in (blocks.encoders if known.any() else [])
+            encoder: normalize(np.add(*np.split(blocks.vectors_of(texts, encoder), 2)))
+            for encoder in (blocks.encoders if any(texts) else [])
         }
 
     def _split(self, builders: list[FeatureBuilder], job: Job) -> Splits:

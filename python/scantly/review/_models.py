@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils import _safe_indexing
 
 from scantly._ensemble.task import Task
+from scantly._support.validation import Matrix
 from scantly.review._answers import Answers, Label
 
 Model = Any
@@ -20,6 +22,12 @@ _MOST_DOUBTS = 1000
 # A reason that is this much weaker than the strongest is left out.
 _LEAST_SHARE = 0.2
 _USUAL_IN_A_REVIEW = "The labelled rows do not look random|There are too few distinct tagged"
+
+
+def label_matrix(answers: Answers) -> Matrix:
+    """Rows × the known labels."""
+    rows = [answers.of(row).labels for row in range(len(answers.given))]
+    return MultiLabelBinarizer(classes=answers.known(), sparse_output=True).fit_transform(rows)
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Self
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
-from scantly._encoder import resolve
 from scantly._features.block import Rows
 from scantly._features.columns import read_rows
+from scantly._features.sentences import choose_for
 from scantly._labels.tags import name_array
 from scantly._labels.vocabulary import Vocabulary
 from scantly._support.runtime import Job, thread_count
@@ -25,7 +25,7 @@ from scantly.review import _given
 from scantly.review._answers import Answers, Label, Step
 from scantly.review._choosing import choose
 from scantly.review._log import Log
-from scantly.review._models import Model, Models
+from scantly.review._models import Model, Models, label_matrix
 from scantly.review._quality import FEWEST_ROWS, Estimate, RandomSample
 from scantly.review._space import Space
 
@@ -115,11 +115,11 @@ class Review:
         if kept_in:
             self._log.resume(kept_in, task, data_changed)
         seed = self._log.seed
-        self._encoder = resolve(encoder if has_text else None, n_jobs, verbose)
-        # If "auto" cannot be had, no later fit tries again.
-        self._models = Models(
-            TASKS[task], X, has_text, described, self._encoder and encoder, seed, n_jobs
-        )
+        choice = choose_for(encoder, self._rows, label_matrix(answers), n_jobs, verbose)
+        self._encoders = choice.encoders
+        # What "auto" has chosen holds for every later fit.
+        settled = choice if choice.report else encoder
+        self._models = Models(TASKS[task], X, has_text, described, settled, seed, n_jobs)
         self._sample = RandomSample(answers, finder.keys, seed)
         # By the rows whose labels were hidden from them.
         self._fits: dict[tuple[int, ...], Model | None] = {}
@@ -238,7 +238,7 @@ class Review:
 
     @cached_property
     def _space(self) -> Space:
-        return Space(self._rows, self._vocabulary, self._encoder, self._job)
+        return Space(self._rows, self._vocabulary, self._encoders, self._job)
 
     def _fitted(self, hidden: Sequence[int] = ()) -> Model | None:
         if (key := tuple(hidden)) not in self._fits:

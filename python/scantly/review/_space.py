@@ -25,15 +25,12 @@ class Space:
     """The features of every row and then of the names, made once."""
 
     def __init__(
-        self, rows: Rows, vocabulary: Vocabulary, encoder: TextEncoder | None, job: Job
+        self, rows: Rows, vocabulary: Vocabulary, chosen: list[TextEncoder], job: Job
     ) -> None:
         pairs = zip(vocabulary.labels.tolist(), vocabulary.sentences(), strict=True)
         named = {label: sentence for label, sentence in pairs if sentence and rows.texts}
         self.names, self.job = list(named) if len(named) <= _MOST_NAMES else [], job
-        phrases, encoders = (
-            [named[name] for name in self.names],
-            stored([encoder] if encoder else []),
-        )
+        phrases, encoders = [named[name] for name in self.names], stored(chosen)
         numbers = [narrowed(X, used_columns(X)) for X in rows.columns.get("numbers", [])]
         rows = with_sentences(rows.with_columns("numbers", numbers), encoders)
         blocks = BlockCache(rows, encoders, job, phrases)
