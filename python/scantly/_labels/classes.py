@@ -147,6 +147,8 @@ def _read_entries(entries: list[Any], unlabeled: Any) -> Labels:
     values: list[Any] = []
     saw_marker = False
     for row, entry in enumerate(entries):
+        if entry is None:
+            continue
         members = entry.ravel().tolist() if isinstance(entry, np.ndarray) else entry
         members = members if isinstance(members, _COLLECTIONS) else (members,)
         if not len(members):
@@ -175,7 +177,7 @@ def _read_entries(entries: list[Any], unlabeled: Any) -> Labels:
 
 
 def _is_marker(value: Any, unlabeled: Any) -> bool:
-    if unlabeled is None or not isinstance(value, str | Real):
+    if unlabeled is None or value is None or not isinstance(value, str | Real):
         return False
     return bool(value == (str(unlabeled) if isinstance(value, str) else unlabeled))
 

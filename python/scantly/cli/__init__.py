@@ -1,5 +1,6 @@
 """The `scantly` command. Results go to standard output, and everything else to standard error."""
 
+import gc
 import os
 import signal
 import sys
@@ -10,12 +11,16 @@ from typing import NoReturn
 __all__ = ["main"]
 
 _INTERRUPTED = 130
+# Python's own 700 has the collector search the libraries' objects over and over as they load.
+_NEW_OBJECTS_BEFORE_COLLECTING = 20_000
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command line on `arguments`, by default those of the process, and exit."""
     # A caller in Python keeps its own handler, and a background job goes on ignoring Ctrl-C.
     is_ours = arguments is None and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if arguments is None:
+        gc.set_threshold(_NEW_OBJECTS_BEFORE_COLLECTING)
     try:
         if is_ours:
             signal.signal(signal.SIGINT, _interrupt)
@@ -28,6 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     finally:
         if is_ours:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if arguments is None:
+        # The last collection would only delay the exit.
+        gc.freeze()
     sys.exit(status)
 
 
