@@ -4,6 +4,7 @@ use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use scantly_core::product::Product;
 use scantly_core::rank::{self, demote};
+use scantly_core::screening::linear_top_k;
 
 use crate::arrays::{Features, Grid, SparseArg, row_major, with_features};
 use crate::ridge::LinearArg;
@@ -45,8 +46,7 @@ fn score_top_k<'py>(
     let (weights, intercept) = model.view()?;
     let ranking = with_features!(x, |x| {
         job.run_sized(py, work(x, intercept.len()), |context| {
-            let product = Product::new(x, weights, intercept, context)?;
-            rank::score_top_k(&product, k, context, |_, scores| demote(scores, unseen))
+            linear_top_k(x, (weights, intercept), unseen, k, context)
         })?
     });
     Ok(into_ranked(py, ranking))

@@ -11,6 +11,8 @@ use scantly_core::{Context, Error, Result};
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 /// Below about this many operations, starting threads costs more than it saves.
 const SMALL_WORK: usize = 2_000_000;
+/// Work for one thread needs a second only to watch it, and this much ends before the first look.
+const BRIEF_WORK: usize = 50_000_000;
 
 pub fn to_python(error: Error) -> PyErr {
     match error {
@@ -49,7 +51,7 @@ impl Job {
         operations: usize,
         kernel: impl FnOnce(&Context) -> Result<R> + Send,
     ) -> PyResult<R> {
-        if operations > SMALL_WORK {
+        if operations > if self.threads > 1 { SMALL_WORK } else { BRIEF_WORK } {
             return self.run(py, kernel);
         }
         py.detach(|| kernel(&Context::unwatched())).map_err(to_python)

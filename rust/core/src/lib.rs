@@ -14,6 +14,7 @@ pub mod rank;
 pub mod ridge;
 pub mod rmcv;
 mod scatter;
+pub mod screening;
 mod series;
 pub mod simd;
 pub mod sparse;

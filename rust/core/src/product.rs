@@ -10,19 +10,103 @@ use crate::matrix::{Lanes, row_of, zero_matrix};
 use crate::{Context, Csr, Matrix, Real, Result, simd};
 
 /// Columns of W whose sums stay in registers while a sparse row is read.
-const PANEL: usize = 32;
+pub(crate) const PANEL: usize = 32;
 /// Scores in a batch: few enough to stay in cache beside a panel.
 const BATCH_SCORES: usize = 1 << 16;
 /// Packing copies W, which pays once each of its rows is read about this often.
 const READS_TO_PACK: usize = 8;
 const LARGEST_PACKED: usize = 1 << 25;
 
+/// W in strips of columns, each of which stays in cache while a batch of sparse rows is read.
+pub(crate) struct Panels<W>(Vec<Lanes<W, PANEL>>);
+
+impl<W: Real> Panels<W> {
+    pub fn are_worthwhile<T: Real>(x: Matrix<T>, n_weights: usize) -> bool {
+        matches!(x, Matrix::Sparse(_))
+            && x.size() >= READS_TO_PACK * x.n_cols()
+            && n_weights <= LARGEST_PACKED
+    }
+
+    pub fn new<U: Real>(weights: ArrayView2<U>, context: &Context) -> Result<Self> {
+        let pack = |span: Range<usize>| {
+            let mut panel = Lanes::zeros("the packed weights", weights.nrows())?;
+            simd::dispatch(
+                #[inline(always)]
+                || {
+                    for (feature, lanes) in panel.rows_mut().iter_mut().enumerate() {
+                        let own = &row_of(weights, feature)[span.clone()];
+                        lanes.iter_mut().zip(own).for_each(|(lane, weight)| *lane = weight.cast());
+                    }
+                },
+            );
+            Ok(panel)
+        };
+        context.map(ranges(weights.ncols(), PANEL), pack).map(Self)
+    }
+
+    /// The largest absolute weight.
+    #[inline(always)]
+    pub fn largest(&self) -> W {
+        let mut largest = [W::zero(); PANEL];
+        for panel in &self.0 {
+            for lanes in panel.rows() {
+                for (largest, weight) in largest.iter_mut().zip(lanes) {
+                    *largest = if weight.abs() > *largest { weight.abs() } else { *largest };
+                }
+            }
+        }
+        largest.into_iter().fold(W::zero(), W::max)
+    }
+
+    /// Writes X W + b into `out`, row by row.
+    #[inline(always)]
+    pub fn fill<T: Real>(&self, x: Csr<T>, intercept: &[W], out: &mut [W]) {
+        let (offsets, features, values) = x.parts();
+        let stored = offsets[0]..offsets[x.n_rows()];
+        let mut cast = vec![W::zero(); stored.len()];
+        cast.iter_mut().zip(&values[stored.clone()]).for_each(|(out, v)| *out = v.cast());
+        for (span, panel) in ranges(intercept.len(), PANEL).zip(&self.0) {
+            let (mut start, panel) = ([W::zero(); PANEL], panel.rows());
+            start[..span.len()].copy_from_slice(&intercept[span.clone()]);
+            for (ends, scores) in offsets.windows(2).zip(out.chunks_mut(intercept.len())) {
+                let (mut sums, values) = (start, &cast[ends[0] - stored.start..]);
+                for (&feature, &value) in features[ends[0]..ends[1]].iter().zip(values) {
+                    sums = simd::plus_scaled(sums, value, &panel[feature as usize]);
+                }
+                match <&mut [W; PANEL]>::try_from(&mut scores[span.clone()]) {
+                    Ok(whole) => *whole = sums,
+                    Err(_) => scores[span.clone()].copy_from_slice(&{ sums }[..span.len()]),
+                }
+            }
+        }
+    }
+}
+
+/// One sparse row's scores. It adds in the order of [`Panels::fill`], so a lone row scores as it
+/// does in a batch.
+#[inline(always)]
+pub(crate) fn score_row<T: Real, W: Real>(
+    x: Csr<T>,
+    row: usize,
+    (weights, intercept): (ArrayView2<W>, &[W]),
+    scores: &mut [W],
+) {
+    scores.copy_from_slice(intercept);
+    for (feature, value) in x.entries(row) {
+        simd::add_scaled(scores, value.cast(), row_of(weights, feature));
+    }
+}
+
+pub(crate) fn batch_rows(n_outputs: usize) -> usize {
+    (BATCH_SCORES / n_outputs.max(1)).clamp(128, 1024)
+}
+
 /// X, with W (features × outputs) and b in the precision of the result.
 pub struct Product<'a, T, W> {
     x: Matrix<'a, T>,
     weights: ArrayView2<'a, W>,
     intercept: &'a [W],
-    panels: Vec<Lanes<W, PANEL>>,
+    panels: Option<Panels<W>>,
 }
 
 impl<'a, T: Real, W: Real> Product<'a, T, W> {
@@ -34,17 +118,8 @@ impl<'a, T: Real, W: Real> Product<'a, T, W> {
     ) -> Result<Self> {
         check_size("a row of X", x.n_cols(), weights.nrows())?;
         check_size("the intercept", intercept.len(), weights.ncols())?;
-        let pack = matches!(x, Matrix::Sparse(_))
-            && x.size() >= READS_TO_PACK * x.n_cols()
-            && weights.len() <= LARGEST_PACKED;
-        let panels =
-            context.map(ranges(if pack { weights.ncols() } else { 0 }, PANEL), |span| {
-                let mut panel = Lanes::zeros("the packed weights", weights.nrows())?;
-                for (feature, lanes) in panel.rows_mut().iter_mut().enumerate() {
-                    lanes[..span.len()].copy_from_slice(&row_of(weights, feature)[span.clone()]);
-                }
-                Ok(panel)
-            })?;
+        let pack = Panels::<W>::are_worthwhile(x, weights.len());
+        let panels = pack.then(|| Panels::new(weights, context)).transpose()?;
         Ok(Self { x, weights, intercept, panels })
     }
 
@@ -57,7 +132,7 @@ impl<'a, T: Real, W: Real> Product<'a, T, W> {
     }
 
     pub fn batch_rows(&self) -> usize {
-        (BATCH_SCORES / self.n_outputs().max(1)).clamp(128, 1024)
+        batch_rows(self.n_outputs())
     }
 
     /// Writes the scores of `rows` into `out`, row by row.
@@ -66,12 +141,12 @@ impl<'a, T: Real, W: Real> Product<'a, T, W> {
         match self.x.slice_rows(rows) {
             Matrix::Sparse(x) => simd::dispatch(
                 #[inline(always)]
-                || {
-                    if self.panels.is_empty() {
-                        self.fill_unpacked(x, out);
-                    }
-                    for (span, panel) in ranges(width, PANEL).zip(&self.panels) {
-                        self.fill_panel(x, panel.rows(), span, out);
+                || match &self.panels {
+                    Some(panels) => panels.fill(x, self.intercept, out),
+                    None => {
+                        for (row, scores) in out.chunks_mut(width).enumerate() {
+                            score_row(x, row, (self.weights, self.intercept), scores);
+                        }
                     }
                 },
             ),
@@ -81,33 +156,6 @@ impl<'a, T: Real, W: Real> Product<'a, T, W> {
                 let out = ArrayViewMut2::from_shape(shape, out).expect("one score an output");
                 let x = x.mapv(Real::cast);
                 W::add_product(out, W::one(), x.view(), self.weights, &context.serial());
-            }
-        }
-    }
-
-    /// Adds in the same order as [`Self::fill_panel`], so a lone row scores as it does in a batch.
-    #[inline(always)]
-    fn fill_unpacked(&self, x: Csr<T>, out: &mut [W]) {
-        for (row, scores) in out.chunks_mut(self.n_outputs().max(1)).enumerate() {
-            scores.copy_from_slice(self.intercept);
-            for (feature, value) in x.entries(row) {
-                simd::add_scaled(scores, value.cast(), row_of(self.weights, feature));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn fill_panel(&self, x: Csr<T>, panel: &[[W; PANEL]], span: Range<usize>, out: &mut [W]) {
-        let mut start = [W::zero(); PANEL];
-        start[..span.len()].copy_from_slice(&self.intercept[span.clone()]);
-        for (row, scores) in out.chunks_mut(self.n_outputs()).enumerate() {
-            let mut sums = start;
-            for (feature, value) in x.entries(row) {
-                sums = simd::plus_scaled(sums, value.cast(), &panel[feature]);
-            }
-            match <&mut [W; PANEL]>::try_from(&mut scores[span.clone()]) {
-                Ok(whole) => *whole = sums,
-                Err(_) => scores[span.clone()].copy_from_slice(&{ sums }[..span.len()]),
             }
         }
     }

@@ -21,37 +21,63 @@ impl<W: Real> Selector<W> {
     /// The (index, score) of the best `k` scores, best first. NaN ranks last.
     #[inline(always)]
     pub fn select(&mut self, scores: &[W], k: usize) -> &[(u32, W)] {
-        let floor = match k {
-            0..=8 if scores.len() >= 32 => floor_of_best::<W, 16>(scores, k),
-            0..=40 if scores.len() >= 128 => floor_of_best::<W, 64>(scores, k),
-            _ => W::neg_infinity(),
-        };
+        let floor = floor_of_best(scores, k, |score| score);
         self.best.clear();
-        let (blocks, rest) = scores.as_chunks::<16>();
-        for (block, values) in blocks.iter().enumerate() {
-            let mut hits = 0_u16;
-            for (lane, &value) in values.iter().enumerate() {
-                hits |= u16::from(value >= floor) << lane;
-            }
-            while hits != 0 {
-                let lane = hits.trailing_zeros() as usize;
-                self.best.push(((block * 16 + lane) as u32, values[lane]));
-                hits &= hits - 1;
+        for start in (0..scores.len()).step_by(64) {
+            let hits = reaching(scores, start, floor) | reaching(scores, start + 32, floor) << 32;
+            for lane in simd::Bits(hits) {
+                self.best.push(((start + lane) as u32, scores[start + lane]));
             }
         }
-        let indexed = ((blocks.len() * 16) as u32..).zip(rest.iter().copied());
-        self.best.extend(indexed.filter(|&(_, value)| value >= floor));
         if self.best.len() < k.min(scores.len()) {
             self.best.clear();
             self.best.extend((0..).zip(scores.iter().map(|value| value.max(W::neg_infinity()))));
         }
-        keep_best(&mut self.best, k);
+        match self.best.len() {
+            0..=8 => sort_few::<W, 8>(&mut self.best),
+            9..=16 => sort_few::<W, 16>(&mut self.best),
+            _ => keep_best(&mut self.best, k),
+        }
+        self.best.truncate(k);
         &self.best
     }
 
     /// What [`Self::select`] last returned.
     pub fn last(&self) -> &[(u32, W)] {
         &self.best
+    }
+}
+
+/// A bit for each of at most 32 scores from `start` on that reaches `floor`.
+#[inline(always)]
+fn reaching<W: Real>(scores: &[W], start: usize, floor: W) -> u64 {
+    let Some(rest) = scores.get(start..) else { return 0 };
+    if let Some(run) = rest.first_chunk::<32>() {
+        simd::mask(|lane| run[lane] >= floor).into()
+    } else if let Some(last) = scores.last_chunk::<32>() {
+        u64::from(simd::mask(|lane| last[lane] >= floor)) >> (32 - rest.len())
+    } else {
+        rest.iter().rev().fold(0, |bits, &score| bits << 1 | u64::from(score >= floor))
+    }
+}
+
+/// Sorts at most `N` pairs without NaN, whose indices rise, by counting how many beat each. A sort
+/// by comparisons would spend its time on mispredicted branches.
+#[inline(always)]
+fn sort_few<W: Real, const N: usize>(pairs: &mut [(u32, W)]) {
+    let (mut indices, mut scores) = ([0; N], [W::neg_infinity(); N]);
+    for (at, pair) in pairs.iter().enumerate() {
+        (indices[at], scores[at]) = *pair;
+    }
+    let mut places = [0_u32; N];
+    for (other, &theirs) in scores.iter().enumerate() {
+        for lane in 0..N {
+            let beaten = (theirs > scores[lane]) | ((theirs == scores[lane]) & (other < lane));
+            places[lane] += u32::from(beaten);
+        }
+    }
+    for at in 0..pairs.len() {
+        pairs[places[at] as usize] = (indices[at], scores[at]);
     }
 }
 
@@ -68,14 +94,25 @@ pub fn keep_best<W: Real>(pairs: &mut Vec<(u32, W)>, k: usize) {
     pairs.truncate(k);
 }
 
-/// A score that at least `k` reach: the k-th largest of the maxima of `N` interleaved groups.
-/// It takes no branch that depends on the data, and lets few more than k through.
+/// A score that at least `k` of the values reach, and few more; −∞ if none is cheap to find.
 #[inline(always)]
-fn floor_of_best<W: Real, const N: usize>(scores: &[W], k: usize) -> W {
+pub(crate) fn floor_of_best<W: Real>(values: &[W], k: usize, score: impl Fn(W) -> W) -> W {
+    match (k, values.len()) {
+        (0..=8, 32..) => floor_of_groups::<W, 16>(values, k, score),
+        (0..=16, 64..) => floor_of_groups::<W, 32>(values, k, score),
+        (0..=40, 128..) => floor_of_groups::<W, 64>(values, k, score),
+        _ => W::neg_infinity(),
+    }
+}
+
+/// The k-th largest of the maxima of `N` interleaved groups. No branch depends on the data.
+#[inline(always)]
+fn floor_of_groups<W: Real, const N: usize>(values: &[W], k: usize, score: impl Fn(W) -> W) -> W {
     let mut maxima = [W::neg_infinity(); N];
-    for block in scores.as_chunks::<N>().0 {
+    for block in values.as_chunks::<N>().0 {
         for lane in 0..N {
-            maxima[lane] = if block[lane] > maxima[lane] { block[lane] } else { maxima[lane] };
+            let score = score(block[lane]);
+            maxima[lane] = if score > maxima[lane] { score } else { maxima[lane] };
         }
     }
     let mut reached_by = [W::zero(); N];
@@ -94,7 +131,12 @@ fn floor_of_best<W: Real, const N: usize>(scores: &[W], k: usize) -> W {
 
 /// Joins batches of k pairs a row.
 pub fn to_ranking<W: Real>(batches: &[Vec<(u32, W)>], n_rows: usize, k: usize) -> Ranking<W> {
-    let (indices, scores) = batches.iter().flatten().copied().unzip();
+    let mut indices = Vec::with_capacity(n_rows * k);
+    let mut scores = Vec::with_capacity(n_rows * k);
+    for batch in batches {
+        indices.extend(batch.iter().map(|pair| pair.0));
+        scores.extend(batch.iter().map(|pair| pair.1));
+    }
     let whole = "every row has k pairs";
     (
         Array2::from_shape_vec((n_rows, k), indices).expect(whole),

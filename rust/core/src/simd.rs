@@ -3,12 +3,29 @@
 //! Everything called under [`dispatch`] must be `#[inline(always)]`, the closure included, or it
 //! is compiled for the baseline processor alone.
 
+use std::sync::LazyLock;
+
 use crate::Real;
 
 /// Runs `kernel` with the widest vectors that this processor has. Call it inside each task.
 #[inline(always)]
 pub fn dispatch<R>(kernel: impl FnOnce() -> R) -> R {
-    pulp::Arch::new().dispatch(kernel)
+    instructions().dispatch(kernel)
+}
+
+/// With `SCANTLY_NO_AVX512` set, a benchmark can time the code that older processors run.
+#[inline(always)]
+fn instructions() -> pulp::Arch {
+    static CHOSEN: LazyLock<pulp::Arch> = LazyLock::new(|| {
+        #[cfg(target_arch = "x86_64")]
+        if let (Some(_), Some(avx2)) =
+            (std::env::var_os("SCANTLY_NO_AVX512"), pulp::x86::V3::try_new())
+        {
+            return pulp::Arch::V3(avx2);
+        }
+        pulp::Arch::new()
+    });
+    *CHOSEN
 }
 
 /// `target += scale * source`.
@@ -41,6 +58,46 @@ pub fn dot<T: Real>(a: &[T], b: &[T]) -> T {
         width /= 2;
     }
     sums[0]
+}
+
+/// Bit i is `test(i)`. Left to itself, the compiler builds such a mask with a shift for each lane.
+#[inline(always)]
+pub fn mask(test: impl Fn(usize) -> bool) -> u32 {
+    let mut flags = [0_u8; 32];
+    for (lane, flag) in flags.iter_mut().enumerate() {
+        *flag = 0_u8.wrapping_sub(test(lane).into());
+    }
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{__m128i, _mm_movemask_epi8};
+        let [low, high]: [__m128i; 2] = bytemuck::cast(flags);
+        // SAFETY: every x86-64 processor has SSE2.
+        unsafe { _mm_movemask_epi8(low) as u32 | (_mm_movemask_epi8(high) as u32) << 16 }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    u32::from_le_bytes(bytemuck::cast::<_, [[u8; 8]; 4]>(flags).map(gather_bits))
+}
+
+/// Bit i is set if byte i is 255, and clear if it is 0.
+#[cfg(any(test, not(target_arch = "x86_64")))]
+#[inline(always)]
+fn gather_bits(flags: [u8; 8]) -> u8 {
+    let own_bits = u64::from_le_bytes(flags) & 0x8040_2010_0804_0201;
+    (own_bits.wrapping_mul(0x0101_0101_0101_0101) >> 56) as u8
+}
+
+/// The places of a mask's set bits, rising.
+pub struct Bits(pub u64);
+
+impl Iterator for Bits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let place = (self.0 != 0).then_some(self.0.trailing_zeros() as usize);
+        self.0 &= self.0.wrapping_sub(1);
+        place
+    }
 }
 
 /// Starts loading the cache lines of `values`, for reads whose order the processor cannot guess.
@@ -81,4 +138,18 @@ pub fn plus_scaled<T: Real, const N: usize>(mut sums: [T; N], scale: T, source: 
         sums[lane] += scale * source[lane];
     }
     sums
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_have_the_bits_that_pass() {
+        for bits in 0..=255_u8 {
+            assert_eq!(gather_bits(std::array::from_fn(|at| (bits >> at & 1) * 255)), bits);
+            let wide = u32::from(bits).wrapping_mul(0x9e37_79b9);
+            assert_eq!(mask(|at| wide >> at & 1 == 1), wide);
+        }
+    }
 }
