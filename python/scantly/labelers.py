@@ -13,7 +13,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.metrics import euclidean_distances
 
-from scantly._game.graph import nearest_neighbors
+from scantly._game.neighbors import nearest_neighbors
 from scantly._labels.classes import read_true_classes
 from scantly._support import validation
 from scantly._support.runtime import Job, thread_count

@@ -2,19 +2,22 @@
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
 from scantly import GAMEClassifier
-from scantly._core import game
-from scantly._game import approximate, graph, problem
+from scantly._core import neighbors as core
+from scantly._game import graph, neighbors, problem
+from scantly._heads.kernel import Kernel
 from scantly._support.runtime import Job
 
 
 @pytest.fixture(autouse=True)
 def _few_rows_are_many(monkeypatch):
-    monkeypatch.setattr(graph, "APPROXIMATE_ROWS", 100)
-    monkeypatch.setattr(approximate, "_ROWS_PER_TASK", 700)
+    monkeypatch.setattr(neighbors, "APPROXIMATE_ROWS", 100)
+    monkeypatch.setattr(neighbors, "APPROXIMATE_BLOCK_ROWS", 100)
 
 
 def clusters(n_rows=2000):
@@ -54,56 +57,62 @@ def test_the_stated_share_of_neighbours_is_found_at_any_scale(case):
         "wild value": np.where(X[0, 0] == X, 1e15, X),
         "far clusters": X + 300 * (classes % 2)[:, None],
     }[case]
-    found, distances = graph.nearest_neighbors(X, 10, Job(1))
-    assert approximate.RECALL - 0.02 < recall(found, X) < 1
+    found, distances = neighbors.nearest_neighbors(X, 10, Job(1))
+    assert neighbors.EFFORT.recall - 0.02 < recall(found, X) < 1
     X = X.astype(np.float64)
     assert_allclose(distances, ((X[found] - X[:, None]) ** 2).sum(axis=2))
 
 
-def three_cells():
-    random = np.random.default_rng(0)
-    centres, offsets = (random.normal(size=(n, 20)).astype(np.float32) for n in (3, 704))
-    starts = np.array([0, 700, 700, 704], np.uint32)
-    return approximate._Cells(centres, starts, np.repeat([0, 2], [700, 4]), offsets)
+@pytest.mark.parametrize("measure", ["cosine", "euclidean", "manhattan"])
+@pytest.mark.parametrize("words_share", [0.1, 10.0])
+def test_the_same_share_is_found_over_dense_and_sparse_blocks(measure, words_share):
+    X, classes = clusters()
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    random = np.random.default_rng(1)
+    topical = np.arange(800) // 100 == classes[:, None]
+    words = random.random(topical.shape) * (random.random(topical.shape) < 0.005 + 0.1 * topical)
+    words[:, :3] = random.random((len(X), 3))
+    kernel = Kernel.of([X, sp.csr_matrix(words)], [1.0, words_share], [measure, "euclidean"])
+    dense = cdist(X, X, "cityblock") if measure == "manhattan" else 1 - X @ X.T
+    truth = dense + words_share * cdist(words, words, "sqeuclidean") / 2
+    np.fill_diagonal(truth, np.inf)
+    found, distances = kernel.nearest(None, 10, Job(2))
+    assert_allclose(distances, np.take_along_axis(truth, found, 1), rtol=1e-4, atol=1e-4)
+    assert 0.93 < np.mean(distances <= np.sort(truth)[:, [9]] + 1e-4) < 1
 
 
-def test_a_scan_finds_the_nearest_rows_of_just_the_cells_visited():
-    cells = three_cells()
-    rows, points = cells.points(np.arange(704)), cells.points(np.arange(600)) / 2
-    tours = np.array([[0, 1], [2, 0], [1, 2]], np.uint32)[np.arange(600) % 3]
-    distances = ((points[:, None].astype(float) - rows) ** 2).sum(axis=2)
-    distances[~(tours[:, :, None] == cells.cell_of).any(axis=1)] = np.inf
-    wanted = np.where(np.isinf(np.sort(distances)), game.NOBODY, distances.argsort())[:, :6]
-    assert_array_equal(game.search_cells(cells, points, tours, 6, Job(1)), wanted)
+def test_with_no_limit_on_the_effort_the_search_is_exact():
+    X, _ = clusters()
+    found = core.euclidean(X, 10, neighbors.Effort(1.0, len(X) + 1), Job(2))
+    assert found.recall == recall(found.rows, X) == 1
 
 
-def test_the_kernels_refuse_rows_and_cells_that_do_not_exist():
-    cells, far = three_cells(), np.full((704, 1), 704, np.uint32)
+def test_rows_that_do_not_exist_are_refused():
     with pytest.raises(ValueError, match="out of range"):
-        game.search_cells(cells, cells.offsets, far, 1, Job(1))
-    with pytest.raises(ValueError, match="out of range"):
-        game.neighbor_distances(cells.offsets, far, Job(1))
+        core.squared_distances(np.ones((4, 2)), np.full((4, 1), 4, np.uint32), Job(1))
+    with pytest.raises(ValueError, match="number of other rows"):
+        core.euclidean(np.ones((4, 2)), 4, neighbors.EFFORT, Job(1))
 
 
 def test_threads_change_nothing():
     X, _ = clusters()
-    assert_array_equal(*(graph.nearest_neighbors(X, 5, Job(n))[0] for n in (1, 2)))
+    assert_array_equal(*(neighbors.nearest_neighbors(X, 5, Job(n))[0] for n in (1, 2)))
 
 
 @pytest.mark.parametrize(("n_distinct", "k"), [(1, 5), (7, 5), (400, 150)])
 def test_copies_and_small_cells_still_give_distinct_other_rows(n_distinct, k):
     X = clusters(n_distinct)[0][np.arange(400) % n_distinct]
-    found, distances = graph.nearest_neighbors(X, k, Job(1))
+    found, distances = neighbors.nearest_neighbors(X, k, Job(1))
     assert all(len({row, *others}) == k + 1 for row, others in enumerate(found))
     assert found.max() < 400
     assert distances.any() == (n_distinct == 400)
 
 
 def test_a_poor_recall_is_reported_truly(monkeypatch):
-    monkeypatch.setattr(approximate, "_MOST_COMPARED", 300)
+    monkeypatch.setattr(neighbors, "EFFORT", neighbors.Effort(most_compared=300))
     X = np.random.default_rng(0).normal(size=(2000, 40))
     with pytest.warns(UserWarning, match=r"only about \d+% of each row's nearest") as caught:
-        found, _ = graph.nearest_neighbors(X, 10, Job(1))
+        found, _ = neighbors.nearest_neighbors(X, 10, Job(1))
     stated = int(str(caught[0].message).partition("%")[0].split()[-1])
     assert stated == pytest.approx(100 * recall(found, X), abs=3)
 

@@ -9,7 +9,8 @@ from scipy.spatial.distance import cdist
 from reference import game as twin
 from scantly import GAMEClassifier, _core
 from scantly._game.features import kernel_features
-from scantly._game.graph import nearest_neighbors, neighbor_graph
+from scantly._game.graph import neighbor_graph
+from scantly._game.neighbors import nearest_neighbors
 from scantly._support.runtime import Job
 
 STORAGE = [np.asarray, sp.csr_matrix]
@@ -41,11 +42,20 @@ def test_neighbours_are_exact_at_any_scale(case):
     assert_allclose(np.sort(nearest_neighbors(X, 10, Job(1))[1]), expected, rtol=1e-5)
 
 
+def test_sparse_rows_are_compared_across_their_wide_tiles():
+    X = sp.random(5000, 60, 0.1, "csr", random_state=0)
+    X = sp.hstack([X, patchy(5000, 3)], "csr")
+    rows = [0, 287, 288, 4607, 4608, 4999]
+    expected = np.sort(cdist(X[rows].toarray(), X.toarray(), "sqeuclidean"))[:, 1:6]
+    assert_allclose(nearest_neighbors(X, 5, Job(2))[1][rows], expected)
+
+
 def test_the_tree_for_few_columns_agrees_with_comparing_all_pairs():
     X = np.random.default_rng(0).normal(size=(20_001, 2))
     X[:50] = X[0]
     neighbors, distances = nearest_neighbors(X, 5, Job(1))
-    assert_allclose(distances, np.sort(_core.game.nearest_neighbors(X, 5, Job(2))[1]), rtol=1e-3)
+    exact = _core.neighbors.euclidean(X, 5, None, Job(2)).distances
+    assert_allclose(distances, np.sort(exact), rtol=1e-3)
     assert not (neighbors == np.arange(len(X))[:, None]).any()
 
 

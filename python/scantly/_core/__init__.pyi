@@ -4,6 +4,7 @@ from . import encoder as encoder
 from . import formats as formats
 from . import game as game
 from . import kernel as kernel
+from . import neighbors as neighbors
 from . import rank as rank
 from . import rmcv as rmcv
 from . import tagger as tagger

@@ -4,8 +4,6 @@ from numpy.typing import NDArray
 
 from ._shared import Job, Matrix
 
-NOBODY: int
-
 class _Regularizer(Protocol):
     @property
     def prior(self) -> NDArray: ...
@@ -29,14 +27,6 @@ class _Start(Protocol):
     def beliefs(self) -> NDArray: ...
     @property
     def labels(self) -> NDArray: ...
-
-class _Cells(Protocol):
-    @property
-    def centres(self) -> NDArray: ...
-    @property
-    def starts(self) -> NDArray: ...
-    @property
-    def offsets(self) -> NDArray: ...
 
 class _Solution(Protocol):
     weights: NDArray
@@ -72,9 +62,6 @@ def solve(
 def worst_case(
     scores: NDArray, regularizer: _Regularizer, job: Job, *, gap: float, max_epochs: int
 ) -> _WorstCase: ...
-def nearest_neighbors(features: Matrix, k: int, job: Job) -> tuple[NDArray, NDArray]: ...
-def neighbor_distances(features: Matrix, neighbors: NDArray, job: Job) -> NDArray: ...
-def search_cells(cells: _Cells, points: NDArray, tours: NDArray, k: int, job: Job) -> NDArray: ...
 def nystrom(
     features: Matrix,
     row_weights: NDArray,

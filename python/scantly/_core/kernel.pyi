@@ -17,10 +17,6 @@ class _Part(Protocol):
     @property
     def sharpness(self) -> float: ...
 
-class _Nearest(Protocol):
-    distances: NDArray
-    anchors: NDArray
-
 def gram_root(parts: Sequence[_Part], ridge: NDArray, job: Job) -> NDArray:
     """The upper triangular R with R Rᵀ = (K + diag(ridge))⁻¹."""
 
@@ -40,7 +36,6 @@ def add_product(
 def times(
     parts: Sequence[_Part], coefficients: NDArray, job: Job, *, coefficient_form: _Form = "full"
 ) -> NDArray: ...
-def nearest(parts: Sequence[_Part], k: int, job: Job, *, others: bool) -> _Nearest: ...
 def solve_within(
     z: NDArray,
     sides: NDArray,

@@ -6,69 +6,40 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components, depth_first_order, minimum_spanning_tree
-from scipy.spatial import KDTree
 
-from scantly._core import game
-from scantly._support.memory import require_memory
+from scantly._game.neighbors import nearest_neighbors
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix, as_matrix
 
-# A k-d tree beats comparing all pairs only for many rows in few dimensions.
-_TREE_COLUMNS = 6
-_TREE_ROWS = 20_000
-_ROWS_PER_QUERY = 20_000
-APPROXIMATE_ROWS = 50_000
-"""From here on, comparing all pairs takes longer than the rest of a fit."""
+_FALLOFF = 8.0
 
 
-def nearest_neighbors(X: Matrix, n_neighbors: int, job: Job) -> tuple[NDArray, NDArray]:
-    """Each row's nearest other rows and their squared distances, both (rows, neighbours).
+def links(
+    neighbors: NDArray, distances: NDArray, falloff: float, n_columns: int, least: float = 1e-300
+) -> Any:
+    """A weight for each row's neighbours, which falls with their share of the longest distance.
 
-    For many dense rows of many columns, the search is approximate.
+    That counts as `least` if it is shorter.
     """
-    n_rows, n_columns = X.shape
-    k = min(n_neighbors, n_rows - 1)
-    copies = 32 * (X.nnz + n_columns) if sp.issparse(X) else 12 * X.size
-    require_memory(
-        copies + n_rows * (80 * k + 128 * job.threads),
-        f"A graph of {k:,} neighbours for each of {n_rows:,} rows in {n_columns:,} columns",
-        "Lower n_neighbors, or use fewer rows or columns.",
-    )
-    few_columns = n_columns <= _TREE_COLUMNS
-    if sp.issparse(X) or n_rows < (_TREE_ROWS if few_columns else APPROXIMATE_ROWS):
-        return game.nearest_neighbors(X, k, job)
-    if few_columns:
-        neighbors = _tree_neighbors(X, k, job)
-    else:
-        # Only large sets pay for loading Faiss.
-        from scantly._game.approximate import approximate_neighbors
-
-        neighbors = approximate_neighbors(X, k, job)
-    neighbors = np.ascontiguousarray(neighbors, np.uint32)
-    return neighbors, game.neighbor_distances(X, neighbors, job)
+    n_rows, k = neighbors.shape
+    distances = np.maximum(distances, 0, dtype=np.float64)
+    reach = np.maximum(distances.max(axis=1, keepdims=True), least)
+    weights = np.exp(-falloff * distances / reach)
+    parts = weights.ravel(), neighbors.ravel(), np.arange(0, n_rows * k + 1, k)
+    return sp.csr_matrix(parts, (n_rows, n_columns), copy=True).sorted_indices()
 
 
-def _tree_neighbors(X: NDArray, k: int, job: Job) -> NDArray:
-    # Ties are broken at random, because a tree cannot split equal rows and would scan them all.
-    points = X - X.mean(axis=0, dtype=np.float64)
-    points += np.random.default_rng(0).normal(size=X.shape) * (1e-12 * (points.std() or 1.0))
-    tree, parts = KDTree(points), np.array_split(points, -(-len(X) // _ROWS_PER_QUERY))
-    return np.vstack([tree.query(part, range(2, k + 2), workers=job.threads)[1] for part in parts])
+def graph_of(links: Any) -> Any:
+    """The links among some rows, made symmetric, with a mean degree of 1."""
+    graph = links + links.T
+    return graph * (graph.shape[0] / graph.sum())
 
 
 def neighbor_graph(X: Matrix, n_neighbors: int, job: Job) -> Any:
-    """Gaussian weights at each row's own scale, made symmetric, with a mean degree of 1."""
+    """Gaussian weights at each row's own scale."""
     if X.shape[0] < 2:
         return no_graph(X.shape[0])
-    neighbors, distances = nearest_neighbors(X, n_neighbors, job)
-    n_rows, k = neighbors.shape
-    reach = distances.max(axis=1, keepdims=True)
-    weights = np.exp(-8 * distances / np.where(reach > 0, reach, 1))
-    weights *= n_rows / (2 * weights.sum())
-    offsets = np.arange(0, n_rows * k + 1, k)
-    graph = sp.csr_matrix((weights.ravel(), neighbors.ravel(), offsets), shape=(n_rows, n_rows))
-    graph.sort_indices()
-    return graph + graph.T
+    return graph_of(links(*nearest_neighbors(X, n_neighbors, job), _FALLOFF, X.shape[0]))
 
 
 def nearby_order(graph: Any) -> NDArray:

@@ -8,7 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._core import kernel
+from scantly._core import kernel, neighbors
+from scantly._game.neighbors import nearest_others
 from scantly._modelfile.schema import Array, Record
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -93,9 +94,11 @@ class Kernel(Record, stored_as="kernel"):
 
     def nearest(self, blocks: Sequence[Matrix] | None, k: int, job: Job) -> tuple[NDArray, NDArray]:
         """Each row's `k` nearest anchors and −log K. With None, each anchor's nearest others."""
-        parts = self._parts(self.anchors if blocks is None else blocks)
-        found = kernel.nearest(parts, k, job, others=blocks is None)
-        return found.anchors.astype(np.intp), found.distances
+        if blocks is None:
+            rows, distances = nearest_others(self._parts(self.anchors), k, job)
+            return rows.astype(np.intp), distances
+        found = neighbors.nearest_anchors(self._parts(blocks), k, job)
+        return found.rows.astype(np.intp), found.distances
 
     def _parts(self, blocks: Sequence[Matrix]) -> list[_Part]:
         return [

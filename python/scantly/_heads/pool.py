@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.extmath import row_norms
 
 from scantly._features.block import Rows
 from scantly._features.vectoriser import Vectoriser
+from scantly._game.graph import graph_of, links
 from scantly._heads.kernel import Kernel
 from scantly._modelfile.schema import Array, Record
 from scantly._support.runtime import Job
@@ -55,17 +55,10 @@ class Neighbours(NamedTuple):
 
     def links(self, k: int, falloff: float, n_anchors: int) -> Any:
         """Rows × anchors, for the `k` nearest. A link weakens with its share of the longest."""
-        distances = np.maximum(self.distances[:, :k], 0).astype(np.float64)
-        n_rows, k = distances.shape
-        weights = np.exp(-falloff * distances / np.maximum(distances[:, -1:], _SAME))
-        parts = weights.ravel(), self.anchors[:, :k].ravel(), np.arange(0, n_rows * k + 1, k)
-        return sp.csr_matrix(parts, (n_rows, n_anchors), copy=True).sorted_indices()
+        return links(self.anchors[:, :k], self.distances[:, :k], falloff, n_anchors, _SAME)
 
     def graph(self, k: int, falloff: float) -> Any:
-        """Symmetric, with a mean degree of 1."""
-        links = self.links(k, falloff, len(self.anchors))
-        graph = links + links.T
-        return (graph * (graph.shape[0] / graph.sum())).tocsr()
+        return graph_of(self.links(k, falloff, len(self.anchors)))
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
-use scantly_core::game::{self, Cells, Regularizer, Settings, Stopping};
+use scantly_core::game::{self, Regularizer, Settings, Stopping};
 
 use crate::arrays::{Features, Grid, MatrixArg, Named, SparseArg, row_major, with_features};
 use crate::named;
@@ -97,58 +97,6 @@ fn worst_case<'py>(
 }
 
 #[pyfunction]
-fn nearest_neighbors<'py>(
-    py: Python<'py>,
-    features: Features<'py>,
-    k: usize,
-    job: Job,
-) -> PyResult<(Grid<'py, u32>, Grid<'py, f64>)> {
-    let (neighbors, distances) = with_features!(features, |x| {
-        job.run(py, |context| game::nearest_neighbors(x, k, context))?
-    });
-    Ok((neighbors.into_pyarray(py), distances.into_pyarray(py)))
-}
-
-#[pyfunction]
-fn neighbor_distances<'py>(
-    py: Python<'py>,
-    features: Features<'py>,
-    neighbors: PyReadonlyArray2<'py, u32>,
-    job: Job,
-) -> PyResult<Grid<'py, f64>> {
-    let neighbors = row_major(&neighbors)?;
-    let distances = with_features!(features, |x| {
-        job.run(py, |context| game::neighbor_distances(x, neighbors, context))?
-    });
-    Ok(distances.into_pyarray(py))
-}
-
-/// Python's `scantly._game.approximate._Cells`.
-#[derive(FromPyObject)]
-struct CellsArg<'py> {
-    centres: PyReadonlyArray2<'py, f32>,
-    starts: PyReadonlyArray1<'py, u32>,
-    offsets: PyReadonlyArray2<'py, f32>,
-}
-
-#[pyfunction]
-fn search_cells<'py>(
-    cells: CellsArg<'py>,
-    points: PyReadonlyArray2<'py, f32>,
-    tours: PyReadonlyArray2<'py, u32>,
-    k: usize,
-    job: Job,
-) -> PyResult<Grid<'py, u32>> {
-    let (py, points, tours) = (points.py(), row_major(&points)?, row_major(&tours)?);
-    let cells = Cells {
-        centres: row_major(&cells.centres)?,
-        starts: cells.starts.as_slice()?,
-        offsets: row_major(&cells.offsets)?,
-    };
-    Ok(job.run(py, |context| cells.search(points, tours, k, context))?.into_pyarray(py))
-}
-
-#[pyfunction]
 fn nystrom<'py>(
     py: Python<'py>,
     features: Features<'py>,
@@ -190,15 +138,5 @@ fn kernel_scores<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("NOBODY", game::NOBODY)?;
-    crate::add_functions!(
-        module,
-        solve,
-        worst_case,
-        nearest_neighbors,
-        neighbor_distances,
-        search_cells,
-        nystrom,
-        kernel_scores
-    )
+    crate::add_functions!(module, solve, worst_case, nystrom, kernel_scores)
 }

@@ -4,11 +4,10 @@ use numpy::{Element, IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyReadwrit
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use scantly_core::error::check_size;
-use scantly_core::kernel::{self, Form, Kernel, Measure, Part, Sets};
-use scantly_core::{Error, Real};
+use scantly_core::kernel::{self, Block, Form, Kernel, Measure, Sets, Sums};
+use scantly_core::{Error, Matrix, Real};
 
-use crate::arrays::{MatrixArg, Named, row_major};
-use crate::named;
+use crate::arrays::{MatrixArg, row_major};
 use crate::run::Job;
 
 /// Calls a generic function in f32 if `$array` is float32, and otherwise in f64.
@@ -21,38 +20,51 @@ macro_rules! in_precision_of {
     };
 }
 
+const ROWS_TO_REGROUP: usize = 100;
+
 type Array<'py> = Bound<'py, PyAny>;
 
 /// A block's rows and anchors, and how they are compared.
 #[derive(FromPyObject)]
-struct PartArg<'py> {
+pub struct PartArg<'py> {
     rows: MatrixArg<'py, f32>,
     anchors: MatrixArg<'py, f32>,
     measure: String,
     sharpness: f64,
 }
 
-fn views<'a>(parts: &'a [PartArg<'_>]) -> PyResult<Vec<Part<'a>>> {
-    let view = |part: &'a PartArg| {
-        let measure = match part.measure.as_str() {
-            "cosine" => Measure::Cosine,
-            "euclidean" => Measure::Euclidean,
-            "manhattan" => Measure::Manhattan,
-            other => return Err(PyValueError::new_err(format!("unknown measure {other:?}"))),
-        };
-        let (rows, anchors) = (part.rows.view()?, part.anchors.view()?);
-        Ok(Part { rows, anchors, measure, sharpness: part.sharpness })
-    };
-    parts.iter().map(view).collect()
+pub struct Parts<'a> {
+    rows: Vec<Matrix<'a, f32>>,
+    pub anchors: Vec<Block<'a, f32>>,
 }
 
-/// About how many operations the kernel's values take, and then a product of this width.
-fn operations(parts: &[Part], width: usize) -> usize {
-    let of_part = |part: &Part| {
-        let per_anchor = part.rows.size() + (20 + width).saturating_mul(part.rows.n_rows());
-        per_anchor.saturating_mul(part.anchors.n_rows()).saturating_add(part.anchors.size())
-    };
-    parts.iter().map(of_part).fold(0, usize::saturating_add)
+impl<'a> Parts<'a> {
+    pub fn of(parts: &'a [PartArg<'_>]) -> PyResult<Self> {
+        let block = |part: &'a PartArg| {
+            let measure = match part.measure.as_str() {
+                "cosine" => Measure::Cosine,
+                "euclidean" => Measure::Euclidean,
+                "manhattan" => Measure::Manhattan,
+                other => return Err(PyValueError::new_err(format!("unknown measure {other:?}"))),
+            };
+            Ok(Block { x: part.anchors.view()?, measure, sharpness: part.sharpness, frame: None })
+        };
+        let rows = parts.iter().map(|part| part.rows.view()).collect::<PyResult<_>>()?;
+        Ok(Self { rows, anchors: parts.iter().map(block).collect::<PyResult<_>>()? })
+    }
+
+    pub fn kernel<T: Real>(&self, sums: Sums) -> scantly_core::Result<Kernel<'a, T>> {
+        Kernel::new(self.rows.clone(), &self.anchors, sums)
+    }
+
+    /// About how many operations the kernel's values take, and then a product of this width.
+    pub fn operations(&self, width: usize) -> usize {
+        let of_part = |(rows, anchors): (&Matrix<f32>, &Block<f32>)| {
+            let per_anchor = rows.size() + (20 + width).saturating_mul(rows.n_rows());
+            per_anchor.saturating_mul(anchors.x.n_rows()).saturating_add(anchors.x.size())
+        };
+        self.rows.iter().zip(&self.anchors).map(of_part).fold(0, usize::saturating_add)
+    }
 }
 
 fn form(name: &str) -> Form {
@@ -70,14 +82,14 @@ fn definite(found: bool) -> scantly_core::Result<()> {
 #[pyfunction]
 fn gram_root<'py>(parts: Vec<PartArg<'py>>, ridge: Array<'py>, job: Job) -> PyResult<Array<'py>> {
     fn run<'py, T: Element + Real>(
-        parts: &[Part],
+        parts: &Parts,
         ridge: &Array<'py>,
         job: &Job,
     ) -> PyResult<Array<'py>> {
         let (py, ridge): (_, PyReadonlyArray1<T>) = (ridge.py(), ridge.extract()?);
         let ridge = ridge.as_array();
-        let root = job.run_sized(py, operations(parts, ridge.len()), |context| {
-            let mut gram = Kernel::<T>::new(parts)?.gram(context)?;
+        let root = job.run_sized(py, parts.operations(ridge.len()), |context| {
+            let mut gram = parts.kernel::<T>(Sums::Regrouped)?.gram(context)?;
             check_size("the ridge", ridge.len(), gram.nrows())?;
             gram.diag_mut().zip_mut_with(&ridge, |entry, &ridge| *entry += ridge);
             definite(kernel::inverse_root(gram.view_mut(), context, |done| context.report(done))?)?;
@@ -85,7 +97,7 @@ fn gram_root<'py>(parts: Vec<PartArg<'py>>, ridge: Array<'py>, job: Job) -> PyRe
         })?;
         Ok(root.into_pyarray(py).into_any())
     }
-    in_precision_of!(ridge, run(&views(&parts)?, &ridge, &job))
+    in_precision_of!(ridge, run(&Parts::of(&parts)?, &ridge, &job))
 }
 
 #[pyfunction]
@@ -133,40 +145,24 @@ fn times<'py>(
     coefficient_form: &str,
 ) -> PyResult<Array<'py>> {
     fn run<'py, T: Element + Real>(
-        parts: &[Part],
+        parts: &Parts,
         by: &Array<'py>,
         form: Form,
         job: &Job,
     ) -> PyResult<Array<'py>> {
         let (py, by): (_, PyReadonlyArray2<T>) = (by.py(), by.extract()?);
         let by = by.as_array();
-        let scores = job.run_sized(py, operations(parts, by.ncols()), |context| {
-            Kernel::new(parts)?.times((by, form), context)
+        let scores = job.run_sized(py, parts.operations(by.ncols()), |context| {
+            let many = parts.rows.first().is_some_and(|rows| rows.n_rows() > ROWS_TO_REGROUP);
+            parts
+                .kernel(if many { Sums::Regrouped } else { Sums::InOrder })?
+                .times((by, form), context)
         })?;
         Ok(scores.into_pyarray(py).into_any())
     }
     in_precision_of!(
         coefficients,
-        run(&views(&parts)?, &coefficients, form(coefficient_form), &job)
-    )
-}
-
-#[pyfunction(signature = (parts, k, job, *, others))]
-fn nearest<'py>(
-    py: Python<'py>,
-    parts: Vec<PartArg<'py>>,
-    k: usize,
-    job: Job,
-    others: bool,
-) -> PyResult<Named<'py>> {
-    let parts = views(&parts)?;
-    let found = job.run_sized(py, operations(&parts, 0), |context| {
-        Kernel::<f32>::new(&parts)?.nearest(k, others, context)
-    })?;
-    named!(
-        py,
-        distances = found.map(|entry| entry.0).into_pyarray(py),
-        anchors = found.map(|entry| entry.1).into_pyarray(py)
+        run(&Parts::of(&parts)?, &coefficients, form(coefficient_form), &job)
     )
 }
 
@@ -199,13 +195,5 @@ fn solve_within(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    crate::add_functions!(
-        module,
-        gram_root,
-        inverse_root,
-        add_product,
-        times,
-        nearest,
-        solve_within
-    )
+    crate::add_functions!(module, gram_root, inverse_root, add_product, times, solve_within)
 }

@@ -5,6 +5,7 @@ mod encoder;
 mod formats;
 mod game;
 mod kernel;
+mod neighbors;
 mod rank;
 mod ridge;
 mod rmcv;
@@ -46,6 +47,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         ("formats", formats::register),
         ("game", game::register),
         ("kernel", kernel::register),
+        ("neighbors", neighbors::register),
         ("rank", rank::register),
         ("rmcv", rmcv::register),
         ("tagger", tagger::register),

@@ -9,6 +9,7 @@ pub mod kernel;
 pub mod linalg;
 pub mod matrix;
 pub mod moments;
+pub mod neighbors;
 pub mod product;
 pub mod rank;
 pub mod ridge;

@@ -4,12 +4,15 @@
 //! landmarks' own kernel matrix. That differs from its inverse square root only by a rotation,
 //! which a ridge penalty cannot see. The cost is rows × m × (features + m), in f32.
 
+use std::ops::Range;
+
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
-use super::distances::{Anchors, Spread};
+use crate::context::ranges;
 use crate::error::check_size;
+use crate::kernel::{Anchors, Spread, Sums};
 use crate::linalg::Kernels;
-use crate::matrix::{zero_matrix, zeros};
+use crate::matrix::zero_matrix;
 use crate::simd::{add_scaled, dispatch, dot};
 use crate::{Context, Error, Matrix, Real, Result};
 
@@ -46,13 +49,14 @@ pub fn nystrom<X: Real>(
     }
     let spread = Spread::of(x, |row| row_weights[row])?;
     let bandwidth = bandwidth.unwrap_or(spread.unit());
-    // Under a narrow kernel, the distances that matter are too small for f32.
-    if bandwidth > 0.1 * spread.variance {
-        let anchors = Anchors::<f32>::new(x, landmarks, spread.center, bandwidth)?;
-        kernel_values(x, &anchors, size, features, context)?;
+    let blocks = [spread.block(x, bandwidth)];
+    // f32 is too coarse for rows that are not centred, or for the distances of a narrow kernel.
+    if matches!(x, Matrix::Dense(_)) && bandwidth > 0.1 * spread.variance {
+        let anchors = Anchors::<f32>::new(&blocks, landmarks, Sums::Regrouped)?;
+        kernel_values(x, &anchors, features, context)?;
     } else {
-        let anchors = Anchors::<f64>::new(x, landmarks, spread.center, bandwidth)?;
-        kernel_values(x, &anchors, size, features, context)?;
+        let anchors = Anchors::<f64>::new(&blocks, landmarks, Sums::Regrouped)?;
+        kernel_values(x, &anchors, features, context)?;
     }
     let mut whitening = whitening(features, landmarks)?;
 
@@ -90,17 +94,27 @@ pub fn nystrom<X: Real>(
     Ok(FeatureMap { mean, whitening, bandwidth })
 }
 
+fn distances_of<X: Real, W: Real>(
+    x: Matrix<X>,
+    rows: Range<usize>,
+    anchors: &Anchors<W>,
+    context: &Context,
+) -> Result<Array2<W>> {
+    let mut distances = zero_matrix("the kernel values", rows.len(), anchors.count())?;
+    let pieces = anchors.prepare(&[x], &Vec::from_iter(rows))?;
+    anchors.measure(&pieces, 0..anchors.count(), distances.view_mut(), &context.serial())?;
+    Ok(distances)
+}
+
 fn kernel_values<X: Real, W: Real>(
     x: Matrix<X>,
     anchors: &Anchors<W>,
-    size: usize,
     out: &mut [f32],
     context: &Context,
 ) -> Result<()> {
-    context.for_each(out.chunks_mut(BLOCK * size).enumerate(), |(block, out)| {
-        let rows: Vec<usize> = (block * BLOCK..).take(out.len() / size).collect();
-        let mut distances = zeros("the kernel features", out.len())?;
-        anchors.measure(x, &rows, &mut distances)?;
+    let tasks = ranges(x.n_rows(), BLOCK).zip(out.chunks_mut(BLOCK * anchors.count()));
+    context.for_each(tasks, |(rows, out)| {
+        let (distances, _) = distances_of(x, rows, anchors, context)?.into_raw_vec_and_offset();
         dispatch(
             #[inline(always)]
             || out.iter_mut().zip(&distances).for_each(|(out, d)| *out = decay(d.cast())),
@@ -173,21 +187,19 @@ pub fn kernel_scores<X: Real>(
     check_size("a row of X", x.n_cols(), landmarks.n_cols())?;
     check_size("the kernel coefficients", coefficients.nrows(), size.max(1))?;
     check_size("the landmarks", size, size.max(1))?;
-    let center = match landmarks {
-        Matrix::Dense(_) => Spread::of(landmarks, |_| 1.0)?.center,
-        Matrix::Sparse(_) => Vec::new(),
+    let spread = match landmarks {
+        Matrix::Dense(_) => Spread::of(landmarks, |_| 1.0)?,
+        Matrix::Sparse(_) => Spread { center: Vec::new(), variance: 0.0 },
     };
-    let anchors = Anchors::<f64>::new(landmarks, &Vec::from_iter(0..size), center, bandwidth)?;
+    let blocks = [spread.block(landmarks, bandwidth)];
+    let anchors = Anchors::<f64>::new(&blocks, &Vec::from_iter(0..size), Sums::InOrder)?;
     let mut scores = zero_matrix("the scores", x.n_rows(), coefficients.ncols())?;
-    let blocks = scores.axis_chunks_iter_mut(Axis(0), BLOCK).enumerate();
-    context.for_each(blocks, |(block, scores)| {
-        let rows: Vec<usize> = (block * BLOCK..).take(scores.nrows()).collect();
-        let mut kernel: Vec<f64> = zeros("the kernel values", rows.len() * size)?;
-        anchors.measure(x, &rows, &mut kernel)?;
+    let tasks = ranges(x.n_rows(), BLOCK).zip(scores.axis_chunks_iter_mut(Axis(0), BLOCK));
+    context.for_each(tasks, |(rows, scores)| {
+        let mut kernel = distances_of(x, rows, &anchors, context)?;
         // NaN comes from a distance that overflowed, and so means far away.
-        kernel.iter_mut().for_each(|d| *d = if *d < 700.0 { (-d.max(0.0)).exp() } else { 0.0 });
-        let kernel = ArrayView2::from_shape((rows.len(), size), &kernel).expect("whole rows");
-        f64::add_product(scores, 1.0, kernel, coefficients, &context.serial());
+        kernel.mapv_inplace(|d| if d < 700.0 { (-d.max(0.0)).exp() } else { 0.0 });
+        f64::add_product(scores, 1.0, kernel.view(), coefficients, &context.serial());
         Ok(())
     })?;
     Ok(scores)
