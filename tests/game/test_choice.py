@@ -60,8 +60,7 @@ def test_equal_numbers_of_labels_for_unequal_classes_are_not_a_bias():
     y = np.full(len(X), -1)
     for label in range(3):
         y[np.flatnonzero(truth == label)[:15]] = label
-    graph, random = neighbor_graph(X, 10, Job(1)), np.random.default_rng(0)
-    assert clustering_score(graph, y >= 0, np.zeros(len(X)), random) > 3
+    assert clustering_score(neighbor_graph(X, 10, Job(1)), y >= 0, np.zeros(len(X)), 0) > 3
     assert GAMEClassifierCV().fit(X, y).report_["labels_look_random"]
 
 
@@ -69,8 +68,8 @@ def test_the_clustering_score_is_standard_under_random_labels():
     X, truth = load_digits(return_X_y=True)
     graph, random = neighbor_graph(X[:400].copy(), 10, Job(1)), np.random.default_rng(0)
     scores = [
-        clustering_score(graph, random.random(400) < 0.2, truth[:400] % 2, random)
-        for _ in range(60)
+        clustering_score(graph, random.random(400) < 0.2, truth[:400] % 2, seed)
+        for seed in range(60)
     ]
     assert abs(np.mean(scores)) < 0.4
     assert 0.7 < np.std(scores) < 1.3

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from scantly._heads import kernel_ridge, kernel_solvers
+from scantly._heads import kernel_ridge
 from scantly._heads.kernel import Kernel
 from scantly._heads.kernel_ridge import KernelSystem
 from scantly._modelfile.schema import check_declared
@@ -15,6 +15,7 @@ from scantly._support.runtime import Job
 
 JOB = Job(2)
 ALPHA = 0.3
+JITTER = 0.01
 # More than one tile of the Rust core.
 N_ROWS = 420
 
@@ -40,7 +41,7 @@ def twin(K, Y, weights, centre, landmarks):
     if landmarks is None:
         return mean + K @ np.linalg.solve(weights[:, None] * K + ALPHA * np.eye(len(K)), weighted)
     side = K[:, landmarks]
-    penalty = side[landmarks] + kernel_solvers.JITTER * np.eye(len(landmarks))
+    penalty = side[landmarks] + JITTER * np.eye(len(landmarks))
     return mean + side @ np.linalg.solve(
         side.T * weights @ side + ALPHA * penalty, side.T @ weighted
     )
@@ -62,8 +63,7 @@ def problem():
 @pytest.mark.parametrize(
     ("centre", "precise", "form"), [(True, False, sp.csr_matrix), (False, True, np.array)]
 )
-def test_scores_and_held_out_scores(problem, monkeypatch, n_landmarks, centre, precise, form):
-    monkeypatch.setattr(kernel_solvers, "_BATCH_ROWS", 50)
+def test_scores_and_held_out_scores(problem, n_landmarks, centre, precise, form):
     kernel, distance, Y, weights = problem
     limits = {"most_exact": 0, "most_landmarks": n_landmarks} if n_landmarks else {}
     system = KernelSystem(
@@ -92,6 +92,22 @@ def test_scores_and_held_out_scores(problem, monkeypatch, n_landmarks, centre, p
     folds = [(every % 3 > 0, every[::-1][2::6]), (every < 100, every[100:140])]
     for (trains, held), scores in zip(folds, fit.held_out_folds(folds, JOB), strict=True):
         check(scores, held, trains)
+
+
+@pytest.mark.parametrize("n_landmarks", [None, 40])
+def test_held_out_scores_across_batches_of_rows(n_landmarks):
+    random = np.random.default_rng(0)
+    X, Y = random.normal(size=(3300, 3)).astype(np.float32), random.normal(size=(3300, 2))
+    limits = {"most_exact": 0, "most_landmarks": n_landmarks} if n_landmarks else {}
+    system = KernelSystem(
+        Kernel.of([X], [1], ["euclidean"]), JOB, alpha=ALPHA, n_outputs=2, **limits
+    )
+    fit, units = system.solve(Y, JOB, centre=True), np.arange(3300) // 5
+    scores = fit.held_out(JOB, units)
+    K, landmarks = np.exp(-cdist(X, X, "sqeuclidean") / 2), fit.model.rows if n_landmarks else None
+    for unit in (0, units[-1]):
+        wanted = twin(K, Y, (units != unit).astype(float), True, landmarks)[units == unit]
+        assert_allclose(scores[units == unit], wanted, atol=2e-3)
 
 
 def test_the_threads_do_not_change_the_result(problem):

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._classifier.examples import Examples
-from scantly._game.choice import BIASED
-from scantly._game.randomness import clustering_score
+from scantly._game.randomness import BIASED, clustering_score, verdict
 from scantly._heads.class_constants import NEIGHBOURS
 from scantly._heads.problem import ClassProblem
 from scantly._support.intervals import caution, mean_interval
@@ -76,14 +75,11 @@ def head_report(
 
 def randomness_report(problem: ClassProblem, logits: NDArray) -> dict[str, Any]:
     """Whether the labelled rows cluster in the graph."""
-    labelled = problem.weights > 0
-    if not problem.has_graph or labelled.all() or not labelled.any():
-        return {"labels_look_random": None, "clustering_score": None}
+    if not problem.has_graph:
+        return verdict(None)
     likeliest = np.where(problem.candidates, logits, -np.inf).argmax(axis=1)
     graph = problem.inputs.neighbours.graph(problem.n_neighbours, NEIGHBOURS.falloff)
-    score = clustering_score(graph, labelled, likeliest, np.random.default_rng(problem.seed))
-    random = None if score is None else abs(score) <= BIASED
-    return {"labels_look_random": random, "clustering_score": score}
+    return verdict(clustering_score(graph, problem.weights > 0, likeliest, problem.seed))
 
 
 def count_rows(candidates: NDArray, labelled: NDArray, weights: NDArray) -> dict[str, int]:

@@ -1,10 +1,12 @@
 from numpy.typing import NDArray
 
+from . import classes as classes
 from . import encoder as encoder
 from . import formats as formats
 from . import game as game
 from . import kernel as kernel
 from . import neighbors as neighbors
+from . import numbers as numbers
 from . import rank as rank
 from . import rmcv as rmcv
 from . import tagger as tagger

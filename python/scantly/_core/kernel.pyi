@@ -20,30 +20,28 @@ class _Part(Protocol):
 def gram_root(parts: Sequence[_Part], ridge: NDArray, job: Job) -> NDArray:
     """The upper triangular R with R Rᵀ = (K + diag(ridge))⁻¹."""
 
-def inverse_root(matrix: NDArray, job: Job) -> None:
-    """The same in place, for a matrix that `add_product` filled with `out_form="upper"`."""
-
-def add_product(
-    out: NDArray,
-    a: NDArray,
-    b: NDArray,
-    job: Job,
-    *,
-    out_form: _Form = "full",
-    a_form: _Form = "full",
-    b_form: _Form = "full",
-) -> None: ...
+def product(a: NDArray, b: NDArray, job: Job) -> NDArray: ...
 def times(
     parts: Sequence[_Part], coefficients: NDArray, job: Job, *, coefficient_form: _Form = "full"
 ) -> NDArray: ...
-def solve_within(
-    z: NDArray,
-    sides: NDArray,
-    job: Job,
-    *,
-    offsets: list[int],
-    members: list[int],
-    shift: float,
-    sign: float,
-) -> None:
-    """For each set S, overwrite its rows of `sides` with (shift·I + sign·Z_S Z_Sᵀ)⁻¹ sides."""
+
+class Ridge:
+    def __init__(
+        self,
+        parts: Sequence[_Part],
+        weights: NDArray,
+        job: Job,
+        *,
+        alpha: float,
+        landmarks: list[int] | None,
+        precise: bool,
+    ) -> None: ...
+    def solve(self, parts: Sequence[_Part], targets: Matrix, centre: bool, job: Job) -> _Fit: ...
+
+class _Fit(Protocol):
+    def coefficients(self) -> NDArray:
+        """If centred, there is a last column for a target of ones."""
+
+    def held_out(
+        self, parts: Sequence[_Part], units: NDArray, rows: list[int], job: Job
+    ) -> NDArray: ...

@@ -1,6 +1,5 @@
 """Numbers, rescaled in one of several ways. Dense ones stay dense, and sparse ones sparse."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -8,21 +7,20 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._core import rmcv, text
+from scantly._core import numbers, rmcv, text
 from scantly._features.block import Block, Fitted, Names, Rows, dense
 from scantly._features.words import inverse_frequency
 from scantly._modelfile.schema import Array
 from scantly._support.memory import require_memory
 from scantly._support.runtime import Job
-from scantly._support.validation import Matrix
+from scantly._support.validation import Matrix, row_major
 
 # Decided by the values and not by their container, so that both containers give one model.
 _SPARSE_BELOW = 1 / 3
 # Rescaled values are cut off here, far outside the training data, to keep float32 sums finite.
 _LARGEST = 1e6
-_BATCH_VALUES = 2**17
 _LENGTH_POWERS = {"tf-idf": 1.0, "tf-idf, half normalised": 0.5, "unit rows": 1.0}
-_LEVELS = np.linspace(0, 1, 65)
+_N_LEVELS = 65
 
 
 def is_sparse(X: Matrix) -> bool:
@@ -66,28 +64,6 @@ def _inverse(sizes: Any) -> NDArray:
     return np.divide(1, sizes, out=np.zeros(np.shape(sizes)), where=sizes > 1e-30)
 
 
-def _dense_batches(X: Matrix, length_power: float) -> Iterator[tuple[slice, NDArray]]:
-    """Copies in float64, which centring needs when values are far from zero."""
-    step = max(1, _BATCH_VALUES // X.shape[1])
-    for start in range(0, X.shape[0], step):
-        batch = X[start : start + step]
-        batch = np.array(dense(batch), dtype=np.float64)
-        if length_power:
-            batch *= _inverse(np.sqrt(np.nansum(batch**2, axis=1, keepdims=True)))
-        yield slice(start, start + step), batch
-
-
-def _centre_and_spreads(X: Matrix, length_power: float) -> tuple[NDArray, NDArray]:
-    counts, sums, squares = np.zeros((3, X.shape[1]))
-    for _, batch in _dense_batches(X, length_power):
-        counts += (~np.isnan(batch)).sum(axis=0)
-        sums += np.nansum(batch, axis=0)
-    centre = sums * _inverse(counts)
-    for _, batch in _dense_batches(X, length_power):
-        squares += np.nansum((batch - centre) ** 2, axis=0)
-    return centre, np.sqrt(squares * _inverse(counts))
-
-
 @dataclass(frozen=True)
 class _OfNumbers(Block):
     source: int
@@ -128,12 +104,8 @@ class Numbers(_OfNumbers, stored_as="numbers"):
             scaled = sp.csr_matrix((values, X.indices, X.indptr), shape=X.shape)
             values = scaled.data
         else:
-            scaled = values = np.empty(X.shape, np.float32)
-            for rows, batch in _dense_batches(X, self.length_power):
-                batch -= self.centre
-                batch *= self.scales
-                batch[np.isnan(batch)] = 0
-                values[rows] = batch.clip(-_LARGEST, _LARGEST, out=batch)
+            centre, unit_rows = self.centre.astype(np.float64), bool(self.length_power)
+            scaled = values = numbers.rescale(row_major(X), unit_rows, centre, self.scales, job)
         values.clip(-_LARGEST, _LARGEST, out=values)
         values *= np.float32(self.gain)
         return scaled
@@ -146,38 +118,27 @@ class Numbers(_OfNumbers, stored_as="numbers"):
 class Ranks(_OfNumbers, stored_as="ranks"):
     """Neither skew nor a wild value then decides a distance. A missing value is the median."""
 
-    quantiles: Annotated[NDArray, Array(np.float64, "width", len(_LEVELS))]
+    quantiles: Annotated[NDArray, Array(np.float64, "width", _N_LEVELS)]
 
     @property
     def width(self) -> int:
         return len(self.quantiles)
 
     def transform(self, rows: Rows, job: Job) -> Matrix:
-        X = dense(rows.columns["numbers"][self.source])
-        ranks = np.empty(X.shape, np.float32)
-        for at, quantiles in enumerate(self.quantiles):
-            values, places = np.unique(quantiles, return_inverse=True)
-            middles = np.bincount(places, _LEVELS - 0.5) / np.bincount(places)
-            ranks[:, at] = np.interp(X[:, at], values, middles)
-        return np.nan_to_num(ranks, copy=False) * np.float32((12 / self.width) ** 0.5)
+        X = row_major(rows.columns["numbers"][self.source])
+        return numbers.ranks(X, row_major(self.quantiles), job) * np.float32(
+            (12 / self.width) ** 0.5
+        )
 
     def describe(self, names: Names) -> tuple[str, list[str]]:
         return "ranks", self._columns(names)
-
-
-def _quantiles(X: Matrix) -> NDArray:
-    # NaN sorts last.
-    ordered = np.sort(dense(X).astype(np.float64), axis=0).T
-    last = np.maximum((~np.isnan(ordered)).sum(axis=1) - 1, 0)
-    places = np.rint(last[:, None] * _LEVELS).astype(int)
-    return np.ascontiguousarray(np.nan_to_num(np.take_along_axis(ordered, places, axis=1)))
 
 
 def fit_numbers(rows: Rows, source: int, scaling: str | None, job: Job) -> Fitted:
     """Rescaled to a mean squared row length of 1."""
     X, scaling = rows.columns["numbers"][source], scaling or "as given"
     if scaling == "ranks":
-        ranks = Ranks(source, _quantiles(X))
+        ranks = Ranks(source, numbers.quantiles(row_major(dense(X)), _N_LEVELS, job))
         return Fitted(ranks, ranks.transform(rows, job))
     damp, power = "tf-idf" in scaling, _LENGTH_POWERS.get(scaling, 0.0)
     n_rows, width = X.shape
@@ -193,7 +154,7 @@ def fit_numbers(rows: Rows, source: int, scaling: str | None, job: Job) -> Fitte
         elif X.nnz:
             scales *= _inverse(float(max(X.data.max(), -X.data.min())))
     else:
-        centre, spreads = _centre_and_spreads(X, power)
+        centre, spreads = numbers.centre_and_spreads(row_major(X), bool(power), job)
         varying = spreads > 1e-12 * np.abs(centre)
         scales = varying * _inverse(spreads if scaling == "standardised" else spreads.max())
     block = Numbers(source, damp, power, centre, scales.astype(np.float32))

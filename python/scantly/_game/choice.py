@@ -4,8 +4,7 @@ import math
 
 from numpy.typing import NDArray
 
-BIASED = 3.0
-"""The clustering score beyond which the labelled rows do not look randomly chosen."""
+from scantly._game.randomness import BIASED
 
 
 def choose(

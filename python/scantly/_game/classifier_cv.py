@@ -163,7 +163,8 @@ class GAMEClassifierCV(GAMECVArguments, GAMEModel):
             fit, clustering, names = None, None, ["supervised"]
             if candidates.sum() > len(candidates):
                 (fit,) = run_fits(problem, candidates, ["graph"], job.part(0.15, 0.25))
-                clustering, names = _clustering(problem, fit, random), list(FITS)
+                clustering = _clustering(problem, fit)
+                names = list(FITS)
             scores = held_out_scores(problem, folds, names, job.part(0.25, 0.9))
             self.report_ = report_on(problem, folds, scores, clustering)
             chosen = self.report_["chosen"]
@@ -188,10 +189,7 @@ class GAMEClassifierCV(GAMECVArguments, GAMEModel):
             raise ValueError("report_ is incomplete, or does not name a known fit")
 
 
-def _clustering(problem: Problem, fit: Fit, random: np.random.Generator) -> float | None:
-    candidates = problem.labels.candidates
-    labelled = informative(candidates)
-    if labelled.all() or not labelled.any():
-        return None
+def _clustering(problem: Problem, fit: Fit) -> float | None:
+    candidates, graph = problem.labels.candidates, problem.regularizer.graph
     likeliest = np.where(candidates, fit.solution.scores, -np.inf).argmax(axis=1)
-    return clustering_score(problem.regularizer.graph, labelled, likeliest, random)
+    return clustering_score(graph, informative(candidates), likeliest, problem.solver.seed)

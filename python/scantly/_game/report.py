@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._game.calibration import fit_temperature
-from scantly._game.choice import BIASED, choose
+from scantly._game.choice import choose
 from scantly._game.fits import lone_rows
 from scantly._game.problem import Problem
+from scantly._game.randomness import BIASED, verdict
 from scantly._labels.classes import informative
 from scantly._support.intervals import caution, mean_interval
 
@@ -47,8 +48,7 @@ def report_on(
         "held_out_rows": len(rows),
         "tried": {name: float(own.mean()) for name, own in hits.items()},
         "temperature": temperature,
-        "labels_look_random": None if clustering is None else abs(clustering) <= BIASED,
-        "clustering_score": clustering,
+        **verdict(clustering),
         "rows": counts,
     }
 

@@ -6,9 +6,8 @@ from typing import Annotated
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from sklearn.utils.extmath import row_norms
 
-from scantly._core import kernel
+from scantly._core import classes
 from scantly._features.words import Words
 from scantly._heads import class_constants as constants
 from scantly._heads.head import Fit, Head, Learner
@@ -17,6 +16,7 @@ from scantly._heads.pool import Inputs, Pool
 from scantly._heads.problem import ClassProblem, ClassVisible
 from scantly._modelfile.schema import Array, Record
 from scantly._support.runtime import Job
+from scantly._support.validation import row_major
 
 # A wider block is left out, and a dense one of more columns gets no covariance.
 _MOST_WEIGHTS, _MOST_COVARIANCE_COLUMNS = 5_000_000, 1500
@@ -73,26 +73,20 @@ class DiscriminantLearner(Learner):
 
     def _fit(self, masses: NDArray, job: Job) -> Fit:
         """`masses` is rows × classes. A row of it sums to 1, or to 0 if the row must not count."""
-        masses = masses.astype(np.float32)
-        totals = masses.sum(axis=0, dtype=np.float64) + 1e-6
-        shares = (masses / totals).astype(np.float32)
-        terms, intercept, scores = [], np.zeros(len(totals)), np.zeros(masses.shape, np.float32)
+        terms, intercept = [], np.zeros(masses.shape[1])
+        scores = np.zeros_like(masses)
         for at, X in self._blocks.items():
-            share = self.problem.shares[at]
-            weights = centres = times(X.T, shares, job)
-            if at in self._squares:
-                absent = X[~masses.any(axis=1)].astype(np.float64)
-                within = self._squares[at] - product(absent.T, absent, job)
-                within -= product(centres * totals, centres.T, job)
-                weights = _whitened(centres, within, self._shrinkage, job)
-            weights = np.ascontiguousarray(share * weights, np.float32)
-            intercept -= np.einsum("ij,ij->j", weights, centres, dtype=np.float64) / 2
-            terms.append(BlockWeights(at, weights))
-            scores += times(X, weights, job)
-            if sp.issparse(X):
-                # Among rare words, a row's own would hold it to whichever class it began in.
-                scores -= np.float32(share) * shares * row_norms(X, squared=True)[:, None]
-        # A class with no row has no centre, and this head must neither favour nor rule it out.
+            found = classes.discriminant(
+                row_major(X),
+                masses,
+                job,
+                squares=self._squares.get(at),
+                shrinkage=self._shrinkage,
+                share=self.problem.shares[at],
+            )
+            terms.append(BlockWeights(at, found.weights))
+            intercept += found.intercept
+            scores += found.scores
         return Fit(Discriminant(terms, intercept), scores + intercept.astype(np.float32))
 
 
@@ -113,16 +107,6 @@ class FrequencyLearner(Learner):
 
     def fit(self, visible: ClassVisible, job: Job) -> Fit:
         return Fit(Discriminant([], np.log(visible.counts)), scale=1.0)
-
-
-def _whitened(centres: NDArray, within: NDArray, shrinkage: float, job: Job) -> NDArray:
-    size, variance = len(within), np.trace(within) / len(within)
-    # Where each class is one row, the variance within them is rounding error.
-    if variance <= 1e-4 * np.square(centres, dtype=np.float64).sum() / size:
-        return centres
-    root = np.triu(within) * ((1 - shrinkage) / variance) + shrinkage * np.eye(size)
-    kernel.inverse_root(root, job)
-    return product(root, product(root.T, centres, job), job)
 
 
 def offer(problem: ClassProblem, job: Job) -> list[Learner]:

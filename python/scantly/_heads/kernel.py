@@ -86,24 +86,25 @@ class Kernel(Record, stored_as="kernel"):
         self, blocks: Sequence[Matrix], coefficients: NDArray, job: Job, form: Form = "full"
     ) -> NDArray:
         """K(rows, anchors) @ coefficients, in batches and in the precision of the coefficients."""
-        return kernel.times(self._parts(blocks), coefficients, job, coefficient_form=form)
+        return kernel.times(self.parts(blocks), coefficients, job, coefficient_form=form)
 
     def inverse_root(self, ridge: NDArray, job: Job) -> NDArray:
         """The upper triangular R with R Rᵀ = (K(anchors, anchors) + diag(ridge))⁻¹."""
-        return kernel.gram_root(self._parts(self.anchors), ridge, job)
+        return kernel.gram_root(self.parts(), ridge, job)
 
     def nearest(self, blocks: Sequence[Matrix] | None, k: int, job: Job) -> tuple[NDArray, NDArray]:
         """Each row's `k` nearest anchors and −log K. With None, each anchor's nearest others."""
         if blocks is None:
-            rows, distances = nearest_others(self._parts(self.anchors), k, job)
+            rows, distances = nearest_others(self.parts(), k, job)
             return rows.astype(np.intp), distances
-        found = neighbors.nearest_anchors(self._parts(blocks), k, job)
+        found = neighbors.nearest_anchors(self.parts(blocks), k, job)
         return found.rows.astype(np.intp), found.distances
 
-    def _parts(self, blocks: Sequence[Matrix]) -> list[_Part]:
+    def parts(self, blocks: Sequence[Matrix] | None = None) -> list[_Part]:
+        """What the Rust core takes to compare some rows, or else the anchors, with the anchors."""
         return [
             _Part(_in_form(X, sp.issparse(b.anchors)), b.anchors, b.measure, b.sharpness)
-            for X, b in zip(blocks, self.blocks, strict=True)
+            for X, b in zip(self.anchors if blocks is None else blocks, self.blocks, strict=True)
         ]
 
     def _check_state(self) -> None:
@@ -111,13 +112,9 @@ class Kernel(Record, stored_as="kernel"):
             raise ValueError("a kernel's blocks are inconsistent")
 
 
-def product(
-    a: NDArray, b: NDArray, job: Job, a_form: Form = "full", b_form: Form = "full"
-) -> NDArray:
+def product(a: NDArray, b: NDArray, job: Job) -> NDArray:
     """a @ b in the precision of `a`. Unlike NumPy's, it keeps to the job and sees Ctrl-C."""
-    out = np.zeros((a.shape[0], b.shape[1]), a.dtype)
-    kernel.add_product(out, a, b.astype(a.dtype, copy=False), job, a_form=a_form, b_form=b_form)
-    return out
+    return kernel.product(a, b.astype(a.dtype, copy=False), job)
 
 
 def times(X: Matrix, weights: NDArray, job: Job) -> NDArray:

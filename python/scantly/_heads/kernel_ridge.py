@@ -7,15 +7,14 @@ Either way, the scores of a fit without some rows come in closed form.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._features.block import dense
+from scantly._core import kernel as core
 from scantly._heads.kernel import Kernel
-from scantly._heads.kernel_solvers import Exact, Landmarks, Sets
 from scantly._modelfile.schema import Array, Record
 from scantly._support.memory import require_memory
 from scantly._support.runtime import Job
@@ -26,8 +25,6 @@ MOST_LANDMARKS = 5_000
 _MOST_NUMBERS = 50_000_000
 # Σw / α bounds the condition number. Up to this, float32 keeps about three digits of a score.
 _SINGLE_PRECISION_CONDITION = 3e5
-# A row of this weight, as a share of α, changes no other score, yet has held-out scores itself.
-_LEAST_WEIGHT = 1e-9
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ class KernelSystem:
         """`kernel` has the training rows as its anchors. `precise` asks for float64."""
         n_rows = len(kernel)
         self.kernel = kernel
-        self.weights = np.ones(n_rows) if weights is None else np.asarray(weights, np.float64)
+        self.weights = np.ones(n_rows) if weights is None else np.array(weights, np.float64)
         precise |= bool(self.weights.sum() > _SINGLE_PRECISION_CONDITION * alpha)
         self.dtype = np.dtype(np.float64 if precise else np.float32)
         affordable = max(
@@ -88,39 +85,32 @@ class KernelSystem:
             f"A kernel model of {size:,} rows and {n_outputs:,} labels",
             "Use fewer rows.",
         )
-        floored = np.maximum(self.weights, _LEAST_WEIGHT * alpha)
-        self.solver: Exact | Landmarks = (
-            Exact(kernel, (alpha / floored).astype(self.dtype), job)
-            if exact
-            else Landmarks(kernel, self.anchors, floored.astype(self.dtype), alpha, job)
+        landmarks = None if exact else self.anchors.tolist()
+        self._ridge = core.Ridge(
+            kernel.parts(), self.weights, job, alpha=alpha, landmarks=landmarks, precise=precise
         )
 
     def solve(self, targets: Matrix, job: Job, *, centre: bool = False) -> "KernelFit":
         """With `centre`, the model is the targets' weighted mean plus a fit to the rest."""
-        return KernelFit(self, targets, centre, job)
+        targets = sp.csr_matrix(targets, dtype=np.float64).sorted_indices()
+        solution = self._ridge.solve(self.kernel.parts(), targets, centre, job)
+        used = np.flatnonzero(self.weights[self.anchors])
+        coefficients = solution.coefficients()[used]
+        mean = np.zeros(targets.shape[1], self.dtype)
+        if centre:
+            mean[:] = targets.T @ self.weights / self.weights.sum()
+            coefficients = coefficients[:, :-1] - coefficients[:, -1:] * mean
+        rows = self.anchors[used]
+        model = KernelRidge(self.kernel.take(rows), rows, coefficients, mean)
+        return KernelFit(model, self.kernel, solution)
 
 
-class KernelFit:
+class KernelFit(NamedTuple):
     """A solved problem: its `model`, and what fits without some rows would score them."""
 
-    def __init__(self, system: KernelSystem, targets: Matrix, centre: bool, job: Job) -> None:
-        self._system, self._centre = system, centre
-        weights, n_outputs = system.weights, targets.shape[1]
-        # The fit is linear in the targets, so a column of ones shows what any mean would change.
-        ones = np.ones((len(weights), int(centre)), system.dtype)
-        if sp.issparse(targets):
-            self._targets = sp.hstack([targets, sp.csr_matrix(ones)], "csr", system.dtype)
-        else:
-            self._targets = np.hstack([targets, ones], dtype=system.dtype)
-        self._solution = system.solver.solve(self._targets, job)
-        used = np.flatnonzero(weights[system.anchors])
-        coefficients, mean = self._solution.coefficients[used], np.zeros(n_outputs, system.dtype)
-        if centre:
-            self._sums = dense(sp.csr_matrix(weights) @ self._targets)[0]
-            mean = (self._sums[:-1] / self._sums[-1]).astype(system.dtype)
-            coefficients = coefficients[:, :-1] - coefficients[:, -1:] * mean
-        rows = system.anchors[used]
-        self.model = KernelRidge(system.kernel.take(rows), rows, coefficients, mean)
+    model: KernelRidge
+    kernel: Kernel
+    solution: Any
 
     def held_out(
         self, job: Job, units: NDArray | None = None, rows: NDArray | None = None
@@ -129,48 +119,17 @@ class KernelFit:
 
         `units` has a number for each row, by default its own. Rows past its end always train.
         """
-        units = np.arange(len(self._system.weights)) if units is None else units
+        units = np.arange(len(self.kernel)) if units is None else units
         rows = np.arange(len(units)) if rows is None else rows
-        members = np.flatnonzero(np.isin(units, units[rows]))
-        members = members[np.argsort(units[members], kind="stable")]
-        offsets = np.append(np.unique(units[members], return_index=True)[1], len(members))
-        return self._without(Sets(offsets, members), rows, job)
-
-    def held_out_folds(self, folds: Iterable[tuple[NDArray, NDArray]], job: Job) -> list[NDArray]:
-        """For each (mask of the rows that train, other rows to score), those rows' scores.
-
-        Rows past the end of a mask always train.
-        """
-        left_out = [(np.flatnonzero(~trains), held) for trains, held in folds]
-        return [
-            self._without(Sets(np.array([0, len(members)]), members), held, job)
-            for members, held in left_out
-        ]
-
-    def _without(self, sets: Sets, rows: NDArray, job: Job) -> NDArray:
-        system, n_outputs = self._system, len(self.model.intercept)
         require_memory(
-            2 * system.dtype.itemsize * len(rows) * n_outputs,
-            f"Held-out scores for {len(rows):,} rows and {n_outputs:,} labels",
+            2 * len(rows) * self.model.intercept.nbytes,
+            f"Held-out scores for {len(rows):,} rows and {len(self.model.intercept):,} labels",
             "Use fewer rows.",
         )
-        wanted = np.zeros(len(system.weights), bool)
-        wanted[rows] = True
-        out = np.empty((int(wanted.sum()), n_outputs), system.dtype)
-        places = np.cumsum(wanted) - 1
-        for some in sets.batches():
-            keep = wanted[some.members]
-            scores = self._solution.without(some, keep, job)
-            if self._centre:
-                means = self._means_without(some)[some.owners[keep]]
-                scores = scores[:, :-1] + (1 - scores[:, -1:]) * means
-            out[places[some.members[keep]]] = scores
-        return out[places[rows]]
+        distinct, places = np.unique(rows, return_inverse=True)
+        units = units.astype(np.int64)
+        return self.solution.held_out(self.kernel.parts(), units, distinct.tolist(), job)[places]
 
-    def _means_without(self, sets: Sets) -> NDArray:
-        weights = self._system.weights
-        shape = (len(sets.offsets) - 1, len(weights))
-        by_set = sp.csr_matrix((weights[sets.members], sets.members, sets.offsets), shape)
-        sums = self._sums - dense(by_set @ self._targets)
-        left = sums[:, -1:]
-        return sums[:, :-1] / np.where(left > 1e-9 * self._sums[-1], left, np.inf)
+    def held_out_folds(self, folds: Iterable[tuple[NDArray, NDArray]], job: Job) -> list[NDArray]:
+        """For each (mask of the rows that train, other rows to score), those rows' scores."""
+        return [self.held_out(job, trains, held) for trains, held in folds]

@@ -9,18 +9,18 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._core import classes
 from scantly._evidence.trust import Testimony
 from scantly._features.block import Rows
 from scantly._features.cache import BlockCache
 from scantly._features.sentences import StoredEncoder
 from scantly._features.vectoriser import FeatureBuilder, Vectoriser
-from scantly._game.regularizer import softmax_over
 from scantly._heads import class_constants
 from scantly._heads.kernel import Kernel
 from scantly._heads.pool import N_NEIGHBOURS, Inputs
 from scantly._heads.splits import Fold, Splits
 from scantly._heads.tag_constants import REJECTED
-from scantly._support.validation import Matrix
+from scantly._support.validation import Matrix, row_major
 
 
 @dataclass(frozen=True)
@@ -181,13 +181,12 @@ class ClassVisible(Visible):
 
     def posterior(self, scores: NDArray) -> NDArray:
         """Each row's chances among its candidates. A hidden row has none, as if it were new."""
-        sharpness = np.float32(class_constants.SURENESS * per_lead(scores))
-        masses = softmax_over(self.candidates, scores * sharpness)
+        sharpness = class_constants.SURENESS * per_lead(scores)
+        masses = classes.posterior(row_major(scores), self.candidates, sharpness)
         masses[self.hidden] = 0
         return masses
 
 
 def per_lead(scores: NDArray) -> float:
     """The factor that makes the best class lead the second by 1 on average."""
-    second, best = np.partition(scores, -2, axis=1)[:, -2:].T
-    return 1 / max(float((best - second).mean()), 1e-6)
+    return 1 / max(classes.mean_lead(row_major(scores)), 1e-6)

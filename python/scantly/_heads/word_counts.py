@@ -11,6 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._core import classes
 from scantly._features.words import Words
 from scantly._heads.class_constants import EXTRA_ROWS, EXTRA_SHARE
 from scantly._heads.head import Fit, Head, Learner
@@ -31,23 +32,16 @@ class WordCounts(Head, stored_as="word counts"):
     """How much it counted."""
 
     def scores(self, inputs: Inputs, job: Job) -> NDArray:
-        X, itself = inputs.blocks[self.block], inputs.neighbours.itself
-        counts = self.counts.astype(np.float64)
-        sizes = np.bincount(self.believed, self.masses, counts.shape[1]) + 1
-        shares = sizes / sizes.sum()
-        extra = EXTRA_ROWS + EXTRA_SHARE * np.asarray(counts.sum(axis=1)).ravel()
-        scores = (X @ (sp.diags(1 / extra) @ counts @ sp.diags(1 / shares)).log1p()).toarray()
-
-        # A training row's own words would hold it to whichever class it began in.
-        rows = np.flatnonzero(itself >= 0)
-        own, examples = X[rows].tocoo(), itself[rows]
-        if own.nnz:
-            classes, masses = self.believed[examples][own.row], self.masses[examples][own.row]
-            found = np.asarray(counts[own.col, classes]).ravel()
-            usual = extra[own.col] * shares[classes]
-            gains = own.data * np.log((usual + found) / (usual + np.maximum(found - masses, 0)))
-            scores[rows, self.believed[examples]] -= np.bincount(own.row, gains, len(rows))
-        return scores
+        return classes.word_scores(
+            inputs.blocks[self.block],
+            inputs.neighbours.itself.astype(np.int64),
+            job,
+            counts=self.counts,
+            believed=self.believed.astype(np.int64),
+            masses=self.masses,
+            extra_rows=EXTRA_ROWS,
+            extra_share=EXTRA_SHARE,
+        )
 
     def takes(self, widths: list[int], pool: Pool | None) -> bool:
         same_rows = pool is not None and len(pool.rows) == len(self.masses)
@@ -65,7 +59,7 @@ class WordCountLearner(Learner):
 
     def fit(self, visible: ClassVisible, job: Job) -> Fit:
         beliefs = visible.posterior(visible.evidence)
-        believed, masses = beliefs.argmax(axis=1), beliefs.max(axis=1).astype(np.float32)
+        believed, masses = beliefs.argmax(axis=1), beliefs.max(axis=1)
         chosen = sp.csr_matrix((masses, believed, np.arange(len(masses) + 1)), beliefs.shape)
         present = self.problem.inputs.blocks[self.block].astype(bool)
         counts = sp.csr_matrix(present.T @ chosen, dtype=np.float32).sorted_indices()

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from numbers import Real
 from typing import Any, Literal
 
@@ -86,7 +86,7 @@ def positions(wanted: Any, names: NDArray) -> NDArray:
     """The place of each wanted tag in `names`, or -1."""
     places = {name: place for place, name in enumerate(names.tolist())}
     wanted = wanted.tolist() if isinstance(wanted, np.ndarray) else wanted
-    return np.fromiter((places.get(name, -1) for name in wanted), np.intp, len(wanted))
+    return np.fromiter(map(places.get, wanted, repeat(-1)), np.intp, len(wanted))
 
 
 def name_array(names: Iterable[Any]) -> NDArray:

@@ -98,6 +98,11 @@ def _check_range(values: NDArray, name: str, gaps: bool = False) -> None:
         )
 
 
+def row_major(X: Matrix) -> Matrix:
+    """Floats in the layout that the kernels take."""
+    return np.require(X, None, ["C", "A"]) if isinstance(X, np.ndarray) else X
+
+
 def take_columns(X: Matrix, columns: NDArray) -> Matrix:
     """A copy of the given rising columns, still in the kernels' form."""
     return np.take(X, columns, axis=1) if isinstance(X, np.ndarray) else X[:, columns]

@@ -1,13 +1,13 @@
 //! `scantly._core.kernel`. Each function works in the precision of its dense arguments.
 
-use numpy::{Element, IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
+use numpy::{Element, IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use scantly_core::error::check_size;
-use scantly_core::kernel::{self, Block, Form, Kernel, Measure, Sets, Sums};
-use scantly_core::{Error, Matrix, Real};
+use scantly_core::kernel::{self, Block, Form, Kernel, Measure, Sums};
+use scantly_core::{Matrix, Real};
 
-use crate::arrays::{MatrixArg, row_major};
+use crate::arrays::MatrixArg;
 use crate::run::Job;
 
 /// Calls a generic function in f32 if `$array` is float32, and otherwise in f64.
@@ -53,6 +53,10 @@ impl<'a> Parts<'a> {
         Ok(Self { rows, anchors: parts.iter().map(block).collect::<PyResult<_>>()? })
     }
 
+    pub fn n_rows(&self) -> usize {
+        self.rows.first().map_or(0, Matrix::n_rows)
+    }
+
     pub fn kernel<T: Real>(&self, sums: Sums) -> scantly_core::Result<Kernel<'a, T>> {
         Kernel::new(self.rows.clone(), &self.anchors, sums)
     }
@@ -75,10 +79,6 @@ fn form(name: &str) -> Form {
     }
 }
 
-fn definite(found: bool) -> scantly_core::Result<()> {
-    found.then_some(()).ok_or(Error::Singular { what: "the kernel system" })
-}
-
 #[pyfunction]
 fn gram_root<'py>(parts: Vec<PartArg<'py>>, ridge: Array<'py>, job: Job) -> PyResult<Array<'py>> {
     fn run<'py, T: Element + Real>(
@@ -89,11 +89,9 @@ fn gram_root<'py>(parts: Vec<PartArg<'py>>, ridge: Array<'py>, job: Job) -> PyRe
         let (py, ridge): (_, PyReadonlyArray1<T>) = (ridge.py(), ridge.extract()?);
         let ridge = ridge.as_array();
         let root = job.run_sized(py, parts.operations(ridge.len()), |context| {
-            let mut gram = parts.kernel::<T>(Sums::Regrouped)?.gram(context)?;
-            check_size("the ridge", ridge.len(), gram.nrows())?;
-            gram.diag_mut().zip_mut_with(&ridge, |entry, &ridge| *entry += ridge);
-            definite(kernel::inverse_root(gram.view_mut(), context, |done| context.report(done))?)?;
-            Ok(gram)
+            check_size("the ridge", ridge.len(), parts.n_rows())?;
+            let (kernel, rows) = (parts.kernel(Sums::Regrouped)?, Vec::from_iter(0..ridge.len()));
+            kernel.inverse_root(&rows, |row| ridge[row], context, |done| context.report(done))
         })?;
         Ok(root.into_pyarray(py).into_any())
     }
@@ -101,40 +99,17 @@ fn gram_root<'py>(parts: Vec<PartArg<'py>>, ridge: Array<'py>, job: Job) -> PyRe
 }
 
 #[pyfunction]
-fn inverse_root(matrix: Array<'_>, job: Job) -> PyResult<()> {
-    fn run<T: Element + Real>(matrix: &Array, job: &Job) -> PyResult<()> {
-        let (py, mut matrix): (_, PyReadwriteArray2<T>) = (matrix.py(), matrix.extract()?);
-        let matrix = matrix.as_array_mut();
-        job.run_sized(py, matrix.len().saturating_mul(matrix.nrows()), |context| {
-            definite(kernel::inverse_root(matrix, context, |done| context.report(done))?)
-        })
-    }
-    in_precision_of!(matrix, run(&matrix, &job))
-}
-
-#[pyfunction(signature = (out, a, b, job, *, out_form="full", a_form="full", b_form="full"))]
-fn add_product(
-    out: Array<'_>,
-    a: Array<'_>,
-    b: Array<'_>,
-    job: Job,
-    out_form: &str,
-    a_form: &str,
-    b_form: &str,
-) -> PyResult<()> {
-    fn run<T: Element + Real>(
-        [out, a, b]: [&Array; 3],
-        forms: [Form; 3],
-        job: &Job,
-    ) -> PyResult<()> {
-        let (py, mut out): (_, PyReadwriteArray2<T>) = (out.py(), out.extract()?);
+fn product<'py>(a: Array<'py>, b: Array<'py>, job: Job) -> PyResult<Array<'py>> {
+    fn run<'py, T: Element + Real>(a: &Array<'py>, b: &Array, job: &Job) -> PyResult<Array<'py>> {
+        let py = a.py();
         let (a, b): (PyReadonlyArray2<T>, PyReadonlyArray2<T>) = (a.extract()?, b.extract()?);
-        let (out, a, b) = (out.as_array_mut(), a.as_array(), b.as_array());
-        job.run_sized(py, a.len().saturating_mul(b.ncols()), |context| {
-            kernel::add_product((out, forms[0]), T::one(), (a, forms[1]), (b, forms[2]), context)
-        })
+        let (a, b) = (a.as_array(), b.as_array());
+        let found = job.run_sized(py, a.len().saturating_mul(b.ncols()), |context| {
+            kernel::product(T::one(), (a, Form::Full), (b, Form::Full), context)
+        })?;
+        Ok(found.into_pyarray(py).into_any())
     }
-    in_precision_of!(out, run([&out, &a, &b], [out_form, a_form, b_form].map(form), &job))
+    in_precision_of!(a, run(&a, &b, &job))
 }
 
 #[pyfunction(signature = (parts, coefficients, job, *, coefficient_form="full"))]
@@ -153,10 +128,9 @@ fn times<'py>(
         let (py, by): (_, PyReadonlyArray2<T>) = (by.py(), by.extract()?);
         let by = by.as_array();
         let scores = job.run_sized(py, parts.operations(by.ncols()), |context| {
-            let many = parts.rows.first().is_some_and(|rows| rows.n_rows() > ROWS_TO_REGROUP);
-            parts
-                .kernel(if many { Sums::Regrouped } else { Sums::InOrder })?
-                .times((by, form), context)
+            let rows = Vec::from_iter(0..parts.n_rows());
+            let sums = if rows.len() > ROWS_TO_REGROUP { Sums::Regrouped } else { Sums::InOrder };
+            parts.kernel(sums)?.times(&rows, (by, form), context, |done| context.report(done))
         })?;
         Ok(scores.into_pyarray(py).into_any())
     }
@@ -166,34 +140,7 @@ fn times<'py>(
     )
 }
 
-#[pyfunction(signature = (z, sides, job, *, offsets, members, shift, sign))]
-fn solve_within(
-    z: Array<'_>,
-    sides: Array<'_>,
-    job: Job,
-    offsets: Vec<usize>,
-    members: Vec<usize>,
-    shift: f64,
-    sign: f64,
-) -> PyResult<()> {
-    fn run<T: Element + Real>(
-        z: &Array,
-        sides: &Array,
-        terms: [f64; 2],
-        sets: Sets,
-        job: &Job,
-    ) -> PyResult<()> {
-        let (py, z): (_, PyReadonlyArray2<T>) = (z.py(), z.extract()?);
-        let mut sides: PyReadwriteArray2<T> = sides.extract()?;
-        let (z, sides, terms) = (row_major(&z)?, sides.as_array_mut(), terms.map(T::of).into());
-        job.run_sized(py, (z.len() + sides.len()).saturating_mul(8), |context| {
-            kernel::solve_within(z, terms, sets, sides, context)
-        })
-    }
-    let sets = Sets { offsets: &offsets, members: &members };
-    in_precision_of!(z, run(&z, &sides, [shift, sign], sets, &job))
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    crate::add_functions!(module, gram_root, inverse_root, add_product, times, solve_within)
+    module.add_class::<crate::kernel_ridge::Ridge>()?;
+    crate::add_functions!(module, gram_root, product, times)
 }

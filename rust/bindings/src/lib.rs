@@ -1,11 +1,14 @@
 //! `scantly._core`: converts arrays, detaches from the interpreter and maps errors.
 
 mod arrays;
+mod classes;
 mod encoder;
 mod formats;
 mod game;
 mod kernel;
+mod kernel_ridge;
 mod neighbors;
+mod numbers;
 mod rank;
 mod ridge;
 mod rmcv;
@@ -43,11 +46,13 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(arrays::check_compressed, module)?)?;
     let parts: [(&str, Register); _] = [
+        ("classes", classes::register),
         ("encoder", encoder::register),
         ("formats", formats::register),
         ("game", game::register),
         ("kernel", kernel::register),
         ("neighbors", neighbors::register),
+        ("numbers", numbers::register),
         ("rank", rank::register),
         ("rmcv", rmcv::register),
         ("tagger", tagger::register),

@@ -1,8 +1,9 @@
 //! `scantly._core.rmcv`: moments, solvers and enrichment.
 
 use numpy::{IntoPyArray, PyReadonlyArray2};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use scantly_core::moments;
 use scantly_core::product::Product;
 use scantly_core::ridge::coordinate::{self, Stopping};
 use scantly_core::ridge::dual::{self, Precision};
@@ -10,7 +11,6 @@ use scantly_core::ridge::{Linear, primal};
 use scantly_core::rmcv;
 use scantly_core::rmcv::enrich::Denoising;
 use scantly_core::rmcv::noise::Noise;
-use scantly_core::{Matrix, moments};
 
 use crate::arrays::{
     Doubles, Features, Grid, MatrixArg, Named, SparseArg, Vector, row_major, with_features,
@@ -25,7 +25,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     crate::add_functions!(
         module,
         column_sums,
-        farthest,
         gram,
         cross,
         variance,
@@ -89,16 +88,6 @@ fn column_sums<'py>(
         job.run_sized(py, x.size(), |context| moments::column_sums(x, weights, context))?
     });
     Ok((sums.into_pyarray(py), squares.into_pyarray(py)))
-}
-
-#[pyfunction]
-fn farthest<'py>(x: Features<'py>, centres: Doubles<'py>) -> PyResult<Vector<'py, f64>> {
-    let (py, centres) = (centres.py(), centres.as_slice()?);
-    let found = with_features!(x, |x| {
-        let Matrix::Sparse(x) = x else { return Err(PyTypeError::new_err("expected CSR")) };
-        py.detach(|| moments::farthest(x, centres)).map_err(to_python)?
-    });
-    Ok(found.into_pyarray(py))
 }
 
 #[pyfunction]

@@ -1,6 +1,7 @@
 //! The numerics and file parsers behind scantly. Nothing here knows of Python.
 
 pub mod calibration;
+pub mod classes;
 pub mod context;
 pub mod error;
 pub mod formats;
@@ -10,10 +11,12 @@ pub mod linalg;
 pub mod matrix;
 pub mod moments;
 pub mod neighbors;
+pub mod outliers;
 pub mod product;
 pub mod rank;
 pub mod ridge;
 pub mod rmcv;
+pub mod scaling;
 mod scatter;
 pub mod screening;
 mod series;

@@ -98,6 +98,17 @@ impl<'a, T: Real> Matrix<'a, T> {
         }
     }
 
+    /// Writes a whole row, with its zeros, into `values`.
+    #[inline(always)]
+    pub fn copy_row(&self, row: usize, values: &mut [f64]) {
+        if let Self::Dense(x) = self {
+            values.iter_mut().zip(row_of(*x, row)).for_each(|(value, own)| *value = own.wide());
+        } else {
+            values.fill(0.0);
+            self.visit_row(row, |column, own| values[column] = own.wide());
+        }
+    }
+
     /// Calls `visit(column, value)` for each stored entry of a row, in column order.
     #[inline(always)]
     pub fn visit_row(&self, row: usize, mut visit: impl FnMut(usize, T)) {

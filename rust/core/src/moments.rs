@@ -41,17 +41,6 @@ pub fn column_sums<T: Real>(
     Ok(sums.iter().map(|&[sum, squares]| (sum, squares)).unzip())
 }
 
-/// The greatest distance of each column's stored values from its centre. NaN has none.
-pub fn farthest<T: Real>(x: Csr<T>, centres: &[f64]) -> Result<Vec<f64>> {
-    check_size("the centres", centres.len(), x.n_cols())?;
-    let mut farthest = vec![0.0; centres.len()];
-    for (column, value) in (0..x.n_rows()).flat_map(|row| x.entries(row)) {
-        let (distance, known) = ((value.wide() - centres[column]).abs(), farthest[column]);
-        farthest[column] = if distance > known { distance } else { known };
-    }
-    Ok(farthest)
-}
-
 /// The upper triangle of G = Xᵀ diag(w) X.
 pub fn gram<T: Real>(x: Matrix<T>, weights: &[f64], context: &Context) -> Result<Array2<f64>> {
     check_size("sample_weight", weights.len(), x.n_rows())?;

@@ -149,12 +149,7 @@ impl Layout {
 
     #[inline(always)]
     fn load<X: Real>(&self, x: Matrix<X>, row: usize, values: &mut [f64]) {
-        if let Matrix::Dense(x) = x {
-            values.iter_mut().zip(row_of(x, row)).for_each(|(value, own)| *value = own.wide());
-        } else {
-            values.fill(0.0);
-            x.visit_row(row, |at, own| values[at] = own.wide());
-        }
+        x.copy_row(row, values);
         if let Some(Frame { center, scale }) = &self.frame {
             values.iter_mut().zip(center).for_each(|(value, c)| *value = (*value - c) * scale);
         }

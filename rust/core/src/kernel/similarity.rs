@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
 use super::distances::{Anchors, Block, Piece, Sums};
-use super::tiled::{Form, TILE, add_product};
+use super::tiled::{Form, TILE, add_product, definite_root};
 use crate::context::ranges;
 use crate::error::check_size;
 use crate::matrix::zero_matrix;
@@ -34,47 +34,58 @@ impl<'a, T: Real, X: Real> Kernel<'a, T, X> {
         self.rows[0].n_rows()
     }
 
-    pub fn prepare(&self, rows: impl IntoIterator<Item = usize>) -> Result<Vec<Piece<T>>> {
-        self.anchors.prepare(&self.rows, &Vec::from_iter(rows))
+    pub fn prepare(&self, rows: &[usize]) -> Result<Vec<Piece<T>>> {
+        self.anchors.prepare(&self.rows, rows)
     }
 
-    /// K among the rows, which must be the anchors too, in the tiles on or above the diagonal.
-    pub fn gram(&self, context: &Context) -> Result<Array2<T>> {
-        let size = self.n_rows();
+    /// Some rows of the blocks are the anchors.
+    pub fn onto(blocks: &[Block<'a, X>], anchors: &[usize]) -> Result<Self> {
+        let rows = blocks.iter().map(|block| block.x).collect();
+        Ok(Self { anchors: Anchors::new(blocks, anchors, Sums::Regrouped)?, rows })
+    }
+
+    /// The upper triangular R with R Rᵀ = (K + diag(ridge))⁻¹, where `rows` are the anchors.
+    pub fn inverse_root(
+        &self,
+        rows: &[usize],
+        ridge: impl Fn(usize) -> T,
+        context: &Context,
+        report: impl Fn(f64),
+    ) -> Result<Array2<T>> {
+        let size = rows.len();
         check_size("the anchors", self.anchors.count(), size)?;
         let mut gram = zero_matrix("the kernel matrix", size, size)?;
         let tasks = ranges(size, TILE).zip(gram.axis_chunks_iter_mut(Axis(0), TILE));
-        context.for_each(tasks, |(rows, strip)| {
-            let (span, mut strip) = (rows.start..size, strip.slice_move(s![.., rows.start..]));
-            self.anchors.measure(
-                &self.prepare(rows)?,
-                span,
-                strip.view_mut(),
-                &context.serial(),
-            )?;
+        context.for_each(tasks, |(own, strip)| {
+            let (span, mut strip) = (own.start..size, strip.slice_move(s![.., own.start..]));
+            let pieces = self.prepare(&rows[own])?;
+            self.anchors.measure(&pieces, span, strip.view_mut(), &context.serial())?;
             exponentiate(strip);
             Ok(())
         })?;
-        Ok(gram)
+        gram.diag_mut().iter_mut().zip(rows).for_each(|(entry, &row)| *entry += ridge(row));
+        definite_root(gram, context, report)
     }
 
-    /// K times `coefficients`, which has a row for each anchor.
+    /// K for some `rows`, times `coefficients`, which has a row for each anchor.
     pub fn times(
         &self,
+        rows: &[usize],
         coefficients: (ArrayView2<T>, Form),
         context: &Context,
+        report: impl Fn(f64) + Sync,
     ) -> Result<Array2<T>> {
-        let (n_rows, n_anchors, serial) = (self.n_rows(), self.anchors.count(), context.serial());
-        let mut scores = zero_matrix("the scores", n_rows, coefficients.0.ncols())?;
-        let tasks = ranges(n_rows, TILE).zip(scores.axis_chunks_iter_mut(Axis(0), TILE));
-        context.for_each(tasks, |(rows, out)| {
-            let mut values = zero_matrix("the kernel values", rows.len(), n_anchors)?;
-            let pieces = self.prepare(rows.clone())?;
+        let (n_anchors, serial) = (self.anchors.count(), context.serial());
+        let mut scores = zero_matrix("the scores", rows.len(), coefficients.0.ncols())?;
+        let tasks = ranges(rows.len(), TILE).zip(scores.axis_chunks_iter_mut(Axis(0), TILE));
+        context.for_each(tasks, |(own, out)| {
+            let mut values = zero_matrix("the kernel values", own.len(), n_anchors)?;
+            let pieces = self.prepare(&rows[own.clone()])?;
             self.anchors.measure(&pieces, 0..n_anchors, values.view_mut(), &serial)?;
             exponentiate(values.view_mut());
             let values = (values.view(), Form::Full);
             add_product((out, Form::Full), T::one(), values, coefficients, &serial)?;
-            context.report(rows.end as f64 / n_rows as f64);
+            report(own.end as f64 / rows.len() as f64);
             Ok(())
         })?;
         Ok(scores)

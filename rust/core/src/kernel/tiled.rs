@@ -10,7 +10,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use crate::context::ranges;
 use crate::error::check_size;
 use crate::matrix::zero_matrix;
-use crate::{Context, Real, Result};
+use crate::{Context, Error, Real, Result};
 
 /// A multiple of the 96 rows that the matrix product's widest kernel takes at a time.
 pub const TILE: usize = 384;
@@ -89,11 +89,31 @@ pub fn product<T: Real>(
     Ok(out)
 }
 
+/// [`inverse_root`] of a matrix that must be positive definite.
+pub fn definite_root<T: Real>(
+    mut a: Array2<T>,
+    context: &Context,
+    report: impl Fn(f64),
+) -> Result<Array2<T>> {
+    let definite = inverse_root(a.view_mut(), context, report)?;
+    definite.then_some(a).ok_or(Error::Singular { what: "the kernel system" })
+}
+
+/// R Rᵀ `sides`, for an upper triangular R.
+pub fn solve_with_root<T: Real>(
+    root: ArrayView2<T>,
+    sides: ArrayView2<T>,
+    context: &Context,
+) -> Result<Array2<T>> {
+    let half = product(T::one(), (root.t(), Form::Lower), (sides.view(), Form::Full), context)?;
+    product(T::one(), (root.view(), Form::Upper), (half.view(), Form::Full), context)
+}
+
 /// Overwrites a symmetric A with the upper triangular R for which A⁻¹ = R Rᵀ.
 ///
 /// It reads the upper triangle, and the tiles below the diagonal must be zero. The result is false
 /// if A is not positive definite in this precision. `report` is told the share that is done.
-pub fn inverse_root<T: Real>(
+fn inverse_root<T: Real>(
     mut a: ArrayViewMut2<T>,
     context: &Context,
     report: impl Fn(f64),

@@ -47,7 +47,7 @@ pub fn nearest_anchors<T: Real, X: Real>(
     check_k(k, kernel.anchors.count())?;
     let lists = SharedLists::new(rows.len(), k);
     context.map_reusing(ranges(rows.len(), SIDE), |strip, room| {
-        let pieces = kernel.prepare(rows[strip.clone()].iter().copied())?;
+        let pieces = kernel.prepare(&rows[strip.clone()])?;
         for_each_tile(&kernel.anchors, (&pieces, strip.len()), 0, room, context, |span, tile| {
             offer_rows(&lists, strip.start, span, &tile);
         })?;
@@ -68,7 +68,7 @@ pub fn nearest_others<T: Real, X: Real>(
     check_k(k, n_rows.saturating_sub(1))?;
     let lists = SharedLists::new(n_rows, k);
     context.map_reusing(ranges(n_rows, SIDE), |strip, room| {
-        let (pieces, first) = (kernel.prepare(strip.clone())?, strip.start);
+        let (pieces, first) = (kernel.prepare(&Vec::from_iter(strip.clone()))?, strip.start);
         let rows = (&pieces[..], strip.len());
         for_each_tile(&kernel.anchors, rows, first, room, context, |span, mut tile| {
             if span.start == first {

@@ -1,0 +1,28 @@
+from typing import Protocol
+
+from numpy.typing import NDArray
+
+from ._shared import Job, Linear, Matrix
+
+class _Discriminant(Linear, Protocol):
+    scores: NDArray
+
+def mean_lead(scores: NDArray) -> float: ...
+def posterior(scores: NDArray, candidates: NDArray, sharpness: float) -> NDArray: ...
+def discriminant(
+    x: Matrix, masses: NDArray, job: Job, *, squares: NDArray | None, shrinkage: float, share: float
+) -> _Discriminant: ...
+def word_scores(
+    x: Matrix,
+    itself: NDArray,
+    job: Job,
+    *,
+    counts: Matrix,
+    believed: NDArray,
+    masses: NDArray,
+    extra_rows: float,
+    extra_share: float,
+) -> NDArray: ...
+def clustering_score(
+    graph: Matrix, labelled: NDArray, strata: NDArray, seed: int, job: Job
+) -> float: ...

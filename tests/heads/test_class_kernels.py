@@ -1,0 +1,79 @@
+"""The kernels of `Classifier`'s heads against their NumPy twins."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose
+from scipy.special import softmax
+
+from reference import classes as twin
+from scantly._core import classes
+from scantly._game.graph import neighbor_graph
+from scantly._support.runtime import Job
+
+JOB = Job(2)
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_lead_and_the_posterior(random, dtype):
+    scores = (1000 + random.normal(size=(50, 37))).astype(dtype)
+    scores[0, :2] = 1010
+    candidates = random.random(scores.shape) < 0.3
+    assert classes.mean_lead(scores) == pytest.approx(np.diff(np.sort(scores))[:, -1].mean())
+    wanted = softmax(np.where(candidates, 7 * scores.astype(float), -np.inf), axis=1)
+    found = classes.posterior(scores, candidates, 7.0)
+    assert_allclose(found, wanted, atol=1e-5)
+    assert not found[~candidates].any()
+
+
+@pytest.mark.parametrize(("sparse", "shrinkage"), [(False, 0.3), (False, 1.0), (True, 1.0)])
+def test_the_discriminant(random, sparse, shrinkage):
+    # Wider than one tile of the Rust core.
+    X = (random.normal(size=(500, 400)) * (random.random((500, 400)) < 0.2)).astype(np.float32)
+    masses = np.zeros((500, 4), np.float32)
+    masses[30:, :3] = random.dirichlet([0.2] * 3, 470)
+    wide = X.astype(float)
+    found = classes.discriminant(
+        sp.csr_matrix(X) if sparse else X,
+        masses,
+        JOB,
+        squares=wide.T @ wide if shrinkage < 1 else None,
+        shrinkage=shrinkage,
+        share=0.7,
+    )
+    weights, intercept = twin.discriminant(wide, masses.astype(float), shrinkage, 0.7)
+    scores = wide @ weights
+    if sparse:
+        scores -= 0.7 * (wide**2).sum(axis=1)[:, None] * masses / (masses.sum(axis=0) + 1e-6)
+    assert_allclose(found.weights, weights, atol=1e-5)
+    assert_allclose(found.intercept, intercept, atol=1e-5)
+    assert_allclose(found.scores, scores, atol=1e-4)
+    assert not found.scores[:, 3].any()
+
+
+def test_the_scores_of_words(random):
+    X = sp.random(60, 30, 0.15, "csr", np.float32, random)
+    believed, masses = random.integers(4, size=40), random.random(40).astype(np.float32)
+    counts = ((X[:40].toarray() > 0).T @ (np.eye(5)[believed] * masses[:, None])).astype(np.float32)
+    itself = np.where(np.arange(60) < 45, np.arange(60) % 40, -1)
+    model = {"believed": believed, "masses": masses, "extra_rows": 2.0, "extra_share": 0.1}
+    found = classes.word_scores(X, itself, JOB, counts=sp.csr_matrix(counts), **model)
+    wanted = twin.word_scores(X.toarray(), itself, counts.astype(float), **model)
+    assert_allclose(found, wanted, atol=1e-12)
+    with pytest.raises(ValueError, match="out of range"):
+        classes.word_scores(X, itself + 1, JOB, counts=sp.csr_matrix(counts), **model)
+
+
+@pytest.mark.parametrize("bias", [0, 0.5, 1.5])
+def test_the_clustering_score(random, bias):
+    X = random.normal(size=(200, 2))
+    graph, strata = neighbor_graph(X, 8, JOB), (X[:, 1] > 0).astype(np.int64)
+    labelled = bias * X[:, 0] + strata + random.normal(size=200) > 1
+    wanted = twin.clustering_score(graph.toarray(), labelled, strata, random, 1000)
+    found = classes.clustering_score(graph, labelled, strata, 0, JOB)
+    assert found == pytest.approx(wanted, rel=0.15, abs=0.2)

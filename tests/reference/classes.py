@@ -1,0 +1,37 @@
+"""NumPy twins of the kernels of `Classifier`'s heads, on dense arrays and from the definitions."""
+
+import numpy as np
+
+
+def discriminant(X, masses, shrinkage, share):
+    """(weights, intercept). A `shrinkage` of 1 is the covariance I."""
+    centres = X.T @ masses / (masses.sum(axis=0) + 1e-6)
+    within = sum(
+        (X - centre).T * own @ (X - centre) for centre, own in zip(centres.T, masses.T, strict=True)
+    )
+    size = X.shape[1]
+    covariance = (1 - shrinkage) * size * within / np.trace(within) + shrinkage * np.eye(size)
+    weights = share * np.linalg.solve(covariance, centres)
+    return weights, -(weights * centres).sum(axis=0) / 2
+
+
+def word_scores(X, itself, counts, believed, masses, extra_rows, extra_share):
+    sizes = np.bincount(believed, masses, counts.shape[1]) + 1
+    usual = np.outer(extra_rows + extra_share * counts.sum(axis=1), sizes / sizes.sum())
+    scores = []
+    for row, example in zip(X, itself, strict=True):
+        others = counts.copy()
+        if example >= 0:
+            others[:, believed[example]] -= masses[example]
+        scores.append(row @ np.log1p(others.clip(min=0) / usual))
+    return np.array(scores)
+
+
+def clustering_score(graph, labelled, strata, random, n_permutations):
+    links, counts = np.triu(graph > 0, k=1).astype(int), []
+    for _ in range(n_permutations):
+        shuffled = labelled.copy()
+        for stratum in np.unique(strata):
+            shuffled[strata == stratum] = random.permutation(labelled[strata == stratum])
+        counts.append(shuffled @ links @ shuffled)
+    return (labelled @ links @ labelled - np.mean(counts)) / max(1, np.std(counts))
