@@ -24,7 +24,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from scantly._labels.ranking import Comparison, UnseenTagWarning, compare, compare_sets
+from scantly._labels.ranking import Comparison, UnseenTagWarning, compare, compare_sets, ndcg
 from scantly._support.validation import check_choice, check_count, check_number, check_weights
 
 __all__ = [
@@ -80,9 +80,8 @@ def ndcg_at_k(
 ) -> float:
     """Normalised discounted cumulative gain, averaged over rows that have a tag."""
     found = compare(Y_true, ranking, k, labels)
-    discounts = 1 / np.log2(np.arange(min(k, len(found.names))) + 2)
-    ideal = np.cumsum([0, *discounts])[np.minimum(found.truth.getnnz(axis=1), len(discounts))]
-    return _mean_over_tagged(found.hits @ discounts[: found.ranked.shape[1]], ideal, sample_weight)
+    sizes = found.truth.getnnz(axis=1)
+    return _mean_over_tagged(ndcg(found.hits, sizes, k), sizes > 0, sample_weight)
 
 
 def inverse_propensity(train_counts: Any, n_train: int, a: float = 0.55, b: float = 1.5) -> NDArray:

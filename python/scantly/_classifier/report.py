@@ -6,14 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._classifier.examples import Examples
-from scantly._game.randomness import BIASED, clustering_score, verdict
+from scantly._game.randomness import clustering_score, verdict
+from scantly._game.report import NOTABLE, cautions
 from scantly._heads.class_constants import NEIGHBOURS
 from scantly._heads.problem import ClassProblem
-from scantly._support.intervals import caution, mean_interval
+from scantly._support.intervals import mean_interval
 from scantly._support.wording import counted
-
-# The share of the labelled rows that is worth a caution.
-_NOTABLE = 0.05
 
 
 def accuracy_report(
@@ -38,20 +36,12 @@ def accuracy_report(
     accuracy = max(0.0, float(np.average(hits, weights=weights)) - optimism)
     low, high = mean_interval(hits, weights)
     interval = [max(0.0, low - optimism), high]
-    doubts = [caution(len(rows), interval)]
-    if clustering is not None and clustering > BIASED:
-        doubts.append("The labelled rows cluster, so the other rows may well fare worse.")
-    if (examples.labels.sum(axis=1) > 1).mean() > _NOTABLE:
-        doubts.append("Any candidate counts as right, so the true accuracy is lower.")
-    if n_lone > _NOTABLE * len(testable):
-        doubts.append(
-            f"The only labelled row of a class counts as a miss, and there are {n_lone:,} of those."
-        )
+    ambiguous = (examples.labels.sum(axis=1) > 1).mean() > NOTABLE
     return {
         "held_out": {"accuracy": accuracy},
         "held_out_rows": len(rows),
         "intervals": {"accuracy": interval},
-        "caution": " ".join(filter(None, doubts)) or None,
+        "caution": cautions(len(rows), interval, clustering, ambiguous, n_lone, len(testable)),
     }
 
 

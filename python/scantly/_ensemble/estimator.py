@@ -26,7 +26,7 @@ from scantly._heads.pool import Pool
 from scantly._modelfile.model import all_or_nothing
 from scantly._modelfile.schema import Array
 from scantly._support.outliers import warn_of_wild_values
-from scantly._support.runtime import Job, caller_level, running, thread_count
+from scantly._support.runtime import Job, running, thread_count
 from scantly._support.validation import Matrix, check_count
 from scantly._trust.appraisal import Appraisal
 from scantly._trust.guesses import Guesses
@@ -106,7 +106,7 @@ class FrontDoor(EncodingModel):
         training = self._training(self, given)
         numbers, names = rows.columns.get("numbers", []), self._names().get("numbers", [])
         for matrix, own_names in zip(numbers, names, strict=True):
-            warn_of_wild_values(matrix, own_names, stacklevel=caller_level())
+            warn_of_wild_values(matrix, own_names)
         if not np.array_equal(training.used, np.arange(len(rows))):
             rows = rows.take(training.used)
         rows = replace(rows, unlabelled=training.labels.getnnz(axis=1) == 0)

@@ -42,38 +42,10 @@ class GAMEClassifierCV(GAMECVArguments, GAMEModel):
     cv : int, splitter or iterable of (train, test), default=3
         The number of folds of the labelled rows, or splits of all rows. The labels of the test
         rows are hidden, and their features stay in the fit.
-    C : float, default=10.0
-        The inverse of the ridge penalty, as in multinomial logistic regression.
-    n_neighbors : int, default=10
-        The neighbours of each row in the graph that `fit` builds when it is given none.
-    smoothing : float, default=0.1
-        The pull toward equal shares of a row's candidates; see `GAMEClassifier`.
-    class_prior : array-like of shape (n_classes,) or dict, optional
-        The known share of each class among all training rows. The supervised fit ignores it.
-    expectation_targets : array-like of shape (n_classes, n_expectations), optional
-        Known means of ``expectation_features`` by class; see `GAMEClassifier`.
-    expectation_weight : float, default=100.0
-        What the adversary pays for the squared error in the two arguments above.
-    kernel : {"rbf", "linear"}, default="rbf"
-        Nyström features of a Gaussian kernel, or X as given.
-    bandwidth : float or "auto", default="auto"
-        s in the kernel exp(−distance² / s).
-    n_components : int, default=500
-        The number of training rows drawn as landmarks for the kernel.
-    fit_intercept : bool, default=True
-        Whether to add a constant feature. It is penalised like the others.
-    tol : float, default=1e-3
-        Each fit stops at a duality gap of ``tol * log(n_classes)``, times the mean weight.
-    max_iter : int, default=2000
-        The most passes over the rows in one fit or refit.
-    unlabeled : int, str or None, default=-1
-        The value in `y` that means no label, as None and NaN always do.
-    n_jobs : int, optional
-        The number of threads. None means every usable core. Results do not depend on it.
-    verbose : bool, default=False
-        Whether to show a progress bar.
-    random_state : int, Generator, RandomState or None, default=0
-        Seeds the landmarks, the folds, the test and the order of the rows.
+    C, n_neighbors, smoothing, class_prior, expectation_targets, expectation_weight, kernel, \
+bandwidth, n_components, fit_intercept, tol, max_iter, unlabeled, n_jobs, verbose, random_state
+        As in `GAMEClassifier`, with the same defaults. The supervised fit ignores `class_prior`,
+        and `random_state` also seeds the folds and the test.
 
     Attributes
     ----------
@@ -92,23 +64,10 @@ class GAMEClassifierCV(GAMECVArguments, GAMEModel):
         - ``labels_look_random``: the test's verdict, and ``clustering_score``: its statistic, in
           standard deviations. Both are None if no row is unlabelled.
         - ``rows``: the numbers of ``labeled``, ``ambiguous`` and ``unlabeled`` rows.
-    classes_ : ndarray of shape (n_classes,)
-    coef_ : ndarray of shape (n_classes, n_features)
-        Only with the linear kernel.
-    intercept_ : ndarray of shape (n_classes,)
-    bandwidth_ : float
-        Only with the RBF kernel.
-    label_distributions_ : ndarray of shape (n_rows, n_classes)
-        The adversary's distributions; for rows that the supervised fit left out, the model's.
-    transduction_ : ndarray of shape (n_rows,)
-        For each training row, the candidate that the model scores highest.
-    objective_, duality_gap_ : float
-        The chosen fit's dual objective and its certified distance from the optimum.
-    n_iter_ : int
-        The chosen fit's passes over the rows.
-    n_features_in_ : int
-    feature_names_in_ : ndarray of shape (n_features,)
-        Only when X has column names.
+    classes_, coef_, intercept_, bandwidth_, label_distributions_, transduction_, objective_, \
+duality_gap_, n_iter_, n_features_in_, feature_names_in_
+        As in `GAMEClassifier`, for the chosen fit. For rows that the supervised fit left out,
+        `label_distributions_` holds the model's own.
 
     See Also
     --------
@@ -138,19 +97,7 @@ class GAMEClassifierCV(GAMECVArguments, GAMEModel):
     ) -> Self:
         """Compare the fits, and keep the chosen one, trained on every label.
 
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_rows, n_features)
-        y : array-like of shape (n_rows,) or (n_rows, n_classes)
-            Classes, sets of candidates and markers for no label, or a boolean matrix.
-        sample_weight : array-like of shape (n_rows,), optional
-        graph : sparse matrix of shape (n_rows, n_rows) or callable, optional
-        expectation_features : array-like of shape (n_rows, n_expectations), optional
-            All as in `GAMEClassifier.fit`.
-
-        Returns
-        -------
-        self
+        The arguments are those of `GAMEClassifier.fit`, less `prior`.
         """
         given = (X, y, sample_weight, graph, expectation_features)
         with running(self.n_jobs, self.verbose, "Choosing a GAME fit") as job:

@@ -19,12 +19,10 @@ from scantly._labels.classes import informative, share_right
 from scantly._modelfile.model import Model
 from scantly._modelfile.schema import OPTIONAL, Array
 from scantly._support.outliers import warn_of_wild_values
-from scantly._support.runtime import Job, thread_count
+from scantly._support.runtime import Job, caller_level, thread_count
 from scantly._support.validation import Matrix, check_features
 
 _KERNEL_STATE = ("_landmarks_", "_kernel_coef_", "bandwidth_")
-# From a helper of `fit`, through `all_or_nothing`, to the caller.
-CALLER = 4
 
 
 class GAMEModel(ClassifierMixin, Model):
@@ -156,16 +154,17 @@ class GAMEModel(ClassifierMixin, Model):
 
     def _warn(self, problem: Problem, regularizer: Regularizer, solution: Solution) -> None:
         """Say what went wrong with a solution for this regulariser, if anything did."""
-        self._warn_of_values(problem.X)
+        warn_of_wild_values(problem.X, getattr(self, "feature_names_in_", None))
         target = problem.solver.target_gap(regularizer)
         if solution.gap > target:
-            scale = "Scale the features to a row norm near 1" if hasattr(self, "coef_") else None
+            linear = hasattr(self, "coef_")
+            remedy = "Scale the features to a row norm near 1" if linear else "Lower C"
             warnings.warn(
                 f"GAME stopped after max_iter={problem.solver.max_iter} epochs with a duality gap "
                 f"of {solution.gap:.3g}, above the {target:.3g} that tol asks for. "
-                f"{scale or 'Lower C'}, or raise max_iter, tol or smoothing.",
+                f"{remedy}, or raise max_iter, tol or smoothing.",
                 ConvergenceWarning,
-                stacklevel=CALLER,
+                stacklevel=caller_level(),
             )
         labelled = informative(regularizer.prior > 0)
         # A prior guides the rows that no label reaches.
@@ -176,7 +175,7 @@ class GAMEModel(ClassifierMixin, Model):
                 f"{unreached:,} of {len(labelled):,} rows lie in components of the graph that hold "
                 "no labelled row, so their probabilities will be close to equal shares. Label a "
                 "row in each component, or link them with a larger n_neighbors.",
-                stacklevel=CALLER,
+                stacklevel=caller_level(),
             )
         probabilities = softmax(solution.scores, axis=1)
         if np.abs(probabilities - 1 / len(self.classes_)).max() < 0.01:
@@ -189,11 +188,8 @@ class GAMEModel(ClassifierMixin, Model):
             warnings.warn(
                 f"Every fitted probability is within 0.01 of 1/{len(self.classes_)}, so the model "
                 f"has learnt next to nothing. {cause}",
-                stacklevel=CALLER,
+                stacklevel=caller_level(),
             )
-
-    def _warn_of_values(self, X: Matrix) -> None:
-        warn_of_wild_values(X, getattr(self, "feature_names_in_", None), stacklevel=CALLER + 1)
 
     def _check_state(self) -> None:
         has_kernel = all(hasattr(self, name) for name in _KERNEL_STATE) and self.bandwidth_ > 0

@@ -15,6 +15,8 @@ from scantly._labels.classes import informative
 from scantly._support.intervals import caution, mean_interval
 
 _PARTS = 5
+NOTABLE = 0.05
+"""The share of the labelled rows that is worth a caution."""
 
 
 def report_on(
@@ -34,7 +36,8 @@ def report_on(
             )
         return choose(hits, clustering, candidates.shape[1], counts["ambiguous"] > 0)
 
-    (chosen, reason), temperature = choose_by(hits), 1.0
+    chosen, reason = choose_by(hits)
+    temperature = 1.0
     if scores:
         weights = problem.regularizer.row_weights[rows]
         temperature = fit_temperature(scores[chosen], candidates[rows], weights)
@@ -78,20 +81,27 @@ def _judge(
         return {"held_out_accuracy": None, "intervals": {}, "caution": doubt}
     right = np.append(right, np.zeros(n_lone))
     interval = mean_interval(right)
-    doubts = [caution(len(right), interval)]
+    return {
+        "held_out_accuracy": float(right.mean()),
+        "intervals": {"held_out_accuracy": interval},
+        "caution": cautions(len(right), interval, clustering, ambiguous, n_lone, len(right)),
+    }
+
+
+def cautions(
+    n_held: int, interval: Any, clustering: float | None, ambiguous: bool, n_lone: int, n_rows: int
+) -> str | None:
+    """Why a held-out accuracy may mislead. `n_lone` of `n_rows` labelled rows counted as misses."""
+    doubts = [caution(n_held, interval)]
     if clustering is not None and clustering > BIASED:
         doubts.append("The labelled rows cluster, so the other rows may well fare worse.")
     if ambiguous:
         doubts.append("Any candidate counts as right, so the true accuracy is lower.")
-    if n_lone > 0.05 * len(right):
+    if n_lone > NOTABLE * n_rows:
         doubts.append(
             f"The only labelled row of a class counts as a miss, and there are {n_lone:,} of those."
         )
-    return {
-        "held_out_accuracy": float(right.mean()),
-        "intervals": {"held_out_accuracy": interval},
-        "caution": " ".join(filter(None, doubts)) or None,
-    }
+    return " ".join(filter(None, doubts)) or None
 
 
 def _count_rows(candidates: NDArray) -> dict[str, int]:

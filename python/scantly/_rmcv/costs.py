@@ -44,12 +44,13 @@ class Shape:
         gram = min(other * side**2, _SCATTERED_ADDITION * self.n_entries**2 / max(other, 1))
         factor = side**3 / 3 * (_EIGEN if singular else 1) + _MATRIX_ENTRY * side**2
         solve = 2 * side**2 * self.n_tags
-        extra = _STREAMED_LANE * self.n_entries * self.n_tags if solver == "dual" else 0
         squares = 6 if singular else 2
         n_bytes = 8 * side * (squares * side + 5 * self.n_tags) + 8 * self.n_features * self.n_tags
-        return Cost(
-            gram + factor + solve + extra, n_bytes + 12 * self.n_entries * (solver == "dual")
-        )
+        operations = gram + factor + solve
+        if solver == "dual":
+            operations += _STREAMED_LANE * self.n_entries * self.n_tags
+            n_bytes += 12 * self.n_entries
+        return Cost(operations, n_bytes)
 
     def coordinate(self, epochs: float, threads: int) -> Cost:
         lanes = max(self.n_tags, 16)

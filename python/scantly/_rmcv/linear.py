@@ -1,6 +1,7 @@
 """Fitting and prediction for the three linear taggers."""
 
 import copy
+from collections.abc import Callable
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -207,3 +208,18 @@ class LinearTagger(TaggingModel):
             raise ValueError("the unseen tags or the features are out of range")
         if self._moments_ and not np.array_equal(self._moments_.classes_, self.classes_):
             raise ValueError("the stored moments do not match the model")
+
+
+def fit_from_pass(model: LinearTagger, sum_rows: Callable[[], Moments]) -> LinearTagger:
+    """`fit_moments`, which refuses bad arguments before the long pass over the rows."""
+    model._settings()
+    model._check_streamable()
+    return model.fit_moments(sum_rows())
+
+
+def without_moments(model: Any) -> Any:
+    """A shallow copy of any model, without what only `partial_fit` needs."""
+    light = copy.copy(model)
+    if isinstance(light, LinearTagger):
+        light._moments_ = None
+    return light

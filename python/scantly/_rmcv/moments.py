@@ -124,7 +124,7 @@ class Moments(Record, stored_as="moments"):
         batch = Moments._of(matrix, tags, weights, job)
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             batch._feature_names = np.array(list(X.columns), dtype=object)
-        warn_of_wild_values(matrix, batch._feature_names, stacklevel=4)
+        warn_of_wild_values(matrix, batch._feature_names)
         return batch
 
     def _column_names(self, width: int) -> NDArray:

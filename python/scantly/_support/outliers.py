@@ -7,15 +7,14 @@ from typing import Any
 from numpy.typing import NDArray
 
 from scantly._core import numbers
+from scantly._support.runtime import caller_level
 from scantly._support.validation import Matrix, row_major
 from scantly._support.wording import counted, excerpt
 
 _MOST_NAMED = 3
 
 
-def warn_of_wild_values(
-    X: Matrix, names: Sequence[object] | NDArray | None = None, *, stacklevel: int = 3
-) -> None:
+def warn_of_wild_values(X: Matrix, names: Sequence[object] | NDArray | None = None) -> None:
     """Warn once, naming the columns and values. X is an array or CSR matrix, and may hold NaN."""
     found = numbers.wild_values(row_major(X))
     if not found:
@@ -26,7 +25,7 @@ def warn_of_wild_values(
     warnings.warn(
         f"{' '.join(sentences)} An outlier like this can ruin the model. Correct it if it is a "
         "mistake or a code for a missing value; if it is real, clip the column or use a log scale.",
-        stacklevel=stacklevel + 1,
+        stacklevel=caller_level(),
     )
 
 

@@ -5,16 +5,14 @@ futures that yield them. X and Y must be partitioned alike. Without a `client`, 
 current one, or else runs its own `LocalCluster` for the length of the call.
 """
 
-import copy
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from scantly._ensemble.estimator import FrontDoor
 from scantly._rmcv import Moments
-from scantly._rmcv.linear import LinearTagger
+from scantly._rmcv.linear import fit_from_pass, without_moments
 from scantly._support.validation import check_choice, check_count
 from scantly._tasks import task_of
 from scantly.distributed._cluster import Parcel, connected
@@ -86,17 +84,14 @@ def fit(
     client : distributed.Client, optional
     """
     kind = type(model).__name__
-    if not isinstance(model, LinearTagger | FrontDoor):
-        raise TypeError(f"model must be an RMCV, MCF, FastTag, Tagger or Classifier, not a {kind}.")
-    if isinstance(model, LinearTagger):
+    if hasattr(model, "fit_moments"):
         if rejected is not None:
             raise ValueError(f"rejected is for a Tagger or a Classifier, not for a {kind}.")
         if groups is not None:
             raise ValueError(f"groups is for a Tagger; a {kind} holds out no rows.")
-        # Refuse bad arguments before the long pass over the rows.
-        model._settings()
-        model._check_streamable()
-        return model.fit_moments(moments(X, Y, sample_weight, client=client))
+        return fit_from_pass(model, lambda: moments(X, Y, sample_weight, client=client))
+    if not hasattr(model, "out_of_fold"):
+        raise TypeError(f"model must be an RMCV, MCF, FastTag, Tagger or Classifier, not a {kind}.")
     columns = {"X": X, "Y": Y, "sample_weight": sample_weight, "groups": groups}
     with connected(client) as connection:
         return _FITS[task_of(model).name](connection, model, **columns, rejected=rejected)
@@ -111,9 +106,7 @@ def _map(model: Any, method: str, X: Any, *arguments: Any) -> list[Any]:
     if not hasattr(model, method):
         raise TypeError(f"A {type(model).__name__} has no method {method}.")
     # Each worker runs a task on each of its threads, so a task takes one.
-    light = copy.copy(model).set_params(n_jobs=1)
-    if isinstance(light, LinearTagger):
-        light._moments_ = None
+    light = without_moments(model).set_params(n_jobs=1)
     delayed = import_dask().delayed
     shared = delayed(Parcel(light), traverse=False)
     return [delayed(_call)(shared, method, part, *arguments) for part in partitions(X, "X")]

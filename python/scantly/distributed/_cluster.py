@@ -53,7 +53,8 @@ def worker_threads() -> int:
 
 def in_order(client: Any, function: Callable[..., Any], items: Iterable[Any], *shared: Any) -> Any:
     """Each item's result. Few are under way at once, so that neither they nor the items pile up."""
-    most, waiting = 2 * max(1, sum(client.nthreads().values())), deque[Any]()
+    most = 2 * max(1, sum(client.nthreads().values()))
+    waiting: deque[Any] = deque()
     for item in items:
         waiting.append(client.submit(function, item, *shared, pure=False))
         if len(waiting) > most:

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from scantly._classifier import Classifier
 from scantly._labels.classes import read_labels
 from scantly._labels.tags import read_tags
 from scantly._support.validation import draw_seed
-from scantly._tagger import Tagger
 from scantly.distributed._cluster import Heard, Parcel, import_distributed, worker_threads
 from scantly.distributed._partitions import (
     Layout,
@@ -31,30 +29,30 @@ def fit_in_task(model: Any, X: Any, y: Any, **arguments: Any) -> Any:
         return fit_sharing(client, fitted, X, y, **arguments).set_params(n_jobs=model.n_jobs)
 
 
-def fit_tagger(client: Any, model: Tagger, **columns: Any) -> Tagger:
+def fit_tagger(client: Any, model: Any, **columns: Any) -> Any:
     layout, lazy = Layout.of(columns), lazy_columns(columns)
     own = {name: rows for name, rows in columns.items() if name not in lazy}
     if "X" in own:
-        return _fit_whole(fit_sharing, (client, model), layout.whole(own | _computed(client, lazy)))
+        computed = client.compute(import_dask().delayed(lazy)).result() if lazy else {}
+        return fit_sharing(client, model, **_as_arguments(layout.whole(own | computed)))
     task = import_dask().delayed(_tagger_task)(Parcel((_portable(model), layout, own)), lazy)
     return _adopt(model, client.compute(task).result())
 
 
-def _computed(client: Any, lazy: dict[str, Any]) -> dict[str, Any]:
-    return dict(client.compute(import_dask().delayed(lazy)).result()) if lazy else {}
+def _as_arguments(columns: dict[str, Any]) -> dict[str, Any]:
+    return {"y": columns.get("Y")} | {name: rows for name, rows in columns.items() if name != "Y"}
 
 
-def _fit_whole(fit: Any, first: tuple[Any, ...], columns: dict[str, Any]) -> Any:
-    others = {name: rows for name, rows in columns.items() if name not in ("X", "Y")}
-    return fit(*first, columns["X"], columns.get("Y"), **others)
+def _fit_here(model: Any, columns: dict[str, Any]) -> Heard:
+    return Heard.of(lambda: fit_in_task(model, **_as_arguments(columns)))
 
 
 def _tagger_task(parcel: Parcel, fetched: dict[str, Any]) -> Parcel:
     model, layout, own = parcel.contents
-    return Parcel(Heard.of(_fit_whole, fit_in_task, (model,), layout.whole(own | fetched)))
+    return Parcel(_fit_here(model, layout.whole(own | fetched)))
 
 
-def fit_classifier(client: Any, model: Classifier, **columns: Any) -> Classifier:
+def fit_classifier(client: Any, model: Any, **columns: Any) -> Any:
     # The fit draws its own seed, and must get the same one as it would in memory.
     delayed, seed = import_dask().delayed, draw_seed(copy.deepcopy(model.random_state))
     names = [name for name, rows in columns.items() if rows is not None]
@@ -87,16 +85,16 @@ def _classifier_task(parcel: Parcel, sample: Sample) -> Parcel:
             "With so many unlabelled rows, only a sample of them is used, so cv must be a number "
             "of folds. To hold rows out together, pass groups."
         )
-    heard = Heard.of(_fit_whole, fit_in_task, (parcel.contents,), sample.columns)
+    heard = _fit_here(parcel.contents, sample.columns)
     sample.renumber(heard.result)
     return Parcel(heard)
 
 
 def _portable(model: Any) -> Any:
     """A generator of folds cannot be pickled."""
-    return (
-        copy.copy(model).set_params(cv=list(model.cv)) if isinstance(model.cv, Iterator) else model
-    )
+    if isinstance(model.cv, Iterator):
+        return copy.copy(model).set_params(cv=list(model.cv))
+    return model
 
 
 def _adopt(model: Any, fitted: Parcel) -> Any:

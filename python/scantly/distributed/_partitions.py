@@ -144,7 +144,8 @@ class Layout(NamedTuple):
             if not (is_split or (may_be and _is_split(parts, sizes))):
                 continue
             own = list(map(length, parts))
-            if own != (sizes := sizes or own):
+            sizes = sizes or own
+            if own != sizes:
                 raise ValueError(
                     f"The inputs must be partitioned alike, but the partitions of {name} have "
                     f"{excerpt(own)} rows, not {excerpt(sizes)}."
