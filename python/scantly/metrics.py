@@ -159,7 +159,8 @@ def tag_prf_at_k(
     tags, so prefer `ndcg_at_k` or `psp_at_k` for choosing a model.
     """
     found = compare(Y_true, ranking, k, labels)
-    ranked, width = found.ranked.ravel(), len(found.names)
+    ranked = found.ranked.ravel()
+    width = len(found.names)
     weights = check_weights(sample_weight, len(found.ranked))
     each = np.repeat(weights, found.ranked.shape[1])
     correct = np.bincount(ranked, each * found.hits.ravel(), width)

@@ -46,7 +46,8 @@ def _row_lengths(X: Matrix) -> NDArray:
 
 def scalings_for(X: Matrix) -> list[str]:
     """The scalings worth trying, the likeliest first."""
-    sparse, sample = is_sparse(X), X[:: max(1, X.shape[0] // 2000)]
+    sparse = is_sparse(X)
+    sample = X[:: max(1, X.shape[0] // 2000)]
     lengths = _row_lengths(sample)
     lengths = lengths[lengths > 0]
     if len(lengths) > 1 and np.ptp(lengths) < 1e-3 * lengths.mean():
@@ -104,7 +105,8 @@ class Numbers(_OfNumbers, stored_as="numbers"):
             scaled = sp.csr_matrix((values, X.indices, X.indptr), shape=X.shape)
             values = scaled.data
         else:
-            centre, unit_rows = self.centre.astype(np.float64), bool(self.length_power)
+            centre = self.centre.astype(np.float64)
+            unit_rows = bool(self.length_power)
             scaled = values = numbers.rescale(row_major(X), unit_rows, centre, self.scales, job)
         values.clip(-_LARGEST, _LARGEST, out=values)
         values *= np.float32(self.gain)
@@ -136,16 +138,19 @@ class Ranks(_OfNumbers, stored_as="ranks"):
 
 def fit_numbers(rows: Rows, source: int, scaling: str | None, job: Job) -> Fitted:
     """Rescaled to a mean squared row length of 1."""
-    X, scaling = rows.columns["numbers"][source], scaling or "as given"
+    X = rows.columns["numbers"][source]
+    scaling = scaling or "as given"
     if scaling == "ranks":
         ranks = Ranks(source, numbers.quantiles(row_major(dense(X)), _N_LEVELS, job))
         return Fitted(ranks, ranks.transform(rows, job))
-    damp, power = "tf-idf" in scaling, _LENGTH_POWERS.get(scaling, 0.0)
+    damp = "tf-idf" in scaling
+    power = _LENGTH_POWERS.get(scaling, 0.0)
     n_rows, width = X.shape
     require_memory(64 * width, f"Rescaling {width:,} features", "Use fewer features.")
     if is_sparse(X):
         X = _as_sparse(X)
-        centre, scales = None, np.ones(width)
+        centre = None
+        scales = np.ones(width)
         if damp:
             scales = inverse_frequency(np.bincount(X.indices, minlength=width), n_rows)
         elif scaling == "standardised":

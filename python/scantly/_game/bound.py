@@ -112,7 +112,8 @@ expectation_targets, expectation_weight, unlabeled, n_jobs
     (0.79, None)
     """
     scores = _read_scores(scores)
-    n_rows, job = len(scores), Job(thread_count(n_jobs))
+    n_rows = len(scores)
+    job = Job(thread_count(n_jobs))
     labels = read_labels(y, n_rows, unlabeled)
     if scores.shape[1] != len(labels.classes) or len(labels.classes) < 2:
         raise ValueError(
@@ -120,7 +121,8 @@ expectation_targets, expectation_weight, unlabeled, n_jobs
             "least two are needed. To include classes that y never names, pass it as a matrix."
         )
     delta = check_number("delta", delta, above=0, below=1)
-    tol, max_iter = check_number("tol", tol, at_least=0), check_count("max_iter", max_iter)
+    tol = check_number("tol", tol, at_least=0)
+    max_iter = check_count("max_iter", max_iter)
     features, targets = read_expectations(
         class_prior, expectation_features, expectation_targets, labels.classes, n_rows
     )
@@ -148,7 +150,8 @@ expectation_targets, expectation_weight, unlabeled, n_jobs
             ConvergenceWarning,
             stacklevel=2,
         )
-    worst, least = loss.value + loss.gap, max(0.0, -gain.value - gain.gap)
+    worst = loss.value + loss.gap
+    least = max(0.0, -gain.value - gain.gap)
     sampling = math.sqrt(-math.log(delta) / n_rows)
     if truth is None:
         return Bound(worst, sampling, least, None, None, None, loss.labels)

@@ -153,7 +153,9 @@ class GAMEClassifier(GAMEArguments, GAMEModel):
         given = (X, y, sample_weight, graph, expectation_features)
         with running(self.n_jobs, self.verbose, "Fitting GAME") as job:
             problem = prepare(self, given, graph_weight, job.part(0.0, 0.4), prior=prior)
-            features, regularizer, solver = problem.features, problem.regularizer, problem.solver
+            features = problem.features
+            regularizer = problem.regularizer
+            solver = problem.solver
             start = self._last_solution(problem) if warm else None
             middle = 0.7 if n_refits else 1.0
             solution = solver.solve(features, regularizer, job.part(0.4, middle), start)

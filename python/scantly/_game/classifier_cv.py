@@ -107,7 +107,9 @@ duality_gap_, n_iter_, n_features_in_, feature_names_in_
             candidates = problem.labels.candidates
             random = np.random.default_rng(problem.solver.seed)
             folds = held_out_folds(self.cv, problem, random)
-            fit, clustering, names = None, None, ["supervised"]
+            fit = None
+            clustering = None
+            names = ["supervised"]
             if candidates.sum() > len(candidates):
                 (fit,) = run_fits(problem, candidates, ["graph"], job.part(0.15, 0.25))
                 clustering = _clustering(problem, fit)
@@ -137,6 +139,7 @@ duality_gap_, n_iter_, n_features_in_, feature_names_in_
 
 
 def _clustering(problem: Problem, fit: Fit) -> float | None:
-    candidates, graph = problem.labels.candidates, problem.regularizer.graph
+    candidates = problem.labels.candidates
+    graph = problem.regularizer.graph
     likeliest = np.where(candidates, fit.solution.scores, -np.inf).argmax(axis=1)
     return clustering_score(graph, informative(candidates), likeliest, problem.solver.seed)

@@ -34,7 +34,9 @@ def run_fits(
     problem: Problem, candidates: NDArray, names: Collection[str], job: Job
 ) -> Iterator[Fit]:
     """The fits with these names, as if the labeller had revealed `candidates`."""
-    features, solver, rows = problem.features, problem.solver, np.arange(len(candidates))
+    features = problem.features
+    solver = problem.solver
+    rows = np.arange(len(candidates))
     regularizer = problem.regularizer._replace(prior=uniform_over(candidates))
     parts = (job.part(at / len(names), (at + 1) / len(names)) for at in range(len(names)))
     if "graph" in names or "refined" in names:
@@ -50,7 +52,8 @@ def run_fits(
         wary = regularizer._replace(graph_weight=GRAPH_WEIGHTS["pessimistic"])
         yield Fit("pessimistic", wary, solver.solve(features, wary, next(parts, job)), rows)
     if "supervised" in names:
-        rows, part = np.flatnonzero(informative(candidates)), next(parts, job)
+        rows = np.flatnonzero(informative(candidates))
+        part = next(parts, job)
         # With no graph and this much smoothing, the refits are close to discriminative EM.
         alone = regularizer.alone(rows)._replace(smoothing=REFIT_SMOOTHING)
         features = features if len(rows) == len(candidates) else features[rows]
@@ -93,7 +96,8 @@ def held_out_scores(
     """Each fit's scores for the hidden rows, fold after fold. Folds run in threads."""
 
     def scores_in(hidden: NDArray, job: Job) -> dict[str, NDArray]:
-        revealed, scores = problem.labels.candidates.copy(), {}
+        revealed = problem.labels.candidates.copy()
+        scores = {}
         revealed[hidden] = True
         for fit in run_fits(problem, revealed, names, job):
             if len(fit.rows) == len(revealed):

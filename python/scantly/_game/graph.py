@@ -44,7 +44,8 @@ def neighbor_graph(X: Matrix, n_neighbors: int, job: Job) -> Any:
 
 def nearby_order(graph: Any) -> NDArray:
     """The rows in an order that keeps linked ones close, and so in the cache together."""
-    lengths, n_rows = graph.copy(), graph.shape[0]
+    lengths = graph.copy()
+    n_rows = graph.shape[0]
     lengths.data = 2 - lengths.data / lengths.data.max()
     # Long links from each row to the next join the graph's components.
     path = sp.diags(np.full(n_rows - 1, 3.0), 1, format="csr")

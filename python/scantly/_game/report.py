@@ -61,7 +61,8 @@ def _unbiased_hits(
 ) -> NDArray:
     """Each distinct row's hit under the fit that is chosen without it and its part of the rows."""
     _, places = np.unique(rows, return_inverse=True)
-    parts, right = places % _PARTS, np.zeros(len(rows))
+    parts = places % _PARTS
+    right = np.zeros(len(rows))
     for part in np.unique(parts):
         inside = parts == part
         others = {name: own[~inside] for name, own in hits.items()} if not inside.all() else {}

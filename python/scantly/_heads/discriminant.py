@@ -19,7 +19,8 @@ from scantly._support.runtime import Job
 from scantly._support.validation import row_major
 
 # A wider block is left out, and a dense one of more columns gets no covariance.
-_MOST_WEIGHTS, _MOST_COVARIANCE_COLUMNS = 5_000_000, 1500
+_MOST_WEIGHTS = 5_000_000
+_MOST_COVARIANCE_COLUMNS = 1500
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ class DiscriminantLearner(Learner):
 
     def _fit(self, masses: NDArray, job: Job) -> Fit:
         """`masses` is rows × classes. A row of it sums to 1, or to 0 if the row must not count."""
-        terms, intercept = [], np.zeros(masses.shape[1])
+        terms = []
+        intercept = np.zeros(masses.shape[1])
         scores = np.zeros_like(masses)
         for at, X in self._blocks.items():
             found = classes.discriminant(

@@ -64,7 +64,8 @@ class EnrichingTagger(LinearTagger):
         return rmcv.enrichment(*tag_moments, self.denoising_weight, self.tag_dropout, depth, job)
 
     def _enriched(self, plain: Solution, depth: int, job: Job) -> Solution:
-        self.enrichment_, self.n_layers_ = self._stack(plain.tag_moments(), depth, job), depth
+        self.enrichment_ = self._stack(plain.tag_moments(), depth, job)
+        self.n_layers_ = depth
         return plain.enriched(self.enrichment_, job)
 
     def _choose_depth(
@@ -76,7 +77,9 @@ class EnrichingTagger(LinearTagger):
         if not (Y[held].nnz and Y[rest].nnz):
             return 1
         plain = super()._from_rows(X[rest], Y[rest], weights[rest], settings, job)
-        tag_moments, X_held, best = plain.tag_moments(), X[held], -1.0
+        tag_moments = plain.tag_moments()
+        X_held = X[held]
+        best = -1.0
         unseen = np.flatnonzero(Y[rest].getnnz(axis=0) == 0).astype(np.uint32)
         for depth in range(1, _MOST_AUTOMATIC_LAYERS + 1):
             model = plain.enriched(self._stack(tag_moments, depth, job), job)
@@ -100,7 +103,8 @@ class EnrichingTagger(LinearTagger):
         ndarray of shape (n_rows, n_tags)
             Scores, with columns in the order of `classes_`.
         """
-        job, known = self._job(), self._known_tags(read_tags(Y))
+        job = self._job()
+        known = self._known_tags(read_tags(Y))
         self._require_room_to_score(known.shape[0])
         mapping = np.ascontiguousarray(self.enrichment_.T)
         return rank.scores(known, Linear(mapping, np.zeros(len(mapping))), self._unseen_[:0], job)

@@ -103,7 +103,8 @@ class LinearTagger(TaggingModel):
         """
         settings = self._settings()
         X = check_features(self, X, reset=True)
-        tags, weights = read_tags(y, X.shape[0]), check_weights(sample_weight, X.shape[0])
+        tags = read_tags(y, X.shape[0])
+        weights = check_weights(sample_weight, X.shape[0])
         tag_sums = tags.matrix.T @ weights
         require_some(tag_sums)
         with running(self.n_jobs, self.verbose, "Fitting") as job:
@@ -115,7 +116,8 @@ class LinearTagger(TaggingModel):
                 moments._feature_names = getattr(self, "feature_names_in_", None)
                 self._moments_ = moments
         warn_of_wild_values(X, getattr(self, "feature_names_in_", None))
-        self.tag_counts_, self.n_samples_seen_ = tags.matrix.getnnz(axis=0), X.shape[0]
+        self.tag_counts_ = tags.matrix.getnnz(axis=0)
+        self.n_samples_seen_ = X.shape[0]
         return self._adopt(solution, tags, tag_sums)
 
     @all_or_nothing
@@ -131,7 +133,8 @@ class LinearTagger(TaggingModel):
         classes : array-like, optional
             Tags to include before any row has them, or the names of a 0/1 matrix's columns.
         """
-        settings, earlier = self._settings(), Moments()
+        settings = self._settings()
+        earlier = Moments()
         self._check_streamable()
         if self.__sklearn_is_fitted__():
             check_features(self, X, reset=False)
@@ -166,13 +169,15 @@ class LinearTagger(TaggingModel):
         if moments._feature_names is not None:
             self.feature_names_in_ = moments._feature_names
         self._moments_ = copy.copy(moments)
-        self.tag_counts_, self.n_samples_seen_ = moments._tag_counts, moments.n_samples_seen_
+        self.tag_counts_ = moments._tag_counts
+        self.n_samples_seen_ = moments.n_samples_seen_
         tags = Tags(None, moments.classes_, moments._form, moments._columns)
         return self._adopt(solution, tags, tag_sums)
 
     def _adopt(self, solution: Solution, tags: Tags, tag_sums: NDArray) -> Self:
         self.coef_, self.intercept_ = solution.weights.T, solution.intercept
-        self.solver_, self.n_iter_ = solution.solver, solution.n_iter
+        self.solver_ = solution.solver
+        self.n_iter_ = solution.n_iter
         self._unseen_ = np.flatnonzero(tag_sums == 0).astype(np.uint32)
         self._remember_tags(tags)
         return self
@@ -193,7 +198,8 @@ class LinearTagger(TaggingModel):
         return rank.scores(X, self._model(), self._unseen_, job)
 
     def _ranker(self, X: Any) -> Ranker:
-        job, X = self._job(), check_features(self, X, reset=False)
+        job = self._job()
+        X = check_features(self, X, reset=False)
         return lambda k: rank.score_top_k(X, self._model(), self._unseen_, k, job)
 
     def predict(self, X: Any) -> Any:

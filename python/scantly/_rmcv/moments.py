@@ -149,7 +149,9 @@ class Moments(Record, stored_as="moments"):
         self = cls()
         self._require_room(X.shape[1], len(tags.names))
         self.n_samples_seen_, self.n_features_in_ = X.shape
-        self.classes_, self._form, self._columns = tags.names, tags.form, tags.columns
+        self.classes_ = tags.names
+        self._form = tags.form
+        self._columns = tags.columns
         self._gram, self._cross = gram_and_cross or (
             rmcv.gram(X, weights, job),
             rmcv.cross(X, tags.matrix, weights, job),
@@ -196,7 +198,9 @@ class Moments(Record, stored_as="moments"):
             total = self._widened(name, tags)
             total += earlier._widened(name, tags)
             setattr(self, name, total)
-        self.classes_, self._form, self._feature_names = tags, earlier._form, names
+        self.classes_ = tags
+        self._form = earlier._form
+        self._feature_names = names
         self._columns = earlier._columns
         if self._columns is not None:
             self._columns = np.concatenate([self._columns, np.setdiff1d(tags, self._columns)])
@@ -207,7 +211,8 @@ class Moments(Record, stored_as="moments"):
 
     def _widened(self, name: str, tags: NDArray) -> NDArray:
         """A sum with zeros for new tags. Both lists are sorted, so upper triangles stay so."""
-        array, axes = getattr(self, name), _AXES[name]
+        array = getattr(self, name)
+        axes = _AXES[name]
         if "t" not in axes or len(tags) == len(self.classes_):
             return array
         places = {"f": np.arange(self.n_features_in_), "t": positions(self.classes_, tags)}

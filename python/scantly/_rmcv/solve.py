@@ -60,7 +60,8 @@ def solve_moments(moments: Moments, settings: Settings, job: Job) -> Solution:
             "partial_fit and fit_moments."
         )
     settings.noise.check_sign(moments._smallest)
-    sums, size = moments._sums(), moments.n_features_in_
+    sums = moments._sums()
+    size = moments.n_features_in_
     require_memory(
         8 * size * (size + 5 * len(moments.classes_)),
         f"Solving the moments of {size:,} features",
@@ -80,14 +81,17 @@ def solve_moments(moments: Moments, settings: Settings, job: Job) -> Solution:
 def solve_rows(X: Matrix, Y: Matrix, weights: NDArray, settings: Settings, job: Job) -> Solution:
     if settings.noise.kind == "poisson":
         settings.noise.check_sign(smallest_value(X))
-    n_features, n_tags, total = X.shape[1], Y.shape[1], float(weights.sum())
+    n_features = X.shape[1]
+    n_tags = Y.shape[1]
+    total = float(weights.sum())
     require_memory(
         8 * n_features * (n_tags + 6),
         f"A model of {n_features:,} features and {n_tags:,} tags",
         "Use fewer features, or Tagger, whose tag tree keeps only the large weights.",
     )
     sums, squares = rmcv.column_sums(X, weights, job)
-    variance, used = settings.noise.variance(sums, squares, total), squares > 0
+    variance = settings.noise.variance(sums, squares, total)
+    used = squares > 0
     # Dropping unused features copies X, so it waits until that shrinks the system much.
     kept = np.flatnonzero(used) if 0 < used.mean() < 0.8 else None
     solver = choose_solver(
@@ -98,8 +102,10 @@ def solve_rows(X: Matrix, Y: Matrix, weights: NDArray, settings: Settings, job: 
         settings.max_iter,
         job.threads,
     )
-    quiet, targets = Job(job.threads), Targets(Y, weights, variance, settings.fit_intercept)
-    n_iter, whole = 1, None
+    quiet = Job(job.threads)
+    targets = Targets(Y, weights, variance, settings.fit_intercept)
+    n_iter = 1
+    whole = None
     if solver == "primal":
         part, columns = (X, slice(None)) if kept is None else (take_columns(X, kept), kept)
         gram, cross = rmcv.gram(part, weights, job), rmcv.cross(part, Y, weights, job)
@@ -115,7 +121,8 @@ def solve_rows(X: Matrix, Y: Matrix, weights: NDArray, settings: Settings, job: 
         model = rmcv.coordinate_solve(
             X, targets, job, tol=settings.tol, max_epochs=settings.max_iter, seed=settings.seed
         )
-        n_iter, residual = model.epochs, model.residual
+        n_iter = model.epochs
+        residual = model.residual
         if not residual <= settings.tol:
             warnings.warn(
                 f"Coordinate descent stopped after max_iter={settings.max_iter} epochs with a "

@@ -30,7 +30,8 @@ def fit_in_task(model: Any, X: Any, y: Any, **arguments: Any) -> Any:
 
 
 def fit_tagger(client: Any, model: Any, **columns: Any) -> Any:
-    layout, lazy = Layout.of(columns), lazy_columns(columns)
+    layout = Layout.of(columns)
+    lazy = lazy_columns(columns)
     own = {name: rows for name, rows in columns.items() if name not in lazy}
     if "X" in own:
         computed = client.compute(import_dask().delayed(lazy)).result() if lazy else {}
@@ -54,7 +55,8 @@ def _tagger_task(parcel: Parcel, fetched: dict[str, Any]) -> Parcel:
 
 def fit_classifier(client: Any, model: Any, **columns: Any) -> Any:
     # The fit draws its own seed, and must get the same one as it would in memory.
-    delayed, seed = import_dask().delayed, draw_seed(copy.deepcopy(model.random_state))
+    delayed = import_dask().delayed
+    seed = draw_seed(copy.deepcopy(model.random_state))
     names = [name for name, rows in columns.items() if rows is not None]
     samples = [
         delayed(_sample_of)(dict(zip(names, parts, strict=True)), model.unlabeled, [seed, at])

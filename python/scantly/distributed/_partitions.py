@@ -111,7 +111,8 @@ def reduced(merge: Callable[..., Any], parts: list[Any]) -> Any:
 
 def lazy_columns(columns: dict[str, Any]) -> dict[str, Any]:
     """Those that are not in memory, as one delayed object or a list of them."""
-    found, in_parts = {}, _holds_partitions(columns["X"])
+    found = {}
+    in_parts = _holds_partitions(columns["X"])
     for name, rows in columns.items():
         if is_lazy(rows):
             found[name] = import_dask().delayed(_without_printed_lists)(rows, name)
@@ -137,7 +138,8 @@ class Layout(NamedTuple):
 
     def whole(self, columns: dict[str, Any]) -> dict[str, Any]:
         """Each column in one piece, once all are in memory."""
-        whole, sizes = dict(columns), None
+        whole = dict(columns)
+        sizes = None
         for name, is_split in self.split.items():
             parts = columns[name]
             may_be = self.in_parts and name not in self.undivided

@@ -84,7 +84,8 @@ class _SharedEncoder:
     def transform(self, texts: list[str]) -> NDArray:
         if len(texts) <= _TEXTS_PER_TASK:
             return self.own.transform(texts)
-        sent, identity = copy.copy(self.own), self.identity
+        sent = copy.copy(self.own)
+        identity = self.identity
         if isinstance(sent, Encoder):
             # Each worker runs a task on each of its threads, so a task takes one.
             sent.set_params(n_jobs=1, verbose=False)
