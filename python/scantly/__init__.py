@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from scantly._modelfile.files import load
     from scantly._rmcv import MCF, RMCV, FastTag, Moments
     from scantly._tagger import Tagger
+    from scantly._themes import Theme, themes
     from scantly._workflow.frames import fill
     from scantly.review import Review
 
@@ -30,6 +31,7 @@ __all__ = [
     "Moments",
     "Review",
     "Tagger",
+    "Theme",
     "__version__",
     "datasets",
     "distributed",
@@ -40,6 +42,7 @@ __all__ = [
     "load",
     "metrics",
     "plot",
+    "themes",
 ]
 
 # Names load on first use, so that `scantly --help` does not wait for scikit-learn.
@@ -56,8 +59,10 @@ _HOMES = {
     "Review": "review",
     "Tagger": "_tagger",
     "fill": "_workflow.frames",
+    "Theme": "_themes",
     "game_bound": "_game",
     "load": "_modelfile.files",
+    "themes": "_themes",
 }
 
 stand_in_for_old_modules()

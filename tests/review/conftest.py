@@ -1,10 +1,13 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from review.tickets import tickets, write_sheet
 
@@ -43,6 +46,9 @@ class Served:
         where = {"revision": state["revision"], "row": state["card"]["row"]}
         return self.call("answer", status, **where, accept=accept, reject=[])
 
+    def do(self, name, status=200, **arguments):
+        return self.call(name, status, revision=self.call("state")["revision"], **arguments)
+
     def kill(self):
         """What it wrote to standard error."""
         self.process.kill()
@@ -67,3 +73,28 @@ def serve():
 def sheet(tmp_path):
     """300 tickets with one class each, of which the first 30 are labelled."""
     return write_sheet(tmp_path / "tickets.csv", *tickets(300), n_labelled=30)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        options = ["--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=chromium, args=options)
+
+
+@pytest.fixture
+def tab(browser):
+    context, errors = browser.new_context(), []
+    context.on("weberror", lambda error: errors.append(error.error))
+
+    def open_tab(server):
+        page = context.new_page()
+        page.goto(server.url)
+        expect(page.locator("#card")).to_be_visible()
+        return page
+
+    yield open_tab
+    context.close()
+    assert errors == []

@@ -220,7 +220,6 @@ def test_a_bad_answer_is_refused_whole(arguments, error, message):
         ({"task": "sort"}, "task"),
         ({"X": []}, "no rows"),
         ({"y": ["a"]}, "rows"),
-        ({"rejected": [[]] * 90}, "rejected is for tags"),
         ({"X": np.eye(3), "encoder": "a/model"}, "no column of text"),
     ],
 )

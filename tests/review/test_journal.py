@@ -34,9 +34,11 @@ def test_the_format_is_as_the_manual_says(tmp_path):
     review.undo()
     header, *entries = map(json.loads, (tmp_path / "j").read_text().splitlines())
     assert header.keys() == {"scantly_journal", "task", "seed", "rows", "data", "time"}
-    assert (header["scantly_journal"], header["task"], header["rows"]) == (1, "tag", 5)
+    assert (header["scantly_journal"], header["task"], header["rows"]) == (2, "tag", 5)
     keys = [entry.pop("key") for entry in entries if entry.pop("time")]
     assert keys[1] == keys[0].replace("-1", "-2")
+    ids = [entry.pop("id") for entry in entries[:3]]
+    assert ids == sorted(set(ids))
     assert entries == [
         {"event": "answer", "row": 1, "accept": ["tea", "grün"], "reject": []},
         {"event": "answer", "row": 3, "accept": [], "reject": ["tea"]},
@@ -148,11 +150,11 @@ def test_the_journal_keeps_its_seed(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"scantly_journal": 1', b'"scantly_journal": 2', "Upgrade scantly"),
+        (b'"scantly_journal": 2', b'"scantly_journal": 3', "Upgrade scantly"),
         (b'"classify"', b'"tag"', "of the task 'tag'"),
         (b'["drink"]', b'["drink"', "line 3: the journal is damaged"),
         (b'["drink"]', b"[[]]", "line 3: the journal is damaged"),
-        (b'{"scantly_journal": 1,', b"text,label\n", "not a review's journal"),
+        (b'{"scantly_journal": 2,', b"text,label\n", "not a review's journal"),
     ],
 )
 def test_a_journal_that_cannot_be_used_is_left_alone(path, old, new, message):

@@ -1,76 +1,15 @@
 """Drives the real page in Chromium."""
 
-import os
 import re
-import shutil
 
 import openpyxl
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import scantly
+from review.driving import MARKUP, expect_answers, export, go_to, shown_row, type_label
 from review.tickets import read_sheet, tickets, write_sheet
 
 TEXTS, LABELS = tickets(300)
-MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b>"
-
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        options = ["--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=chromium, args=options)
-
-
-@pytest.fixture
-def tab(browser):
-    context, errors = browser.new_context(), []
-    context.on("weberror", lambda error: errors.append(error.error))
-
-    def open_tab(server):
-        page = context.new_page()
-        page.goto(server.url)
-        expect(page.locator("#card")).to_be_visible()
-        return page
-
-    yield open_tab
-    context.close()
-    assert errors == []
-
-
-def shown_row(page):
-    """The page numbers rows as a spreadsheet does, where the header is the first."""
-    return int(re.search(r"\d+", page.inner_text("#row"))[0]) - 2
-
-
-def expect_answers(page, count):
-    expect(page.locator("#counts")).to_contain_text(re.compile(rf"^{count} answer"))
-
-
-def type_label(page, text):
-    page.keyboard.press("/")
-    page.keyboard.type(text)
-    page.keyboard.press("Enter")
-
-
-def go_to(page, row):
-    page.keyboard.press("g")
-    page.keyboard.type(f"{row + 2}\n")
-    # The row before may have had the same reason, so wait for the number too.
-    expect(page.locator("#row")).to_have_text(re.compile(rf"^\D*{row + 2}\b"))
-    expect(page.locator("#reason")).to_have_text("You opened this row")
-
-
-def export(page):
-    page.keyboard.press("e")
-    expect(page.locator("#exported-title")).to_have_text("Exported")
-    paths = page.locator("#exported code").all_inner_texts()
-    page.keyboard.press("Escape")
-    return paths
 
 
 def test_answer_undo_reload_restart_and_export_by_keyboard(serve, tab, sheet):
@@ -156,7 +95,7 @@ def test_tags_in_a_workbook_with_markup_and_formulas(serve, tab, tmp_path):
     assert page.title() != "run"
 
     go_to(page, tags.index(["login"]))
-    page.keyboard.press("1")
+    page.keyboard.press("3")
     type_label(page, "=SUM(A1:A9)")
     expect(page.locator("#options [aria-selected=true] bdi")).to_have_text(["=SUM(A1:A9)"])
     page.click("#save")

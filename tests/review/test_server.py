@@ -3,8 +3,10 @@ import signal
 import socket
 import sys
 import threading
+from collections import Counter
 from contextlib import suppress
 from http.client import HTTPException
+from itertools import count
 
 import psutil
 import pytest
@@ -150,6 +152,45 @@ def test_no_input_can_be_overwritten(sheet, capsys):
     assert "would be overwritten" in refusal(capsys, sheet, "-o", out, "--journal", out)
     assert "not a review's journal" in refusal(capsys, sheet, "--journal", sheet)
     assert sheet.read_bytes() == before
+
+
+def test_a_kill_leaves_each_bulk_answer_and_merge_whole_or_absent(serve, sheet):
+    server, n_acknowledged = serve(sheet), 0
+    result = server.call("rows", text="ref")["result"]
+    threading.Timer(0.5, server.process.kill).start()
+    with suppress(OSError, HTTPException):
+        for turn in count():
+            server.do("bulk", result=result, label=f"all {turn}", rows=list(range(30, 300)))
+            n_acknowledged += 1
+            server.do("rename", column=0, old=f"all {turn}", new="login")
+            n_acknowledged += 1
+    server.process.communicate()
+    again = serve(sheet)
+    last, labels = again.call("state")["last"], again.call("overview", column=0)["labels"]
+    said = {one["label"]: one["n_said"] for one in labels}
+    given = Counter(label for [label] in LABELS[:30])
+    latest = last["accept"][0] if last["kind"] == "bulk" else last["old"]
+    n_kept = 2 * int(latest.split()[1]) + 1 + (last["kind"] == "rename")
+    assert 0 < n_acknowledged <= n_kept <= n_acknowledged + 1
+    assert said == given + Counter({latest if last["kind"] == "bulk" else "login": 270})
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("rename", {"column": 1, "old": "login", "new": "x"}),
+        ("rename", {"column": 0, "old": "login", "new": 3}),
+        ("split", {"column": 0, "old": "login", "new": "billing"}),
+        ("rule", {"column": 0, "label": "login", "contains": " "}),
+        ("rule", {"column": 0, "label": "login", "contains": "no row has this"}),
+        ("theme", {"column": 0, "theme": "t", "label": "login", "rows": []}),
+        ("theme", {"column": 0, "theme": "t", "label": "login", "rows": [40, 300]}),
+    ],
+)
+def test_a_change_that_makes_no_sense_gets_a_message_and_is_not_saved(server, name, arguments):
+    before = server.call("state")["last"]
+    assert server.do(name, 400, **arguments)["error"]
+    assert server.call("state")["last"] == before
 
 
 @posix_only

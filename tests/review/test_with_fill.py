@@ -87,7 +87,7 @@ def test_each_label_column_has_a_journal_of_its_own(serve, run):
     save("a.csv", [row | {"Size": None} for row in dishes()])
     answer(serve("a.csv", "--label-columns", "Kind"), {60: "cake"}).kill()
     server = serve("a.csv", "--label-columns", "Size")
-    assert server.call("labels") == []
+    assert server.call("labels") == [[]]
     answer(server, {60: "big", 61: "small"}).kill()
     assert Path("a.csv.Size.journal").exists()
     for column, labels in [("Kind", {"cake"}), ("Size", {"big", "small"})]:

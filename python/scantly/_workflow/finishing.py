@@ -74,7 +74,9 @@ def fill_sheet(
 
 def settings_for(question: Question, every: Sequence[Question], settings: dict[str, Any]) -> Any:
     """One vocabulary may list several columns' labels. An unused one goes to an empty column."""
-    vocabulary = settings.get("vocabulary")
+    if vocabulary := settings.get("vocabulary"):
+        vocabulary = question.found.up_to_date(vocabulary)
+        settings = settings | {"vocabulary": vocabulary}
     if not vocabulary or len(every) == 1:
         return settings
     own = set(question.found.names())

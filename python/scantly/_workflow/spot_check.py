@@ -41,7 +41,8 @@ def draw(columns: Sequence[Labelling], blank: Collection[int], seed: int) -> Spo
         )
 
     marked, new = set(first.spot), first.new
-    asked = set.intersection(*(set(own.random) for own in columns))
+    # A column that had a label for a random row was not asked about it.
+    asked = {row for own in columns for row in own.random}
     is_unfinished = not marked or any(map(is_open, marked))
     if is_unfinished and len(asked) >= (N_ROWS if marked else 1):
         marked, new = asked, set()

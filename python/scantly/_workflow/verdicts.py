@@ -51,6 +51,10 @@ def as_columns(
             entries.append(
                 (joined_labels(layout, earlier) if lists else "|".join(earlier), "overruled")
             )
+        if former := found.renamed.get(row):
+            entries.append(
+                (joined_labels(layout, former) if lists else "|".join(former), "renamed")
+            )
         entries += [
             (name, _percent(chance))
             for name, chance in verdict.others.items()

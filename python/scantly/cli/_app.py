@@ -31,6 +31,7 @@ from scantly.cli._options import (
 from scantly.cli._reading import Reading, with_reading_options
 from scantly.cli._review import review
 from scantly.cli._terminal import say
+from scantly.cli._themes import themes
 from scantly.cli._writing import Sink
 
 app = typer.Typer(
@@ -57,6 +58,7 @@ def _scantly(
 
 app.command()(fill)
 app.command()(review)
+app.command()(themes)
 app.command()(train)
 
 

@@ -1,6 +1,7 @@
 """The review command."""
 
 import gc
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -56,13 +57,14 @@ def review(
     reading: Reading,
 ) -> None:
     """Label rows on a local page that asks about those that teach most, and learns as you go."""
-    from scantly._workflow import training
+    from scantly._features.once import encoding_once
+    from scantly._workflow import finishing, training
     from scantly._workflow.copying import Copier
     from scantly._workflow.questions import Opener
     from scantly.cli import _gathering
     from scantly.review._page.desk import Desk
     from scantly.review._page.exporting import Exporter
-    from scantly.review._page.opening import review_of
+    from scantly.review._page.opening import Subject, review_of
     from scantly.review._page.server import Server
 
     if str(data) == "-":
@@ -73,34 +75,53 @@ def review(
         settings = model_settings(encoder, vocabulary, seed, jobs)
         listed = settings["vocabulary"] or ()
         opener = Opener(data, reading, task, unlabeled or (), listed)
-        question, *more = _gathering.open_questions(opener, data)
-        if more:
-            raise ValueError("A review asks about one label column. Name it with `label_columns=`.")
-        rows, found, gatherer = question.data, question.task, question.gatherer
-        show_notes(training.check_features(rows, str(data)))
-        journal = gatherer.journal_to_write(journal)
-        gatherer.add_reviews(but=journal)
-        say(*gatherer.summary())
-        export = Exporter(Copier(data, [question]), [question], output)
-        say(*export.check([*gatherer.found.names(), *listed], journal, vocabulary), label="Warning")
-        settings |= {"journal": gatherer.tied(journal), "data_changed": data_changed}
-        opened = review_of(gatherer.found.on(rows), found, **settings)
-        export.protect([opened], overwrite)
-        if n_answers := len(opened._answers.verdicts):
-            say(f"Going on from {counted(n_answers, 'answer')} in {journal}.")
-        say("Choosing the first rows...")
-        with closing(Desk(opened, rows, data.name, export)) as desk, suppress(KeyboardInterrupt):
+        questions = _gathering.open_questions(opener, data)
+        show_notes(training.check_features(questions[0].data, str(data)))
+        export, subjects, journals = Exporter(Copier(data, questions), output), [], []
+        with encoding_once():
+            for question in questions:
+                gatherer = question.gatherer
+                kept_in = gatherer.journal_to_write(_journal_for(journal, question.column))
+                gatherer.add_reviews(but=kept_in)
+                say(
+                    *(
+                        f"{question.column}: {line}".removeprefix(": ")
+                        for line in gatherer.summary()
+                    )
+                )
+                labels = [*gatherer.found.names(), *listed]
+                say(*export.check(labels, kept_in, vocabulary), label="Warning")
+                own = finishing.settings_for(question, questions, settings)
+                own = own | {"journal": gatherer.tied(kept_in), "data_changed": data_changed}
+                opened = review_of(question.rows, question.task, **own)
+                subjects.append(Subject(question, opened))
+                journals.append(str(kept_in))
+                if n_answers := opened._answers.n_answers:
+                    say(f"Going on from {counted(n_answers, 'answer')} in {kept_in}.")
+            export.protect(subjects, overwrite)
+            say("Choosing the first rows...")
+            desk = Desk(subjects, data.name, export)
+        with closing(desk), suppress(KeyboardInterrupt):
             # A full collection would walk every library's objects, and stall the page meanwhile.
             gc.freeze()
             # During a refit, a request waits this long each time that it needs the interpreter.
             sys.setswitchinterval(0.0005)
-            say(f"Each answer is saved in {journal}. Open this address, and stop with Ctrl-C:")
+            where = " and ".join(journals)
+            say(f"Each answer is saved in {where}. Open this address, and stop with Ctrl-C:")
             print(server.url, flush=True)
             if browser and sys.stdout.isatty():
                 typer.launch(server.url)
             server.run(desk)
-    n_answers = len(opened._answers.verdicts)
-    say(f"Stopped with {counted(n_answers, 'answer')} saved. The same command goes on from here.")
+    saved = counted(desk.n_answers, "answer")
+    say(f"Stopped with {saved} saved. The same command goes on from here.")
+
+
+def _journal_for(named: Path | None, column: str) -> Path | None:
+    """Each of several label columns has a journal of its own."""
+    if not (named and column):
+        return named
+    plain = re.sub(r"\W+", "-", column)
+    return named.with_stem(f"{named.stem}.{plain}")
 
 
 def _once_each(show: Callable[..., None]) -> Callable[..., None]:

@@ -12,7 +12,7 @@ OUR_SHEET = "scantly"
 OUR_TITLE = "scantly writes this sheet anew each time that it fills the workbook."
 """That sheet's first cell, by which it is known."""
 SPOT_CHECK = "spot_check"
-CHOICE = re.compile(r"(.*?) ?\((\d+%|\?|rejected|overruled)\)(?: \| |$)", re.DOTALL)
+CHOICE = re.compile(r"(.*?) ?\((\d+%|\?|rejected|overruled|renamed)\)(?: \| |$)", re.DOTALL)
 """One entry of `choices`: labels, then their chance or what a person said of them."""
 
 Added = dict[str, str]

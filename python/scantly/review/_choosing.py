@@ -1,4 +1,4 @@
-"""Mixes the three kinds of question: random rows, doubtful labels, and rows that teach."""
+"""Mixes the kinds of question: random rows, split or doubtful labels, and rows that teach."""
 
 from collections import deque
 
@@ -14,22 +14,29 @@ _ANSWERS_A_DOUBT, _ANSWERS_A_GROUNDLESS_DOUBT, _BENEFIT = 4, 20, 3
 
 
 def choose(
-    n: int, answers: Answers, space: Space, sample: RandomSample, doubts: list[int], seed: int
+    n: int,
+    answers: Answers,
+    space: Space,
+    sample: RandomSample,
+    doubts: list[int],
+    again: list[int],
+    seed: int,
 ) -> dict[int, str]:
     """Up to `n` rows in the order to ask them, each with its reason."""
-    n, n_answers = min(n, len(answers.given)), len(answers.verdicts)
+    n, n_answers = min(n, len(answers.given)), answers.n_answers
     open_rows = np.flatnonzero([answers.is_open(row) for row in range(len(answers.given))])
-    rng = np.random.default_rng([seed, len(answers.steps)])
+    rng = np.random.default_rng([seed, len(answers.moves)])
     teaching = "unsure" if answers.n_labelled else "typical"
     queues = {
+        "split": deque(again),
         teaching: deque(most_teaching(n, open_rows, answers, space, rng)),
         "doubtful": deque(doubts),
         "random": deque(sample.coming(answers, n)),
     }
     n_random = len(sample.answered(answers))
     changed = [
-        set(verdict.labels) != set(answers.given[row])
-        for row, verdict in answers.verdicts.items()
+        set(answers.of(row).labels) != set(answers.given[row])
+        for row in answers.read
         if answers.given[row]
     ]
     n_doubts, earned = len(changed), _BENEFIT + 3 * sum(changed)

@@ -9,7 +9,7 @@ import numpy as np
 from scantly._labels.classes import read_labels
 from scantly._labels.tags import Tags, name_array, positions, read_tags, write_tags
 from scantly._support.wording import excerpt
-from scantly.review._answers import Label
+from scantly.review._changes import Label
 
 LONGEST_LABEL = 1000
 

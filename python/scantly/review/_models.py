@@ -1,7 +1,7 @@
 """Fits the front door that a review's task calls for, and reads its opinions."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,8 @@ from sklearn.utils import _safe_indexing
 
 from scantly._ensemble.task import Task
 from scantly._support.validation import Matrix
-from scantly.review._answers import Answers, Label
+from scantly.review._answers import Answers
+from scantly.review._changes import Label
 
 Model = Any
 """A `Tagger` or a `Classifier`."""
@@ -19,6 +20,7 @@ Model = Any
 # The least chance of a mistake that is worth a person's time.
 _SEARCHES = {"wrong_labels": 0.3, "missing_tags": 0.8}
 _MOST_DOUBTS = 1000
+_DEPTH_AFTER_SPLIT = 9
 # A reason that is this much weaker than the strongest is left out.
 _LEAST_SHARE = 0.2
 _USUAL_IN_A_REVIEW = "The labelled rows do not look random|There are too few distinct tagged"
@@ -35,7 +37,6 @@ class Models:
     task: Task
     X: Any
     has_text: bool
-    vocabulary: Mapping[Label, str]
     encoder: Any
     seed: int
     n_jobs: int | None
@@ -47,11 +48,11 @@ class Models:
 
     def fit(self, answers: Answers) -> Model:
         """None while there is too little to learn from."""
-        named = answers.known() if self.vocabulary and self.has_text else +answers.uses
+        named = answers.known() if answers.descriptions and self.has_text else +answers.uses
         if len(named) < self.task.fewest_labels:
             return None
-        known = {label: self.vocabulary.get(label) for label in answers.known()}
-        settings = {"encoder": self.encoder, "vocabulary": known if self.vocabulary else None}
+        known = {label: answers.descriptions.get(label) for label in answers.known()}
+        settings = {"encoder": self.encoder, "vocabulary": known if answers.descriptions else None}
         settings |= {"random_state": self.seed, "n_jobs": self.n_jobs}
         verdicts = list(map(answers.of, range(len(answers.given))))
         arguments = self.task.fit_arguments(
@@ -87,6 +88,15 @@ class Models:
         chosen = np.split(model.classes_[places], offsets[1:-1])
         pairs = zip(chosen, rows, strict=True)
         return [self.task.mark(own.tolist(), answers.of(row).labels) for own, row in pairs]
+
+    def likeliest_to_move(self, model: Model, answers: Answers) -> list[int]:
+        """The rows that a split has put in doubt, those most like its new label first."""
+        rows = sorted(answers.again)
+        if model is None or not rows:
+            return rows
+        found = zip(rows, self.suggest(model, rows, _DEPTH_AFTER_SPLIT), strict=True)
+        chances = {row: own.get(answers.again[row].new, 0) for row, own in found}
+        return sorted(rows, key=lambda row: -chances[row])
 
     def doubts(self, model: Model, answers: Answers) -> list[int]:
         """Rows whose given labels are likely wrong or incomplete, the likeliest first."""

@@ -5,7 +5,7 @@ one shuffle of the unlabelled rows, which stays fair whatever else has been aske
 """
 
 from collections.abc import Sequence
-from itertools import islice, takewhile
+from itertools import filterfalse, islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -44,19 +44,33 @@ def random_rows_due(n_answers: int) -> int:
 
 class RandomSample:
     def __init__(self, answers: Answers, keys: list[str], seed: int) -> None:
+        self._keys, self._seed = keys, seed
         unlabelled = [row for row, labels in enumerate(answers.given) if not labels]
-        # By content, so that the sample outlives a sorting of the file.
-        self._order = sorted(unlabelled, key=lambda row: digest(seed, keys[row]))
-        self.is_enough = len(self._order) >= FIRST_ESTIMATE
+        self.order = sorted(unlabelled, key=self.place_of)
+        self.is_enough = len(self.order) >= FIRST_ESTIMATE
+        self.begin_with((), answers)
+
+    def place_of(self, row: int) -> str:
+        """By content, so that the sample outlives a sorting of the file."""
+        return digest(self._seed, self._keys[row])
+
+    def begin_with(self, rows: Sequence[int], answers: Answers) -> None:
+        """Rows that were drawn at random elsewhere, as for a spot check, follow those so far."""
+        asked = {move.steps[0].row for move in answers.moves if move.random}
+        ranks = dict.fromkeys(rows, 1) | dict.fromkeys(asked, 0)
+        self.order = sorted(self.order, key=lambda row: ranks.get(row, 2))
 
     def answered(self, answers: Answers) -> list[int]:
         """The sample so far. It ends at the first row of the shuffle that has not been seen."""
-        rows = (row for row in takewhile(answers.is_done, self._order) if row in answers.verdicts)
-        return list(islice(rows, random_rows_due(len(answers.verdicts))))
+        seen = takewhile(answers.is_done, self.order)
+        # A row that only followed another's answer was never judged, and needs no model either.
+        rows = (row for row in seen if row in answers.read)
+        n_asked = len({row for move in answers.moves if move.random for row in move.read})
+        return list(islice(rows, max(random_rows_due(answers.n_answers), n_asked)))
 
     def is_due(self, answers: Answers) -> bool:
         """Whether the next answer should be to a random row."""
-        return len(self.answered(answers)) < random_rows_due(len(answers.verdicts) + 1)
+        return len(self.answered(answers)) < random_rows_due(answers.n_answers + 1)
 
     def coming(self, answers: Answers, n: int) -> list[int]:
-        return list(islice((row for row in self._order if not answers.is_done(row)), n))
+        return list(islice(filterfalse(answers.is_done, self.order), n))

@@ -22,7 +22,8 @@ from scantly._tasks import TASKS
 from scantly._workflow.labelling.finding import RowFinder, TiedJournal, row_keys
 from scantly._workflow.labelling.journal import Journal
 from scantly.review import _given
-from scantly.review._answers import Answers, Label, Step
+from scantly.review._answers import Answers
+from scantly.review._changes import Label, Move, Rename, Step
 from scantly.review._choosing import choose
 from scantly.review._log import Log
 from scantly.review._models import Model, Models, label_matrix
@@ -33,7 +34,7 @@ from scantly.review._space import Space
 class Question(NamedTuple):
     row: int
     reason: str
-    """Why it is asked: "typical", "unsure", "random" or "doubtful"."""
+    """Why it is asked: "typical", "unsure", "random", "doubtful" or "split"."""
     suggestions: dict[Label, float]
     """The likeliest labels and their probabilities, best first."""
 
@@ -59,7 +60,7 @@ class Review:
         Accept a journal that was begun on other rows. Each answer follows its row's content, and
         those for rows that were edited or removed are left out, with a warning.
     rejected : in the form of `y`, optional
-        With "tag", the tags that are already known to be wrong for each row.
+        The labels that are already known to be wrong for each row.
     unlabeled : number, str or None, default=-1
         With "classify", the value in y that means no label, as None does.
     n_jobs : int, optional
@@ -90,16 +91,12 @@ class Review:
         if not len(self._rows):
             raise ValueError("X has no rows to review.")
         if task == "classify":
-            if rejected is not None:
-                raise ValueError(
-                    "rejected is for tags. For classes, give a set of candidates in y."
-                )
             given, declared = _given.given_classes(y, len(self._rows), unlabeled)
         else:
             given, self._tags = _given.given_tags(y, len(self._rows))
             declared = [] if self._tags.form == "lists" else self._tags.names.tolist()
         described, refused = self._vocabulary.descriptions, _given.given_rejections(rejected, given)
-        answers = Answers(given, refused, [*described, *declared], TASKS[task])
+        answers = Answers(given, refused, [*described, *declared], TASKS[task], described)
         # Refuses a mixture of strings and numbers.
         name_array(answers.known())
         has_text = bool(self._rows.texts)
@@ -119,8 +116,9 @@ class Review:
         self._encoders = choice.encoders
         # What "auto" has chosen holds for every later fit.
         settled = choice if choice.report else encoder
-        self._models = Models(TASKS[task], X, has_text, described, settled, seed, n_jobs)
+        self._models = Models(TASKS[task], X, has_text, settled, seed, n_jobs)
         self._sample = RandomSample(answers, finder.keys, seed)
+        self._asked_at_random: set[int] = set()
         # By the rows whose labels were hidden from them.
         self._fits: dict[tuple[int, ...], Model | None] = {}
 
@@ -131,9 +129,12 @@ class Review:
         Suggestions need `model` to be fitted, and ``k=0`` saves that time.
         """
         n, k = check_count("n", n, at_least=0), check_count("k", k, at_least=0)
-        model = self._fitted() if n and any(self._answers.given) else None
-        doubts = self._models.doubts(model, self._answers) if model else []
-        reasons = choose(n, self._answers, self._space, self._sample, doubts, self._log.seed)
+        answers, models = self._answers, self._models
+        model = self._fitted() if n and (answers.again or any(answers.given)) else None
+        doubts = models.doubts(model, answers) if model and any(answers.given) else []
+        again = models.likeliest_to_move(model, answers)
+        reasons = choose(n, answers, self._space, self._sample, doubts, again, self._log.seed)
+        self._asked_at_random = {row for row, reason in reasons.items() if reason == "random"}
         best = self._suggestions([*reasons], k)
         # The model has learned a doubtful row's labels, and would only repeat them.
         doubtful = [row for row, reason in reasons.items() if reason == "doubtful"]
@@ -147,32 +148,29 @@ class Review:
         With "classify", `accept` replaces the row's class, and several classes are a candidate
         set. An accepted label may be new. With a journal, the answer is on disk on return.
         """
-        row, known = self._check_row(row), self._answers.known()
-        accept = _given.answered_labels("accept", accept)
-        reject = _given.answered_labels("reject", reject)
-        if both := [label for label in reject if label in accept]:
-            raise ValueError(f"{excerpt(both[0])} is both accepted and rejected.")
-        if unknown := set(reject).difference(known):
-            raise ValueError(f"reject holds {excerpt(min(unknown, key=str))}, an unknown label.")
-        if self.task == "classify" and not (accept or reject):
-            raise ValueError("Accept or reject at least one class, or else skip the row.")
-        if new := set(accept).difference(known):
-            self._check_new(new, known)
-        self._log.step(Step(row, accept, reject))
-        self._fits = {}
+        step = self._checked(row, accept, reject)
+        self._take(Move((step,), random=step.row in self._asked_at_random))
 
     def skip(self, row: int) -> None:
         """Do not ask about this row again. Its labels stay as they are."""
-        self._log.step(Step(self._check_row(row), skipped=True))
+        step = Step(self._check_row(row), skipped=True)
+        self._take(Move((step,), random=step.row in self._asked_at_random))
 
-    def undo(self) -> Step:
-        """Take back the last answer or skip, even one from before a restart, and return it."""
-        if not self._answers.steps:
+    def rename(self, old: Any, new: Any) -> None:
+        """Give a label another name on every row. Naming an existing label merges the two."""
+        self._take(Move((self._renaming(old, new),)))
+
+    def undo(self) -> Any:
+        """Take back the last answer, skip or rename, even one from before a restart.
+
+        It returns that `Step` or `Rename`. What the page did in one go is taken back whole, and
+        its first change is returned.
+        """
+        if not self._answers.moves:
             raise ValueError("There is nothing to undo.")
-        step = self._log.undo()
-        if not step.skipped:
-            self._fits = {}
-        return step
+        move = self._log.undo()
+        self._forget_fits(move)
+        return move.changes[0]
 
     @property
     def model(self) -> Model:
@@ -198,7 +196,7 @@ class Review:
     @property
     def steps(self) -> list[Step]:
         """The answers and skips that have not been undone, oldest first."""
-        return list(self._answers.steps)
+        return self._answers.steps
 
     def estimate(self) -> Estimate | None:
         """The model's quality, or None until five random rows are answered.
@@ -211,7 +209,7 @@ class Review:
         if model is None:
             return None
         marks = self._models.marks(model, rows, answers)
-        self._log.estimate(estimate := Estimate.of(len(answers.verdicts), marks))
+        self._log.estimate(estimate := Estimate.of(answers.n_answers, marks))
         return estimate
 
     @property
@@ -251,6 +249,44 @@ class Review:
         model = self._fitted(hidden) if rows and k else None
         best = self._models.suggest(model, rows, k) if model else [{} for _ in rows]
         return dict(zip(rows, best, strict=True))
+
+    def _take(self, move: Move) -> None:
+        self._log.take(move)
+        self._forget_fits(move)
+
+    def _forget_fits(self, move: Move) -> None:
+        if not all(isinstance(change, Step) and change.skipped for change in move.changes):
+            self._fits = {}
+
+    def _checked(self, row: Any, accept: Any, reject: Any) -> Step:
+        row, known = self._check_row(row), self._answers.known()
+        accept = _given.answered_labels("accept", accept)
+        reject = _given.answered_labels("reject", reject)
+        if both := [label for label in reject if label in accept]:
+            raise ValueError(f"{excerpt(both[0])} is both accepted and rejected.")
+        if unknown := set(reject).difference(known):
+            raise ValueError(f"reject holds {excerpt(min(unknown, key=str))}, an unknown label.")
+        if self.task == "classify" and not (accept or reject):
+            raise ValueError("Accept or reject at least one class, or else skip the row.")
+        if new := set(accept).difference(known):
+            self._check_new(new, known)
+        return Step(row, accept, reject)
+
+    def _renaming(self, old: Any, new: Any) -> Rename:
+        old, new = self._check_pair(old, new)
+        return Rename(old, new, merges=new in self._answers.known())
+
+    def _check_pair(self, old: Any, new: Any) -> tuple[Label, Label]:
+        """A label that is in use, and another name."""
+        known = self._answers.known()
+        [old], [new] = _given.answered_labels("old", [old]), _given.answered_labels("new", [new])
+        if old not in known:
+            raise ValueError(f"There is no label {excerpt(old)}.")
+        if new == old:
+            raise ValueError(f"The label is called {excerpt(new)} already. Give another name.")
+        if new not in known:
+            self._check_new({new}, known)
+        return old, new
 
     def _check_row(self, row: Any) -> int:
         if isinstance(row, bool) or not isinstance(row, Integral):

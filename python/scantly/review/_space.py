@@ -15,6 +15,7 @@ from scantly._heads.kernel import Kernel, Measure
 from scantly._labels.vocabulary import Vocabulary
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
+from scantly._themes import Meaning
 
 _MEANING_SHARE = 0.8
 # More names than this would cost more to factor than the answers do.
@@ -38,6 +39,7 @@ class Space:
         matrices = [builder.build(builder.usual())[1] for builder in builders]
         measures: list[Measure] = ["cosine" if one.texts else "euclidean" for one in builders]
         shares = [(1 - _MEANING_SHARE if encoders else 1) / len(builders)] * len(builders)
+        n_others = len(matrices)
         for own in encoders:
             matrices.append(
                 np.vstack([blocks.sentences(own).matrix, blocks.vectors_of(phrases, own)])
@@ -45,6 +47,9 @@ class Space:
             measures.append("cosine")
             shares.append(_MEANING_SHARE / len(encoders))
         self._kernel = Kernel.of(matrices, shares, measures)
+        self.meaning = None
+        if encoders:
+            self.meaning = _meaning(self._kernel.anchors[n_others:], blocks)
 
     def blocks(self, rows: Sequence[int] | NDArray) -> list[Matrix]:
         return self.kernel(rows).anchors
@@ -54,8 +59,24 @@ class Space:
         names = np.arange(-len(self.names) if with_names else 0, 0)
         return self._kernel.take(np.append(np.asarray(rows, np.intp), names))
 
+    def distances(self, rows: NDArray, among: Sequence[int] | NDArray) -> NDArray:
+        """From each of `rows` to the nearest of the others."""
+        return self.kernel(among).nearest(self.blocks(rows), 1, self.job)[1][:, 0]
+
     def nearest(self, row: int, among: list[int], k: int) -> list[int]:
         if not among:
             return []
         places, _ = self.kernel(among).nearest(self.blocks([row]), min(k, len(among)), Job(1))
         return [among[at] for at in places[0]]
+
+
+def _meaning(vectors: list[NDArray], blocks: BlockCache) -> Meaning:
+    """It holds on to no more than it takes to encode a text as the rows were."""
+    encoders, job = blocks.encoders, Job(1)
+    own = [blocks.sentences(encoder).block for encoder in encoders]
+
+    def encode(texts: list[str]) -> list[NDArray]:
+        rows = with_sentences(Rows.of([texts]), encoders)
+        return [block.transform(rows, job) for block in own]
+
+    return Meaning([matrix[: len(blocks.rows)] for matrix in vectors], encode)

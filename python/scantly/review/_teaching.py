@@ -20,6 +20,8 @@ _RIDGE = 0.1
 _MOST_ANCHORS, _MOST_UNSURE, _MOST_CHOICES = 3000, 1500, 500
 _MOST_SCORED = {"classify": 10_000, "tag": 4000}
 _UNSURE_SHARE = 0.5
+# A bulk answer must not crowd out the others.
+_MOST_A_MOVE = 100
 
 
 def most_teaching(
@@ -53,7 +55,7 @@ def most_teaching(
 
 def _anchors(answers: Answers, rng: np.random.Generator) -> list[int]:
     """The latest steps first. Skipped rows count, so that their like is not asked about next."""
-    stepped = [step.row for step in reversed(answers.steps)]
+    stepped = [step.row for move in reversed(answers.moves) for step in move.steps[:_MOST_A_MOVE]]
     given = rng.permutation(np.flatnonzero([len(labels) for labels in answers.given])).tolist()
     sure = [row for row in given if not answers.is_open(row)]
     return list(dict.fromkeys(stepped + sure))[:_MOST_ANCHORS]
@@ -61,7 +63,9 @@ def _anchors(answers: Answers, rng: np.random.Generator) -> list[int]:
 
 def _targets(anchors: list[int], answers: Answers, space: Space) -> NDArray:
     """Candidates share their row's 1. A spare column gives a lone label a rival."""
-    rows = [answers.of(row).labels for row in anchors] + [(name,) for name in space.names]
+    rows = [answers.of(row).labels for row in anchors] + [
+        (answers.renamed(name),) for name in space.names
+    ]
     columns = {label: at for at, label in enumerate(dict.fromkeys(chain(*rows)))}
     targets = np.zeros((len(rows), len(columns) + 1), np.float32)
     for at, labels in enumerate(rows):

@@ -78,6 +78,8 @@ def read_copy(
         return
     n_cleared = sum(bool(as_seen(row.choices)) and not as_seen(row.suggested) for row in rows)
     reader.heeds_clearing = n_cleared <= _MOST_CLEARED * len(rows)
+    for row in rows:
+        reader.learn_new_names(row)
     for number, row in enumerate(rows):
         reader.read(number, row)
 
@@ -109,6 +111,13 @@ class _Reader:
         self._read: dict[str, list[str]] = {}
         self.heeds_clearing = True
 
+    def learn_new_names(self, row: _Row) -> None:
+        """A label that was renamed is no misspelling of its old name, however alike they look."""
+        if isinstance(row.choices, str) and "(renamed)" in row.choices:
+            for cell, _ in islice(_entries(row.choices), 1):
+                for name in self._names(cell):
+                    self._spellings.prefer(re.sub("^'(?=[=+@-])", "", name))
+
     def read(self, number: int, row: _Row) -> None:
         found, entries, origin = self._found, list(_entries(row.choices)), gist(row.source)
         for cell, remark in entries[1:]:
@@ -116,6 +125,9 @@ class _Reader:
                 self._reject(number, self._labels(cell))
         # Without its `choices`, a row's `source` is all that there is to go by.
         written = entries[0][0] if entries else row.suggested if origin else ""
+        former = [cell for cell, remark in entries[1:] if remark == "renamed"]
+        if former and same_labels(former[0], found.given[number]):
+            found.follow_rename(number, self._labels(written))
         if not same_labels(row.suggested, written):
             self._typed(number, self._labels(row.suggested), self._labels(written), origin)
         elif origin in _PEOPLE and not (found.is_exclusive and not as_seen(written)):

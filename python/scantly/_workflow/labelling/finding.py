@@ -2,14 +2,16 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scantly._features.block import Rows
 from scantly._features.fingerprints import fingerprints
 from scantly._support.runtime import Job
-from scantly._workflow.labelling.journal import Entry, Journal, latest
+from scantly._workflow.labelling.journal import CHANGES, Entry, Journal, latest
 from scantly._workflow.labelling.likeness import gist
+
+_MOST_GROWTH = 1.05
 
 
 def row_keys(rows: Rows, job: Job) -> list[str]:
@@ -67,23 +69,44 @@ class RowFinder:
         """Whether someone has given the row another label since this answer."""
         return False
 
-    def standing(self, events: list[Entry]) -> list[tuple[int | None, Entry]]:
-        """The answers, skips and estimates that were not undone, with their rows if found."""
+    def standing(self, entries: list[Entry]) -> list[tuple[int | None, Entry]]:
+        """A journal's changes and estimates that were not undone, with their rows if found."""
+        events = list(self._still_random(entries))[1:]
         kept: dict[int, tuple[int | None, Entry]] = {}
-        steps: defaultdict[object, list[int]] = defaultdict(list)
+        # An undo names a batch, or a change to the labels, by its id, and one step by its row.
+        by_id: defaultdict[int, list[int]] = defaultdict(list)
+        by_row: defaultdict[object, list[int]] = defaultdict(list)
         estimates: list[int] = []
+
+        def drop(place: int) -> None:
+            # An estimate rests on every answer before it.
+            while kept[place][1]["event"] != "skip" and estimates and estimates[-1] > place:
+                del kept[estimates.pop()]
+            del kept[place]
+
         for place, (row, event) in enumerate(zip(self.rows_of(events), events, strict=True)):
-            own = steps[event.get("key") if row is None else row]
-            if event["event"] == "undo" and own:
-                undone = own.pop()
-                # An estimate rests on every answer before it.
-                while kept[undone][1]["event"] == "answer" and estimates and estimates[-1] > undone:
-                    del kept[estimates.pop()]
-                del kept[undone]
-            elif event["event"] in ("answer", "skip", "estimate"):
-                (estimates if event["event"] == "estimate" else own).append(place)
+            kind, which = event["event"], event.get("key") if row is None else row
+            if kind == "undo" and "of" in event:
+                for undone in by_id.pop(event["of"], ()):
+                    drop(undone)
+            elif kind == "undo" and by_row[which]:
+                drop(by_row[which].pop())
+            elif kind == "estimate":
+                estimates.append(place)
+                kept[place] = row, event
+            elif kind in CHANGES:
+                is_one = kind in ("answer", "skip") and "action" not in event
+                (by_row[which] if is_one else by_id[event.get("id", 0)]).append(place)
                 kept[place] = row, event
         return list(kept.values())
+
+    def _still_random(self, entries: list[Entry]) -> Iterator[Entry]:
+        """A row that was drawn before the sheet grew does not stand for the sheet any more."""
+        has_grown = False
+        for entry in entries:
+            if entry.get("event", "data") == "data" and isinstance(entry.get("rows"), int):
+                has_grown = len(self.keys) > _MOST_GROWTH * entry["rows"]
+            yield entry | {"random": False} if has_grown else entry
 
 
 class TiedJournal(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, count
@@ -13,13 +14,14 @@ from scantly._support.wording import counted, excerpt
 from scantly._workflow.labelling import reviews
 from scantly._workflow.labelling.copies import read_copy, sets_for
 from scantly._workflow.labelling.finding import TiedJournal
-from scantly._workflow.labelling.journal import Journal
+from scantly._workflow.labelling.journal import Entry, Journal
 from scantly._workflow.labelling.likeness import Spellings
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.labelling.reviews import Answered, Sheet
 from scantly.io._names import TEXT_NAMES, plain
 from scantly.io._ours import Origin
 
+_TO_LABELS = ("rename", "split", "rule")
 _WHERE = {
     Origin.GIVEN: "in the label column",
     Origin.CORRECTED: "typed over a suggestion",
@@ -65,12 +67,20 @@ class Gatherer:
         for path in reviews.journals_beside(self._path) if self._path else ():
             if path.resolve() not in seen and (answered := self._if_ours(path, before)):
                 journals.append(answered)
-        answers = [(*answer, journal) for journal in journals for answer in journal.answers]
+        changes = [(*change, journal) for journal in journals for change in journal.changes]
         # One journal's order is certain, whatever the clock did.
         if len(journals) > 1:
-            answers.sort(key=lambda answer: str(answer[1].get("time")))
+            changes.sort(key=lambda change: str(change[1].get("time")))
         outdated = before.copy()
-        for row, answer, journal in answers:
+        for row, answer, journal in changes:
+            if row is None:
+                event = answer | self._names_in(answer)
+                self.found.change(event)
+                outdated.change(event)
+            elif answer.get("random") is True:
+                self.found.random = [*self.found.random, row]
+            if row is None or answer["event"] == "skip":
+                continue
             accept, reject = (self._spelt(answer[side]) for side in ("accept", "reject"))
             if journal.finder.is_outdated(row, answer):
                 outdated.answer(row, accept, reject)
@@ -124,6 +134,14 @@ class Gatherer:
     def _spelt(self, labels: list[Any]) -> list[str]:
         return [self._spellings.usual(str(label)) for label in labels]
 
+    def _names_in(self, event: Entry) -> Entry:
+        """A new name holds as it was typed, even if only its capitals differ from the old one."""
+        roles = [role for role in ("old", "label") if event.get(role) is not None]
+        names = dict(zip(roles, self._spelt([event[role] for role in roles]), strict=True))
+        if "new" in event:
+            self._spellings.prefer(str(event["new"]))
+        return names
+
     def _named(self, path: Path, before: Labelling) -> Answered:
         if not path.expanduser().exists():
             raise ValueError(f"There is no journal {path}.")
@@ -157,15 +175,18 @@ class Gatherer:
             is_journal = "scantly_journal" in reviews.header_of(path)
             if is_journal and not self._misfit(path, before):
                 answered = reviews.read_answers(path, self.sheet, before)
-                n_found = len({row for row, _ in answered.answers})
-                answers = [answer for _, answer in answered.answers]
-                if n_found > answered.n_lost and not reviews.has_other_labels(answers, before):
+                events = [event for _, event in answered.changes]
+                is_found = len(answered.rows) > answered.n_lost
+                if is_found and not reviews.has_other_labels(events, before):
                     return answered
         return None
 
     def _tell_of(self, journal: Answered) -> None:
-        if n_found := len({row for row, _ in journal.answers}):
+        if n_found := len(journal.rows):
             self.notes.append(f"Read the answers for {counted(n_found, 'row')} in {journal.path}.")
+        kinds = Counter(event["event"] for _, event in journal.changes)
+        if done := [counted(kinds[kind], kind) for kind in _TO_LABELS if kinds[kind]]:
+            self.notes.append(f"Read {', '.join(done)} in {journal.path}.")
         if journal.n_lost:
             warnings.warn(
                 f"{journal.path} has answers for {counted(journal.n_lost, 'row')} that the data no "

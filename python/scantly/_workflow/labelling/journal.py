@@ -15,8 +15,11 @@ from filelock import FileLock, Timeout
 from scantly._support.atomic import sync
 from scantly._support.privacy import open_privately
 
-VERSION = 1
+VERSION = 2
 Entry = dict[str, Any]
+
+CHANGES = ("answer", "skip", "rename", "split", "rule", "theme")
+"""The events that a person brings about, and can undo."""
 
 _ESTIMATE = ("answers", "rows", "value", "low", "high")
 _OPENING = b'{"scantly_journal": '
@@ -55,7 +58,10 @@ class Journal:
             self._lock.release()
 
     def read(self) -> list[Entry]:
-        """The header, then every event. It needs no lock, since lines are only ever added."""
+        """The header, then every event, with those of a batch in its place.
+
+        It needs no lock, since lines are only ever added.
+        """
         content = self.path.read_bytes() if self.path.exists() else b""
         *lines, last = content.split(b"\n")
         # A journal with no whole line is told from a stranger's file by how it begins.
@@ -77,7 +83,7 @@ class Journal:
                 "left out. Every answer that was acknowledged is kept.",
                 stacklevel=4,
             )
-        return [entry for _, entry in entries if entry is not None]
+        return [event for _, entry in entries if entry is not None for event in _unpacked(entry)]
 
     def _check_header(self, header: Entry) -> None:
         version = header.get("scantly_journal")
@@ -146,16 +152,42 @@ def _are_labels(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(v, str) or _is_number(v) for v in value)
 
 
-def _is_event(entry: Entry) -> bool:
-    event = entry.get("event")
+def _is_event(entry: Any) -> bool:
+    if not (isinstance(entry, dict) and _is_count(entry.get("id", 0))):
+        return False
     keys = entry.get("key"), entry.get("cells", "")
     names_row = all(isinstance(key, str) for key in keys)
-    if event == "answer":
-        lists = entry.get("accept"), entry.get("reject"), entry.get("had", [])
-        return names_row and all(map(_are_labels, lists))
-    if event == "estimate":
-        return all(_is_number(entry.get(name)) for name in _ESTIMATE)
-    return event == "data" or (names_row and event in ("skip", "undo"))
+    match entry.get("event"):
+        case "answer":
+            lists = entry.get("accept"), entry.get("reject"), entry.get("had", [])
+            return names_row and all(map(_are_labels, lists))
+        case "skip":
+            return names_row
+        case "undo":
+            return _is_count(entry["of"]) if "of" in entry else names_row
+        case "rename" | "split":
+            return _are_labels([entry.get("old"), entry.get("new")])
+        case "rule":
+            return _are_labels([entry.get("label")]) and isinstance(entry.get("contains"), str)
+        case "theme":
+            return _are_labels([entry.get("label") or ""]) and isinstance(entry.get("theme"), str)
+        case "batch":
+            events, is_named = entry.get("events"), entry.get("id") and entry.get("action")
+            return bool(is_named) and isinstance(events, list) and all(map(_is_change, events))
+        case "estimate":
+            return all(_is_number(entry.get(name)) for name in _ESTIMATE)
+    return entry.get("event") == "data"
+
+
+def _is_change(entry: Any) -> bool:
+    return _is_event(entry) and entry["event"] in CHANGES
+
+
+def _unpacked(entry: Entry) -> list[Entry]:
+    if entry.get("event") != "batch" or "scantly_journal" in entry:
+        return [entry]
+    shared = {name: entry.get(name) for name in ("id", "action", "time")}
+    return [event | shared for event in entry["events"]]
 
 
 def latest(entries: list[Entry], member: str) -> Any:

@@ -53,6 +53,10 @@ class Spellings:
         self._by_gist.setdefault(gist(name), name)
         return name
 
+    def prefer(self, name: str) -> None:
+        self._names[name] = None
+        self._by_gist[gist(name)] = name
+
     def split(self, typed: str) -> list[str]:
         """People list labels with whichever mark comes to hand."""
         pieces = [piece.strip() for piece in re.split("[,;|\n]", typed) if piece.strip()]

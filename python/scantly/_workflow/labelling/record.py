@@ -1,12 +1,13 @@
 """The one record of people's labels for a column."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
+from scantly._workflow.labelling import relabelling
 from scantly._workflow.rows import with_tags
 from scantly.io import Dataset
 from scantly.io._ours import Origin
@@ -28,6 +29,11 @@ class Labelling:
     """Where two people disagree, the labels that gave way."""
     written: dict[int, Any] = field(default_factory=dict)
     """What an earlier copy suggested, on the rows where the model chose it."""
+    rules: list[dict[str, str]] = field(default_factory=list)
+    """Those that were made from searches in a review."""
+    renames: list[tuple[str, str]] = field(default_factory=list)
+    renamed: dict[int, list[str]] = field(default_factory=dict)
+    """What the label column says, on the rows where a rename has outdated it."""
 
     typed_in: set[int] = field(default_factory=set)
     """The rows whose label column was filled in after the model had made a suggestion."""
@@ -43,7 +49,7 @@ class Labelling:
         """The label column alone."""
         rows = zip(data.tags, data.rejected, strict=True)
         origins = [Origin.GIVEN if tags or (no and not is_exclusive) else None for tags, no in rows]
-        return cls(is_exclusive, data.tags, list(data.tags), list(data.rejected), origins)
+        return cls(is_exclusive, list(data.tags), list(data.tags), list(data.rejected), origins)
 
     def copy(self) -> "Labelling":
         twin = copy(self)
@@ -90,6 +96,54 @@ class Labelling:
         return any(
             origin and not own for origin, own in zip(self.origins, self.labels, strict=True)
         )
+
+    def change(self, event: Mapping[str, Any]) -> None:
+        """What a review did to the labels as a whole, as its journal has it."""
+        old, new = str(event.get("old")), str(event.get("new"))
+        if event["event"] == "rule":
+            rule = {"label": str(event["label"]), "contains": event["contains"]}
+            self.rules = [*self.rules, rule]
+        elif event["event"] == "rename":
+            self._rename(old, new, bool(event.get("merges")))
+        elif event["event"] == "split":
+            self.rejected = [own and relabelling.split(own, old, new) for own in self.rejected]
+            if self.is_exclusive:
+                self._relabel(lambda labels: relabelling.split(labels, old, new))
+
+    def _rename(self, old: str, new: str, merges: bool) -> None:
+        self.renames = [*self.renames, (old, new)]
+        self.renamed = {row: own for row, own in enumerate(self.given) if old in own} | self.renamed
+        self.rules = [
+            rule | {"label": new} if rule["label"] == old else rule for rule in self.rules
+        ]
+        self.rejected = [
+            own and relabelling.rejected_after_renaming(own, old, new, merges)
+            for own in self.rejected
+        ]
+        self._relabel(lambda labels: relabelling.renamed(labels, old, new))
+
+    def follow_rename(self, row: int, labels: list[str]) -> None:
+        """A copy says that the row's cell in the label column now stands for these labels."""
+        self.renamed.setdefault(row, former := self.given[row])
+        if len(former) == len(labels) == 1 and (former[0], labels[0]) not in self.renames:
+            self.renames = [*self.renames, (former[0], labels[0])]
+        self.given[row] = self.labels[row] = labels
+
+    def _relabel(self, change: Callable[[list[str]], list[str]]) -> None:
+        self.given = [own and change(own) for own in self.given]
+        self.labels = [own and change(own) for own in self.labels]
+        # A merge settles a dispute between its two labels.
+        disputed, self.overruled = self.overruled, {}
+        for row, earlier in disputed.items():
+            self.overrule(row, change(earlier))
+
+    def up_to_date(self, vocabulary: Any) -> Any:
+        """A vocabulary under the names that its labels have been given since."""
+        named = vocabulary
+        for old, new in self.renames:
+            named = named if isinstance(named, Mapping) else dict.fromkeys(named)
+            named = {new if name == old else name: words for name, words in named.items()}
+        return named
 
     def names(self) -> list[str]:
         return list(dict.fromkeys(chain(*self.labels)))

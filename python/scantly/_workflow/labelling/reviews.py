@@ -17,7 +17,7 @@ from scantly._features.columns import read_rows
 from scantly._support.runtime import Job
 from scantly._support.wording import excerpt
 from scantly._workflow.labelling.finding import RowFinder, cell_keys, content_of, digest, row_keys
-from scantly._workflow.labelling.journal import Entry, Journal, latest
+from scantly._workflow.labelling.journal import CHANGES, Entry, Journal, latest
 from scantly._workflow.labelling.likeness import gist
 from scantly._workflow.labelling.record import Labelling
 from scantly.io import Dataset
@@ -154,12 +154,18 @@ def _is_counted(entries: list[Entry]) -> bool:
 
 
 class Answered(NamedTuple):
-    """The answers in one journal."""
+    """What was done in one review."""
 
     path: Path
-    answers: list[tuple[int, Entry]]
+    changes: list[tuple[int | None, Entry]]
+    """In order. Those that are about the labels as a whole have no row."""
     n_lost: int
     finder: SheetFinder
+
+    @property
+    def rows(self) -> set[int | None]:
+        """Those that were answered."""
+        return {row for row, event in self.changes if event["event"] == "answer"}
 
 
 def journals_beside(path: Path) -> list[Path]:
@@ -182,10 +188,10 @@ def header_of(journal: Path) -> Entry:
 def read_answers(journal: Path, sheet: Sheet, found: Labelling) -> Answered:
     entries = Journal(journal).read()
     finder = SheetFinder(sheet, found, entries)
-    standing = [pair for pair in finder.standing(entries[1:]) if pair[1]["event"] == "answer"]
-    answers = [(row, answer) for row, answer in standing if row is not None]
-    lost = {answer["key"] for row, answer in standing if row is None}
-    return Answered(journal, answers, len(lost), finder)
+    standing = [pair for pair in finder.standing(entries) if pair[1]["event"] in CHANGES]
+    changes = [(row, event) for row, event in standing if row is not None or "key" not in event]
+    lost = {event["key"] for row, event in standing if row is None and event["event"] == "answer"}
+    return Answered(journal, changes, len(lost), finder)
 
 
 def other_column(journal: Path, data: Dataset, found: Labelling) -> str | None:
@@ -211,7 +217,8 @@ def has_other_labels(entries: list[Entry], found: Labelling) -> bool:
 
 def _accepted(entries: list[Entry]) -> list[str]:
     answers = (entry for entry in entries if entry.get("event") == "answer")
-    return [gist(label) for answer in answers for label in answer["accept"]]
+    renamed = [gist(entry["old"]) for entry in entries if entry.get("event") == "rename"]
+    return [gist(label) for answer in answers for label in answer["accept"]] + renamed
 
 
 def _shares_labels(entries: list[Entry], found: Labelling) -> bool:

@@ -1,19 +1,15 @@
 """Writes the finished sheet, as `scantly fill` does, and the model."""
 
 from collections.abc import Sequence
-from copy import copy
 from pathlib import Path
 
 from scantly._ensemble.several import save_models
-from scantly._workflow import training
 from scantly._workflow.copying import Copier, version_of
 from scantly._workflow.destination import check_destination, free_names
-from scantly._workflow.finishing import Column, finish
-from scantly._workflow.labelling.record import Labelling
-from scantly._workflow.questions import Question
+from scantly._workflow.figures import how_measured
+from scantly._workflow.finishing import finish
 from scantly._workflow.records import Record
-from scantly._workflow.trained import Trained
-from scantly.review._review import Review
+from scantly.review._page.opening import Subject
 
 _MODEL = ".scantly"
 
@@ -21,9 +17,8 @@ _MODEL = ".scantly"
 class Exporter:
     """It replaces only the `output` that was named, and only if that loses nobody's work."""
 
-    def __init__(self, copier: Copier, questions: Sequence[Question], output: Path | None) -> None:
-        """Each question has what people had said before its review's answers."""
-        self._copier, self._questions = copier, questions
+    def __init__(self, copier: Copier, output: Path | None) -> None:
+        self._copier = copier
         self._output, self._original = output and output.expanduser(), copier.original
         self._version = version_of(self._original.path)
         self._our_models: dict[Path, object] = {}
@@ -36,32 +31,31 @@ class Exporter:
         check_destination(sheet, self._original.path, *inputs)
         return self._original.check(sheet, labels)
 
-    def protect(self, reviews: Sequence[Review], overwrite: bool) -> None:
+    def protect(self, subjects: Sequence[Subject], overwrite: bool) -> None:
         """Refuse an `output` that holds work of its own, unless it is to be overwritten."""
         if not self._output:
             return
         if overwrite:
             self._copier.give_up(self._output)
-        elif loss := self._copier.would_lose(self._output, self._with_answers(reviews)):
+        elif loss := self._copier.would_lose(self._output, [own.said() for own in subjects]):
             raise ValueError(
                 f"{self._output} {loss}. Name another file, or pass `overwrite=` to replace it."
             )
 
-    def __call__(self, *reviews: Review) -> Record:
-        """A review for each question."""
-        found, notices = self._with_answers(reviews), []
+    def __call__(self, subjects: Sequence[Subject]) -> Record:
+        columns = [subject.to_finish() for subject in subjects]
+        found, notices = [column.found for column in columns], []
         sheet, model_path = self._new_names()
         if self._output and (loss := self._copier.would_lose(self._output, found)):
             notices.append(f"{self._output.name} {loss}, so it is left alone.")
         elif self._output:
             sheet, model_path = self._output, self._model_beside(self._output)
         notices += self._original.check(sheet, [name for own in found for name in own.names()])
-        columns = list(map(_column, self._questions, reviews, found))
         models = {own.name: own.model.estimator for own in columns if own.model}
         if len(models) < len(columns):
             notices.append("There are too few labels for a model, so no other row is filled in.")
-        finished = finish(columns, reviews[0]._log.seed)
-        answered = [review._answers.verdicts for review in reviews]
+        finished = finish(columns, subjects[0].review._log.seed)
+        answered = [subject.review._answers.verdicts for subject in subjects]
         names = self._copier.write(sheet, self._copier.content(finished, answered=answered))
         if models:
             save_models(
@@ -77,15 +71,12 @@ class Exporter:
             "sheet": str(sheet.absolute()),
             "model": str(model_path.absolute()) if models else None,
         }
-        return written | {"columns": names, "n_flagged": finished.n_flagged, "notices": notices}
-
-    def _with_answers(self, reviews: Sequence[Review]) -> list[Labelling]:
-        every = [question.found.copy() for question in self._questions]
-        for found, review in zip(every, reviews, strict=True):
-            for step in review.steps:
-                if not step.skipped:
-                    found.answer(step.row, list(map(str, step.accept)), list(map(str, step.reject)))
-        return every
+        quality = [
+            own["quality"] | {"column": name, "how": how_measured(own["quality"])}
+            for name, own in finished.reports.items()
+        ]
+        found_out = {"n_flagged": finished.n_flagged, "quality": quality, "notices": notices}
+        return written | {"columns": names} | found_out
 
     def _new_names(self) -> list[Path]:
         path = self._output or self._original.path
@@ -97,10 +88,3 @@ class Exporter:
         """Nobody named the model's file, so only one that this review wrote is replaced."""
         ours = (path for path, was in self._our_models.items() if was == version_of(path))
         return next(ours, None) or free_names(sheet.with_suffix(""), _MODEL)[0]
-
-
-def _column(question: Question, review: Review, found: Labelling) -> Column:
-    # A copy, since the review goes on using its own.
-    if (model := copy(review._fitted())) is not None:
-        training.remember(model, question.data, **question.remembered)
-    return Column(question.column, question.data, found, None if model is None else Trained(model))

@@ -5,10 +5,13 @@ from dataclasses import replace
 from threading import Event, RLock, Thread
 from typing import NamedTuple
 
-from scantly.review._answers import Label
+from scantly.review._answers import Answers
+from scantly.review._changes import Label
 from scantly.review._models import Model
 from scantly.review._review import Question, Review
+from scantly.review._stopping import N_WATCHED, Advice, Watch
 
+N_SUGGESTIONS = 9
 _QUESTIONS_AHEAD, _SPARE_ROWS = 30, 200
 _MOST_REST_SECONDS = 10
 
@@ -25,15 +28,27 @@ class Plan(NamedTuple):
         doubtful = [one.row for one in self.questions if one.reason == "doubtful"]
         return self.review._fitted(doubtful if row in doubtful else ())
 
+    def up_to_date(self, question: Question, answers: Answers) -> Question:
+        """With the names that the labels have been given since."""
+        since, chances = len(self.review._answers.renames), dict[Label, float]()
+        for label, chance in question.suggestions.items():
+            now = answers.renamed(label, since)
+            chances[now] = min(chances.get(now, 0) + chance, 1)
+        best = dict(sorted(chances.items(), key=lambda pair: -pair[1]))
+        return question._replace(suggestions=best)
+
 
 class Learner:
-    def __init__(self, review: Review, lock: RLock, n_suggestions: int) -> None:
+    def __init__(self, review: Review, lock: RLock) -> None:
         """`lock` guards `review`. The first plan is made at once."""
-        self._review, self._lock, self._n_suggestions = review, lock, n_suggestions
+        self._review, self._lock = review, lock
         self._wanted, self._stopped = Event(), Event()
         self.failure: Exception | None = None
         self.is_behind = self.is_fitting = False
+        self.advice: Advice | None = None
         self.plan = self._plan(review.copy())
+        self._watch, self._watched = Watch(), self.plan.review._answers.given
+        self._advise(self.plan.review)
         Thread(target=self._run, daemon=True).start()
 
     def nudge(self) -> None:
@@ -46,9 +61,9 @@ class Learner:
         self._wanted.set()
 
     def _plan(self, review: Review) -> Plan:
-        questions = review.ask(_QUESTIONS_AHEAD, self._n_suggestions)
+        questions = review.ask(_QUESTIONS_AHEAD, N_SUGGESTIONS)
         coming = review._sample.coming(review._answers, _SPARE_ROWS)
-        return Plan(review, questions, review._suggestions(coming, self._n_suggestions))
+        return Plan(review, questions, review._suggestions(coming, N_SUGGESTIONS))
 
     def _run(self) -> None:
         while self._wanted.wait() and not self._stopped.is_set():
@@ -71,11 +86,22 @@ class Learner:
 
     def _learn(self, review: Review) -> None:
         self.plan = self._plan(review)
+        # A rename or a split replaces the given labels, and outdates what was measured.
+        is_relabelled = review._answers.given is not self._watched
+        if is_relabelled:
+            self._watch, self._watched = Watch(), review._answers.given
+        self._advise(review)
         last = review.estimates[-1].rows if review.estimates else 0
-        if len(review._sample.answered(review._answers)) == last:
+        if len(review._sample.answered(review._answers)) == last and not is_relabelled:
             return
-        estimate, steps = review.estimate(), review._answers.steps
+        estimate, moves = review.estimate(), review._answers.moves
         with self._lock:
-            undone = self._review._answers.steps[: len(steps)] != steps
+            undone = self._review._answers.moves[: len(moves)] != moves
             if estimate and not undone and not self._stopped.is_set():
                 self._review._log.estimate(estimate)
+
+    def _advise(self, review: Review) -> None:
+        answers = review._answers
+        rows = list(filter(answers.is_open, review._sample.order[-N_WATCHED:]))
+        best = {row: label for row, own in review._suggestions(rows, 1).items() for label in own}
+        self.advice = self._watch.advise(answers.n_answers, best)

@@ -1,17 +1,52 @@
-"""The review of a file's rows."""
+"""The review of one of a file's label columns."""
 
-from typing import Any
+from copy import copy
+from typing import Any, NamedTuple
 
-from scantly._workflow import training
+from scantly._workflow import finishing, training
+from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.labelling.reviews import features_to_review
+from scantly._workflow.questions import Question
+from scantly._workflow.trained import Trained
 from scantly.io import Dataset
+from scantly.review._changes import NAMES, Step
 from scantly.review._review import Review
 
 
 def review_of(data: Dataset, task: str, **settings: Any) -> Review:
-    X = features_to_review(data)
+    X, rejected = features_to_review(data), list(map(set, data.rejected))
     if task == "classify":
         classes = training.plan_classifier(data, ()).labels
-        return Review(X, classes, task=task, unlabeled=None, **settings)
-    tags, rejected = (list(map(set, rows)) for rows in (data.tags, data.rejected))
-    return Review(X, tags, task=task, rejected=rejected, **settings)
+        return Review(X, classes, task=task, rejected=rejected, unlabeled=None, **settings)
+    return Review(X, list(map(set, data.tags)), task=task, rejected=rejected, **settings)
+
+
+class Subject(NamedTuple):
+    question: Question
+    """With what people had said before this review's journal."""
+    review: Review
+
+    @property
+    def name(self) -> str | None:
+        return ", ".join(self.question.data.layout.get("tag_columns") or ()) or None
+
+    def said(self) -> Labelling:
+        """All that people have said, here or before."""
+        found, random = self.question.found.copy(), []
+        for move in self.review._answers.moves:
+            random += [step.row for step in move.steps[:1] if move.random]
+            for change in move.changes:
+                if not isinstance(change, Step):
+                    found.change({"event": NAMES[type(change)]} | change._asdict())
+                elif not change.skipped:
+                    found.answer(change.row, [*map(str, change.accept)], [*map(str, change.reject)])
+        found.random = [*found.random, *random]
+        return found
+
+    def to_finish(self) -> finishing.Column:
+        question = self.question
+        # A copy, since the review goes on using its own.
+        if (model := copy(self.review._fitted())) is not None:
+            training.remember(model, question.data, **question.remembered)
+        trained = None if model is None else Trained(model)
+        return finishing.Column(question.column, question.data, self.said(), trained)

@@ -17,6 +17,10 @@ from starlette.types import ASGIApp
 from scantly._workflow.records import as_json
 from scantly.review._page.desk import Desk, OutOfDate, describe
 from scantly.review._page.guard import Guard
+from scantly.review._page.outlook import Lookout
+from scantly.review._page.overview import Overview
+from scantly.review._page.table import Table
+from scantly.review._page.theming import Theming
 
 _Endpoint = Callable[[Request], Awaitable[Response]]
 # Stated here, since the system's own table of types is wrong on some Windows machines.
@@ -60,7 +64,12 @@ def make_app(desk: Desk, token: str) -> ASGIApp:
     files = [path for path in folder.iterdir() if path.suffix in _TYPES]
     routes = [Route(f"/{path.name.removesuffix('index.html')}", _file(path)) for path in files]
     routes += [Route(f"/api/{get.__name__}", _call(get)) for get in (desk.state, desk.labels)]
-    actions = (desk.answer, desk.skip, desk.undo, desk.open, desk.why, desk.similar, desk.export)
+    lookouts = list(map(Lookout, desk.columns))
+    table, labels, themes = Table(desk, lookouts), Overview(desk, lookouts), Theming(desk, lookouts)
+    actions: list[Callable[..., Any]] = [desk.answer, desk.skip, desk.undo, desk.open, desk.spot]
+    actions += [desk.why, desk.similar, desk.export, table.rows, table.bulk, table.rule]
+    actions += [labels.overview, labels.rename, labels.split]
+    actions += [themes.themes, themes.theme, themes.parts]
     routes += [Route(f"/api/{act.__name__}", _call(act), methods=["POST"]) for act in actions]
     return Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)]), token)
 

@@ -1,171 +1,156 @@
-// One row on the page: its cells, the labels on offer, and which of them are ticked.
+// The view of one row. Its questions are decided in turn, and saved together.
 
-import { whenIdle } from "./api.js";
-import { byId, element, labelName, number, percent } from "./dom.js";
+import { showOffer, showSimilar } from "./beside.js";
+import { showCells, showWhy } from "./cells.js";
+import { byId, counted, facts, number } from "./dom.js";
+import { showQuality } from "./quality.js";
+import { Question } from "./question.js";
+import { Search } from "./search.js";
+import { act, classifies, noun, session } from "./session.js";
 
 const REASONS = {
   typical: "Typical of many rows",
   unsure: "Chosen to teach the model",
   random: "Drawn at random, to measure quality",
   doubtful: "Its label may be wrong",
+  split: "Asked again after a split",
   opened: "You opened this row",
 };
-const LONG_TEXT = 280;
-const askWhy = whenIdle("why");
 
-export class Card {
-  // `choose` gets the place of an option that was clicked, and whether it should only be ticked.
-  constructor(content, unit, classifies, choose) {
-    Object.assign(this, content, { unit, classifies, choose });
-    this.active = Math.max(
-      0,
-      this.options.findIndex((one) => one.doubted),
-    );
-    this.ticked = new Set(this.options.filter((one) => one.ticked).map((one) => one.label));
-    this.reasons = new Map();
-  }
+let card = null;
+let questions = [];
+let shown = "";
+const current = () => questions[session.place];
 
-  show() {
-    const doubtsTags = this.reason === "doubtful" && !this.classifies;
-    byId("row").textContent =
-      `${this.unit} ${number(this.number)}${this.id ? ` · ${this.id}` : ""}`;
-    byId("reason").textContent = doubtsTags
-      ? "A tag may be wrong or missing"
-      : REASONS[this.reason];
-    byId("reason").className = this.reason;
-    byId("cells").classList.toggle("named", this.cells.length > 1);
-    byId("cells").classList.toggle(
-      "long",
-      this.cells.some(([, text]) => text.length > LONG_TEXT),
-    );
-    this.#showCells([]);
-    byId("cells").scrollTop = 0;
-    this.#showOptions();
-  }
+const search = new Search(byId("finder"), "search", {
+  pick(label, onlyTick) {
+    if (classifies() && !onlyTick && !current().ticked.size) decide([label]);
+    else change(() => current().tick(label));
+    focus();
+  },
+  leave() {
+    search.clear();
+    byId("options").focus();
+  },
+});
 
-  get accepted() {
-    if (this.ticked.size || !this.classifies) return [...this.ticked];
-    return this.options.slice(this.active, this.active + 1).map((one) => one.label);
-  }
-
-  others(accepted) {
-    return this.options.map((one) => one.label).filter((label) => !accepted.includes(label));
-  }
-
-  move(step) {
-    if (!this.options.length) return;
-    this.active = (this.active + step + this.options.length) % this.options.length;
-    this.#showOptions();
-    byId(`option-${this.active}`).scrollIntoView({ block: "nearest" });
-  }
-
-  toggle(at = this.active) {
-    if (!this.options[at]) return;
-    if (!this.ticked.delete(this.options[at].label)) this.ticked.add(this.options[at].label);
-    this.active = at;
-    this.#showOptions();
-  }
-
-  tick(label) {
-    if (!this.options.some((one) => one.label === label)) this.options.push({ label, score: null });
-    this.ticked.delete(label);
-    this.toggle(this.options.findIndex((one) => one.label === label));
-  }
-
-  #showOptions() {
-    const [list, count] = [byId("options"), this.ticked.size];
-    list.replaceChildren(...this.options.map((option, at) => this.#item(option, at)));
-    list.setAttribute("aria-activedescendant", this.options.length ? `option-${this.active}` : "");
-    let [prompt, action] = [
-      "Tick every tag that applies.",
-      `Save ${count || "no"} tag${count === 1 ? "" : "s"}`,
-    ];
-    if (this.classifies) {
-      prompt = "Which class is it? If you cannot tell between a few, tick them.";
-      action = count > 1 ? `One of these ${count}` : "Accept";
-    }
-    byId("prompt").textContent = this.options.length
-      ? prompt
-      : "There are no labels yet. Type the first one.";
-    byId("save-text").textContent = action;
-    byId("save").disabled = this.classifies && !this.options.length;
-    byId("none").disabled = !this.options.length;
-    this.#showWhy();
-  }
-
-  #item({ label, description, score, has, doubted }, at) {
-    const remark = has
-      ? `current label${doubted ? ", may be wrong" : ""}`
-      : doubted && "may be missing";
-    const scored = score !== null;
-    const bar = scored && element("span", { class: "bar" });
-    if (bar) bar.style.setProperty("--share", percent(score));
-    const item = element(
-      "div",
-      {
-        id: `option-${at}`,
-        role: "option",
-        class: `option${at === this.active ? " active" : ""}`,
-        "aria-selected": this.ticked.has(label),
-      },
-      element("kbd", {}, at < 9 ? `${at + 1}` : "·"),
-      element("span", { class: "tick" }),
-      element(
-        "span",
-        { class: "name" },
-        labelName(label),
-        remark && element("small", { class: doubted ? "doubted" : "" }, remark),
-        description && element("small", {}, description),
-      ),
-      bar,
-      scored && element("span", { class: "score" }, percent(score)),
-    );
-    item.addEventListener("click", (event) =>
-      this.choose(at, event.shiftKey || event.target.matches(".tick")),
-    );
-    return item;
-  }
-
-  async #showWhy() {
-    const label = this.options[this.active]?.label;
-    const turn = Symbol();
-    Card.turn = turn;
-    byId("why").replaceChildren();
-    if (label === undefined) return;
-    const why = this.reasons.get(label) ?? (await askWhy({ row: this.row, label }));
-    if (!why || Card.turn !== turn) return;
-    this.reasons.set(label, why);
-    const { raised, lowered } = why;
-    const texts = this.cells.map(([, text]) => text.toLowerCase());
-    const quoted = (name) => (texts.some((text) => text.includes(name)) ? `“${name}”` : name);
-    const side = (start, names) =>
-      names.length ? [start, element("b", {}, names.map(quoted).join(", ")), ". "] : [];
-    const [up, down] = [
-      side(`For ${label}: `, raised),
-      side(`Against ${raised.length ? "it" : label}: `, lowered),
-    ];
-    byId("why").replaceChildren(...up, ...down);
-    this.#showCells(raised);
-  }
-
-  #showCells(words) {
-    byId("cells").replaceChildren(
-      ...this.cells.flatMap(([name, text]) => [
-        element("dt", {}, name),
-        element(
-          "dd",
-          { dir: "auto" },
-          ...(text ? marked(text, words) : [element("i", {}, "empty")]),
-        ),
-      ]),
-    );
-  }
+function focus() {
+  if (card && !current().options.length) search.focus();
+  else byId("options").focus({ preventScroll: true });
 }
 
-function marked(text, words) {
-  if (!words.length) return [text];
-  const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
-  const any = escaped.sort((one, other) => other.length - one.length).join("|");
-  const parts = text.split(new RegExp(`(?<![\\p{L}\\p{N}])(${any})(?![\\p{L}\\p{N}])`, "iu"));
-  return parts.map((part, at) => (at % 2 ? element("mark", {}, part) : part));
+function show(isNew) {
+  const { state } = session;
+  const key = `${state.revision} ${state.card?.row}`;
+  if (key !== shown) showCard(state.card);
+  else if (isNew && card) turnTo(session.place);
+  shown = key;
+  showQuality();
+  showOffer();
+  byId("finished-title").textContent = state.learning
+    ? "Looking for more to ask…"
+    : "Nothing is left to ask";
+  byId("finished-text").textContent =
+    "Every row is labelled, answered or skipped. Export writes your sheet and the model.";
 }
+
+function showCard(next) {
+  card = next;
+  byId("card").hidden = byId("neighbours").hidden = !card;
+  byId("finished").hidden = Boolean(card);
+  for (const id of ["save", "none", "skip"]) byId(id).hidden = !card;
+  search.clear();
+  if (!card) return;
+  questions = card.questions.map((content, place) => new Question(content, place));
+  const place = Math.max(
+    0,
+    questions.findIndex((one) => one.is_asked),
+  );
+  const doubtsTags = card.reason === "doubtful" && !classifies(card.asker ?? place);
+  const id = card.id ? ` · ${card.id}` : "";
+  byId("row").textContent = `${session.state.unit} ${number(card.number)}${id}`;
+  const reason = doubtsTags ? "A tag may be wrong or missing" : REASONS[card.reason];
+  const asker = questions.length > 1 && session.state.columns[card.asker]?.name;
+  byId("reason").textContent = asker ? `${asker}: ${reason.toLowerCase()}` : reason;
+  byId("reason").className = card.reason;
+  byId("facts").replaceChildren(...facts(card.facts));
+  byId("equal-offer").hidden = !card.n_equal;
+  byId("equal-text").textContent =
+    `Give the same answer to ${counted(card.n_equal, "other row")} with these words`;
+  showCells(card, []);
+  byId("cells").scrollTop = 0;
+  window.scrollTo(0, 0);
+  turnTo(place);
+}
+
+function turnTo(place) {
+  session.choose((place + questions.length) % questions.length);
+  search.box.placeholder = `Find or add a ${noun()}`;
+  search.clear();
+  showQuestions();
+  showQuality();
+  showSimilar(card);
+  focus();
+}
+
+function showQuestions() {
+  const question = current();
+  const parts = questions.map((one) =>
+    one === question ? one.inFull(choose) : one.inShort(() => turnTo(one.place)),
+  );
+  // The box for a label stands under the question that it answers.
+  byId("options").replaceChildren(...parts.slice(0, question.place + 1));
+  byId("later").replaceChildren(...parts.slice(question.place + 1));
+  const active = question.options.length ? `option-${question.active}` : "";
+  byId("options").setAttribute("aria-activedescendant", active);
+  byId("save-text").textContent = question.action;
+  byId("save").disabled = question.classifies && !question.options.length;
+  byId("none").disabled = !question.options.length;
+  showWhy(card, question);
+}
+
+function change(action) {
+  if (!card) return;
+  action();
+  showQuestions();
+  byId(`option-${current().active}`)?.scrollIntoView({ block: "nearest" });
+}
+
+function choose(at, onlyTick) {
+  if (!card) return;
+  const question = current();
+  if (onlyTick || !question.classifies || question.ticked.size) change(() => question.toggle(at));
+  else if (question.options[at]) decide([question.options[at].label]);
+}
+
+function decide(accept) {
+  current().decide(accept);
+  const waiting = questions.find((one) => one.is_asked && !one.reply);
+  if (waiting) return turnTo(waiting.place);
+  const [first, ...others] = questions.map((one) => one.reply).filter(Boolean);
+  act("answer", { row: card.row, ...first, others, equal: byId("equal").checked });
+}
+
+byId("save").addEventListener("click", () => card && decide(current().accepted));
+byId("none").addEventListener("click", () => card && decide([]));
+byId("skip").addEventListener("click", () => card && act("skip", { row: card.row }));
+byId("equal").addEventListener("change", focus);
+
+export const cardView = {
+  show,
+  focus,
+  digit: choose,
+  keys: {
+    enter: "save",
+    n: "none",
+    s: "skip",
+    a: "equal",
+    p: "spot",
+    "/": () => search.focus(),
+    " ": () => change(() => current().toggle()),
+    arrowdown: () => change(() => current().move(1)),
+    arrowup: () => change(() => current().move(-1)),
+    arrowright: () => card && turnTo(session.place + 1),
+    arrowleft: () => card && turnTo(session.place - 1),
+  },
+};

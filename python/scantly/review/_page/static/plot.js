@@ -1,32 +1,11 @@
-// The estimate in words, and its plot against the number of answers.
+// The estimate against the number of answers.
 
-import { byId, counted, element, number, percent, shape } from "./dom.js";
+import { number, percent, shape } from "./dom.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [36, 312, 8, 128];
 
-const MEASURES = {
-  classify: "of first suggestions are right",
-  tag: "agreement with your tags, counting wrong and missed ones alike",
-};
-
-export function showQuality({ task, estimates, first_estimate }) {
-  byId("quality").hidden = !estimates.length && first_estimate === null;
+export function drawing(estimates) {
   const last = estimates.at(-1);
-  byId("plot").replaceChildren(...(last ? drawing(estimates, last) : []));
-  if (!last) {
-    byId("estimate").textContent =
-      `Some of the rows that you see are drawn at random, to measure the suggestions fairly. ` +
-      `The first estimate comes after about ${first_estimate} answers.`;
-    return;
-  }
-  byId("estimate").replaceChildren(
-    element("strong", {}, percent(last.value)),
-    ` ${MEASURES[task]}. The true figure is likely between ${percent(last.low)} ` +
-      `and ${percent(last.high)}, judging by ${counted(last.rows, "random row")}.`,
-  );
-}
-
-function drawing(estimates, last) {
   const x = (answers) => LEFT + ((RIGHT - LEFT) * answers) / last.answers;
   const y = (share) => BOTTOM - (BOTTOM - TOP) * share;
   const text = (x, y, anchor, words) => shape("text", { x, y, "text-anchor": anchor }, words);

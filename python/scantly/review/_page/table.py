@@ -1,0 +1,143 @@
+"""The rows as a table: searched, filtered, and answered many at a time."""
+
+from itertools import count
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scantly._features.block import Rows
+from scantly._support.validation import check_count
+from scantly._support.wording import excerpt
+from scantly._workflow.records import Record
+from scantly.review._changes import Move, Rule, Step
+from scantly.review._page.desk import Desk, OutOfDate, require_strings
+from scantly.review._page.outlook import Lookout, Outlook
+
+_PAGE, _MOST_SHOWN, _MOST_BY_MEANING = 50, 1000, 200
+_LONGEST_TEXT, _MOST_FACTS = 300, 3
+_RESULTS_KEPT = 8
+
+
+class Table:
+    def __init__(self, desk: Desk, lookouts: list[Lookout]) -> None:
+        self._desk, self._lookouts = desk, lookouts
+        rows = desk.columns[0].review._rows
+        texts = Rows.of(rows.strings).joined() if rows.strings else [""] * len(rows)
+        self._texts = [text.lower() for text in texts]
+        # An answer goes to the rows that were counted on the page, whatever was learned since.
+        self._results: dict[int, tuple[int, NDArray, Outlook]] = {}
+        self._numbers, self._lock = count(1), Lock()
+
+    def rows(
+        self,
+        column: int = 0,
+        text: str = "",
+        by_meaning: bool = False,
+        label: str | None = None,
+        flag: str | None = None,
+        source: str | None = None,
+        confidence: tuple[float, float] | None = None,
+        limit: int = _PAGE,
+    ) -> Record:
+        """The label "" finds the rows that have none, and the flag "any" those that have one."""
+        require_strings(text, label or "", flag or "", source or "")
+        desk, own = self._desk, self._desk.column(column)
+        lookout, meaning = self._lookouts[column], own.review._space.meaning
+        lookout.refresh()
+        with desk.lock:
+            is_behind, outlook = lookout.is_behind, lookout.now(desk.revision)
+            again = list(own.answers.again)
+        wanted = np.ones(len(self._texts), bool) if label is None else outlook.has(label)
+        if flag == "split":
+            wanted &= np.isin(np.arange(len(wanted)), again)
+        elif flag:
+            wanted &= outlook.flags != "" if flag == "any" else outlook.flags == flag
+        if source:
+            wanted &= outlook.sources == source
+        if confidence:
+            low, high = map(float, confidence)
+            wanted &= (low <= outlook.confidence) & (outlook.confidence < high)
+        found, text = np.flatnonzero(wanted), text.strip()
+        if text and by_meaning and meaning:
+            found = _best(found, meaning.likeness(text)[found])
+        elif words := text.lower():
+            found = np.array([row for row in found.tolist() if words in self._texts[row]], int)
+        with self._lock:
+            self._results[result := next(self._numbers)] = column, found, outlook
+            self._results.pop(result - _RESULTS_KEPT, None)
+        shown = found[: min(check_count("limit", limit), _MOST_SHOWN)].tolist()
+        sets = list(outlook.sets)
+        return {
+            "result": result,
+            "rows": [self._row(row, outlook, sets) for row in shown],
+            "n_found": len(found),
+            "n_said": int(_is_said(outlook.sources[found]).sum()),
+            "has_more": len(shown) < min(len(found), _MOST_SHOWN),
+            "has_meaning": meaning is not None,
+            "is_behind": is_behind,
+        }
+
+    def _row(self, row: int, outlook: Outlook, sets: list[tuple[str, ...]]) -> Record:
+        cells, confidence = self._desk.cells, float(outlook.confidence[row])
+        return cells.where(row) | {
+            "text": cells.summary(row, _LONGEST_TEXT),
+            "facts": cells.facts(row, _MOST_FACTS),
+            "labels": sets[outlook.codes[row]],
+            "confidence": None if np.isnan(confidence) else confidence,
+            "flag": outlook.flags[row],
+            "source": outlook.sources[row],
+        }
+
+    def bulk(
+        self, revision: int, result: int, label: str | None, rows: list[int] | None = None
+    ) -> Record:
+        """Give `rows`, or all that a search found, a label. With None, each keeps what it shows."""
+        desk = self._desk
+        with desk.changing(revision):
+            if not (kept := self._results.get(result)):
+                raise OutOfDate("The table had moved on in another tab, so nothing was saved.")
+            place, found, outlook = kept
+            column, sets = desk.column(place), list(outlook.sets)
+            chosen = found.tolist() if rows is None else map(column.review._check_row, rows)
+            if label is None:
+                known, task = set(column.answers.known()), column.answers.task
+                sound = [task.is_settled(own) and known.issuperset(own) for own in sets]
+                pairs = ((row, outlook.codes[row]) for row in chosen)
+                steps = [Step(row, sets[code]) for row, code in pairs if sound[code]]
+            else:
+                require_strings(label)
+                accept = column.review._checked(0, [label], []).accept
+                steps = [Step(row, accept) for row in chosen]
+            if not steps:
+                raise ValueError("None of those rows has a label to save.")
+            desk.take({column: Move(tuple(steps), action="bulk")})
+            desk.start_afresh()
+        return desk.state()
+
+    def rule(self, revision: int, column: int, label: str, contains: str) -> Record:
+        """Rows that contain the words get the label, unless people's labels speak against it."""
+        require_strings(label, contains)
+        desk = self._desk
+        with desk.changing(revision):
+            own, rule = desk.column(column), Rule(label, contains.strip())
+            own.review._checked(0, [label], [])
+            if not rule.contains or not any(rule.contains.lower() in t for t in self._texts):
+                raise ValueError(f"No row contains {excerpt(contains)}.")
+            if rule in own.answers.rules:
+                raise ValueError("There is such a rule already.")
+            desk.take({own: Move((rule,))})
+            desk.start_afresh()
+        return desk.state()
+
+
+def _best(rows: NDArray, likeness: NDArray) -> NDArray:
+    if len(rows) > _MOST_BY_MEANING:
+        best = np.argpartition(-likeness, _MOST_BY_MEANING)[:_MOST_BY_MEANING]
+        rows, likeness = rows[best], likeness[best]
+    return rows[np.lexsort([rows, -likeness])]
+
+
+def _is_said(sources: NDArray) -> Any:
+    return (sources == "given") | (sources == "answered") | (sources == "corrected")
