@@ -119,6 +119,12 @@ class Appraiser(NamedTuple):
         change -= self.optimism if basis == HELD_OUT else 0
         value = float(np.clip(measured + change, 0, 1))
         interval = mean_interval(marks, weights * sizes, worth, centre=value)
+        if basis == HELD_OUT:
+            # A model that has learned from the removed rows does well on them when they are held
+            # out, which hides some of what their going does for the rest.
+            interval[1] = min(
+                1.0, interval[1] + float(self._removed_marks().sum()) / self._n_others
+            )
 
         hits, chosen = guesses.hits(truth), guesses.chosen & (guesses.chances > 0)
         slope = slope_for(guesses.chances[chosen], hits[chosen])
@@ -136,5 +142,11 @@ class Appraiser(NamedTuple):
 
     def _without_removed(self, value: float) -> float:
         """The figure is of the filled and the removed rows together, and the latter's is known."""
-        marks = self.removed.guesses.marks(self.removed.truth, self.exclusive)[0]
-        return value + float((value - marks).sum()) / max(self.filled.n_rows, len(marks), 1)
+        return value + float((value - self._removed_marks()).sum()) / self._n_others
+
+    def _removed_marks(self) -> NDArray:
+        return self.removed.guesses.marks(self.removed.truth, self.exclusive)[0]
+
+    @property
+    def _n_others(self) -> int:
+        return max(self.filled.n_rows, len(self.removed.is_repeat), 1)
