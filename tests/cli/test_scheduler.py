@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from distributed import LocalCluster
 
+from made_up_payments import first_labels, guesses, payments
 from scantly import Classifier, load
 from scantly.cli import _cluster
 from scantly.distributed import _sample
@@ -70,3 +71,16 @@ def test_a_scheduler_that_has_stopped_is_named(scantly, files, monkeypatch):
     monkeypatch.setattr(_cluster, "_SECONDS_TO_CONNECT", 0.2)
     result = scantly("train", *files, "-o", "m", "--scheduler", address, status=1)
     assert result.err.startswith(f"Error: Cannot reach a Dask scheduler at {address}")
+
+
+def test_workers_read_the_columns_of_rules_and_hints(scantly, cluster, table):
+    texts, kinds = payments(200, clarity=0.4)
+    rows = [*zip(texts, guesses(kinds, 0.8), first_labels(kinds, 100), strict=True)]
+    files = [table(f"{at}.csv", [("text", "LLM", "label"), *rows[at::2]]) for at in (0, 1)]
+    rules = table("rules.csv", [("label", "contains", "column"), ("gifts", "n199", "text")])
+    options = ("--task", "classify", "--rules", rules, "--hint-columns", "LLM")
+    here = scantly("train", *files, "-o", "here", *options)
+    assert scantly("train", *files, "-o", "there", *options, *cluster).out == here.out
+    expected = scantly("predict", "here", *files).out
+    assert "gifts" in expected
+    assert scantly("predict", "there", *files, *cluster).out == expected

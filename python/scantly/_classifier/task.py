@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._classifier.estimator import Classifier
+from scantly._ensemble.levels import Level
 from scantly._ensemble.task import Labels, Marks, Task
 from scantly._tagging import Chosen
 
@@ -31,8 +32,13 @@ class Classifying(Task):
         return "|".join(labels) or None
 
     def choose(self, model: Any, X: Any, top_k: int | None, threshold: Any) -> Chosen:
-        chances = model.predict_proba(X)
         top_k = 1 if top_k is None and threshold is None else top_k
+        if isinstance(model, Level):
+            places, scores, counts, _ = model.assess(X, top_k or len(model.classes_))
+            return Chosen.where(
+                (scores >= (threshold or 0)) & (counts[:, None] > 0), places, scores
+            )
+        chances = model.predict_proba(X)
         places = np.argsort(-chances, axis=1, kind="stable")[:, :top_k]
         scores = np.take_along_axis(chances, places, axis=1)
         return Chosen.where(scores >= (threshold or 0), places, scores)

@@ -70,6 +70,9 @@ class ClassTraining(Training):
         settled = labelled & counts & (candidates.sum(axis=1) == 1)
         truth = sp.csr_matrix(candidates & settled[:, None], dtype=np.float64)
         self.known = Known(truth, settled, counts & ~labelled, exclusive=True, seed=self.seed)
+        if given.told.tree:
+            known = sp.csr_matrix(candidates & (labelled & counts)[:, None], dtype=np.float64)
+            self.known = self.known._replace(candidates=known)
         prior = model.class_prior
         self._proportions = None if prior is None else read_class_prior(prior, classes)
         sentences = vocabulary.sentences() if use_names and rows.texts else []

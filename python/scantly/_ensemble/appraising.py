@@ -126,11 +126,11 @@ class Appraising:
             is_repeat[repeats.equals(hashes, truth)[0]] = True
         return Tested(guesses, truth, is_repeat)
 
-    def _filled(self, sample: NDArray, n_rows: int) -> Filled:
+    def _filled(self, sample: NDArray, n_rows: int, k: int = 1) -> Filled:
         if not n_rows:
             return Filled(_guesses_of(self._held, None).take(_NONE), np.zeros(0, bool), 0)
         rows = self._rows.take(sample)
-        labels, chances, counts, _ = self._model._assessed(rows, 1)
+        labels, chances, counts, _ = self._model._assessed(rows, k)
         guesses = Guesses(labels, chances, counts.clip(min=self._fewest))
         return Filled(guesses, self._are_repeats(rows), n_rows)
 

@@ -12,7 +12,7 @@ from scantly._ensemble.answers import Assessment, Shortlist
 from scantly._ensemble.appraising import Appraising, remember_repeats
 from scantly._ensemble.fitting import Given, Known, Training, Workers
 from scantly._ensemble.memory import Memory
-from scantly._evidence.aside import split
+from scantly._evidence.aside import has_aside, split
 from scantly._evidence.evidence import Evidence
 from scantly._evidence.told import Told, hint_names
 from scantly._evidence.tree import Tree
@@ -246,7 +246,8 @@ class FrontDoor(EncodingModel):
 
     def _read(self, X: Any) -> Rows:
         check_is_fitted(self)
-        X, cells = split(X, self._evidence_.aside) if self._evidence_ else (X, {})
+        aside = self._evidence_.aside if self._evidence_ else []
+        X, cells = split(X, aside) if self._evidence_ or has_aside(X) else (X, {})
         rows = read_rows(self, X, reset=False, gaps=self._takes_gaps())
         if self._evidence_ is None:
             return rows

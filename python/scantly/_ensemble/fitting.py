@@ -53,6 +53,8 @@ class Known(NamedTuple):
     exclusive: bool
     seed: int
     optimism: float = 0.0
+    candidates: Matrix | None = None
+    """In a tree of classes, as `truth` but also for the rows that are labelled at a parent."""
 
 
 class Training:

@@ -15,6 +15,10 @@ def with_aside(X: Any, cells: Mapping[str, Sequence[Any]]) -> Any:
     return (X if isinstance(X, dict) else {_ASIDE: X}) | aside if aside else X
 
 
+def has_aside(X: Any) -> bool:
+    return isinstance(X, dict) and any(str(name).startswith(_ASIDE) for name in X)
+
+
 def split(X: Any, no_features: Collection[str] = ()) -> tuple[Any, dict[str, Any]]:
     """X without the columns that are set aside or named, unless none is left; and all by name."""
     if (table := as_table(X)) is None:

@@ -68,9 +68,8 @@ class Evidence(Record, stored_as="evidence"):
         return chances
 
     def by_rule(self, votes: Matrix) -> Matrix:
-        """Rows × labels: those that a heeded rule names. A parent names none of its classes."""
-        is_exact = self.voters.reach.getnnz(axis=1) == 1
-        heeded = (self.voters.sources == RULES) & (self.weights > 0) & is_exact
+        """Rows × labels: those that a heeded rule names. A parent names the classes under it."""
+        heeded = (self.voters.sources == RULES) & (self.weights > 0)
         return sp.csr_matrix(self.lifts(votes, heeded) > 0).sorted_indices()
 
     def reasons(self, votes: Matrix, label: int) -> list[tuple[str, float]]:

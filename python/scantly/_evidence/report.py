@@ -24,8 +24,8 @@ def report(evidence: Evidence, testimony: Testimony) -> dict[str, Any]:
         return float(trust.reliability[own] @ matches[own] / matches[own].sum())
 
     rules = [
-        {
-            "label": rule["label"],
+        rule
+        | {
             "rule": in_words(rule),
             "line": rule.get("line"),
             "matches": int(matches[at]),

@@ -94,7 +94,7 @@ def in_words(rule: Mapping[str, Any]) -> str:
 
 
 def place_of(rule: Mapping[str, Any]) -> str:
-    return f"The rule on line {rule['line']}" if "line" in rule else f"The rule {in_words(rule)}"
+    return f"The rule on line {rule['line']}" if rule.get("line") else f"The rule {in_words(rule)}"
 
 
 def _checked(rule: Any, at: int) -> dict[str, Any]:

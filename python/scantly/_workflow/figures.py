@@ -12,6 +12,7 @@ from scantly._trust.appraisal import HELD_OUT, SPOT_CHECK
 from scantly._trust.confidence import acceptable
 from scantly._trust.shares import estimate_shares
 from scantly._workflow.evaluating import held_out
+from scantly._workflow.evidence_report import EXPLANATION, hint_rows, rule_rows
 from scantly._workflow.filling import Filling, confidences
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.records import Record
@@ -66,6 +67,11 @@ def report_on(
         ],
         "shares": shares_of(model, found, filling),
         "never_suggested": [name for name in model.names if suggested.rows and not given[name]],
+        "rules": [
+            rule | {"conflicting_rows": [number(data, row) for row in rule["conflicting_rows"]]}
+            for rule in report.get("rules", ())
+        ],
+        "hints": report.get("hints", []),
     } | {key: report.get(key) for key in ENCODER_KEYS}
 
 
@@ -76,7 +82,7 @@ def shares_of(model: Trained, found: Labelling, filling: Filling) -> dict[str, R
     assert appraisal
     places = {name: at for at, name in enumerate(model.names)}
     known = [
-        [places[name] for name in verdicts[row].labels if name in places]
+        [places[name] for name in model.implied([*verdicts[row].labels]) if name in places]
         for row, origin in enumerate(found.origins)
         if origin
     ]
@@ -146,3 +152,6 @@ def summary_rows(reports: Mapping[str, Record]) -> Iterator[Sequence[Any]]:
             low, high = own["interval"] or (None, None)
             yield name, own["share"], low, high, own["precision"], own["recall"], remark
         yield (_ABOUT_SHARES if quality["basis"] else "These shares are the model's own guess.",)
+        for table in filter(None, (rule_rows(report["rules"]), hint_rows(report["hints"]))):
+            yield from [(), list(table[0]), *(list(row.values()) for row in table)]
+        yield from [(EXPLANATION,)] if report["rules"] or report["hints"] else ()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scantly._trust.appraisal import Appraisal
 from scantly._trust.confidence import Confidence, acceptable, strangers
 from scantly._trust.guesses import Guesses
+from scantly._workflow.annotating import annotate
 from scantly._workflow.judging import judge_given
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.rows import blank_rows
@@ -70,6 +71,7 @@ def fill(
     for row, verdict in judge_given(model, data, found, given):
         verdicts[row] = verdict
     _accept(verdicts, suggested.rows, precision)
+    annotate(model, data, suggested.rows, suggested.guesses, verdicts)
     return Filling(verdicts, suggested, appraisal)
 
 
@@ -87,6 +89,7 @@ def predict(
     stored = getattr(model.estimator, "report_", {}).get("confidence", {})
     _put(model, suggested, None if stored is None else Confidence(**stored), found, verdicts)
     _accept(verdicts, suggested.rows, precision)
+    annotate(model, data, suggested.rows, suggested.guesses, verdicts)
     return Filling(verdicts, suggested)
 
 
@@ -209,7 +212,9 @@ def _pairs(model: Trained, labels: NDArray, chances: NDArray) -> Iterator[list[t
 def confidences(verdicts: Sequence[Verdict], rows: Sequence[int]) -> tuple[list[int], NDArray]:
     """Those of the `rows` that may be accepted unread if they are sure enough, and how sure."""
     rows = [
-        row for row in rows if verdicts[row].labels and verdicts[row].flag in (None, Flag.UNSURE)
+        row
+        for row in rows
+        if verdicts[row].labels and verdicts[row].flag in (None, Flag.UNSURE, Flag.PARENT)
     ]
     return rows, np.array([verdicts[row].confidence or 0.0 for row in rows])
 

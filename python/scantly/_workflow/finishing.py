@@ -1,15 +1,16 @@
 """The whole job on a sheet, for the command, the page and `scantly.fill` alike."""
 
-import warnings
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 
+from scantly._ensemble.levels import Level, known_in
 from scantly._features.once import encoding_once
 from scantly._support.validation import check_number
-from scantly._workflow import figures, filling, spot_check, training
+from scantly._workflow import figures, filling, grouping, spot_check, training
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.questions import Question
 from scantly._workflow.records import Record
@@ -60,40 +61,47 @@ def fill_sheet(
     questions: Sequence[Question], settings: dict[str, Any], precision: float | None, fit: Fit
 ) -> Finished:
     """`fit` trains as planned, and may say so."""
-    columns = []
-    with encoding_once(), warnings.catch_warnings():
-        # The report says so too, and knows which labels were corrections.
-        warnings.filterwarnings("ignore", "The labelled rows do not look random")
-        for question in questions:
-            rows, own = question.rows, settings_for(question, questions, settings)
-            plan = training.plan_filling(rows, question.task, question.remembered, **own)
-            model = Trained(fit(question, rows, plan))
-            columns.append(Column(question.column, question.data, question.found, model))
+
+    def planned(question: Question, rows: Dataset, own: dict[str, Any]) -> Any:
+        plan = training.plan_filling(rows, question.task, question.remembered, **own)
+        return fit(question, rows, plan)
+
+    with encoding_once():
+        models = grouping.fit_columns([(own, own.rows) for own in questions], settings, planned)
+        columns = [Column(q.column, q.data, q.found, Trained(models[q.column])) for q in questions]
         return finish(columns, settings["random_state"], precision)
 
 
 def settings_for(question: Question, every: Sequence[Question], settings: dict[str, Any]) -> Any:
-    """One vocabulary may list several columns' labels. An unused one goes to an empty column."""
-    if vocabulary := settings.get("vocabulary"):
-        vocabulary = question.found.up_to_date(vocabulary)
-        settings = settings | {"vocabulary": vocabulary}
-    if not vocabulary or len(every) == 1:
-        return settings
-    own = set(question.found.names())
-    used = {name for other in every for name in other.found.names()}
-    owners = [other for other in every if not set(other.found.names()).isdisjoint(vocabulary)]
-    has_empty = not all(other.found.names() for other in every)
-    takes_unused = not own or (not has_empty and len(owners) == 1 and owners[0] is question)
-    names = [name for name in vocabulary if name in own or (takes_unused and name not in used)]
-    described = vocabulary if isinstance(vocabulary, dict) else {}
-    return settings | {"vocabulary": {name: described.get(name) for name in names} or None}
+    """This column's part of a vocabulary, of rules and of hints that are about several."""
+    labels = [set(other.found.names()) for other in every]
+    place = [other.column for other in every].index(question.column)
+    settings = grouping.up_to_date(settings, question.found)
+    return grouping.settings_among(settings, labels, question.data, place)
+
+
+def _with_known(columns: Sequence[Column]) -> Iterator[Column]:
+    """Each level of a tree must keep to the labels that people gave at the others."""
+    for column in columns:
+        estimator = column.model and column.model.estimator
+        if isinstance(estimator, Level):
+            data = copy(column.data)
+            data.aside = data.aside | {
+                known_in(other.name): [
+                    own[0] if len(own) == 1 else "" for own in other.found.labels
+                ]
+                for other in columns
+                if other.name in estimator.columns
+            }
+            column = column._replace(data=data)
+        yield column
 
 
 def finish(columns: Sequence[Column], seed: int, precision: float | None = None) -> Finished:
     """With models that were just fitted on these rows."""
     spot = spot_check.draw([column.found for column in columns], blank_rows(columns[0].data), seed)
     verdicts, reports = [], {}
-    for name, data, found, model in columns:
+    for name, data, found, model in _with_known(columns):
         checked = spot.checked(found, is_shared=len(columns) > 1)
         tested = model and _having_held_out(model, data, found, checked)
         result = filling.fill(model, data, found, checked, precision, tested)
@@ -113,7 +121,7 @@ def predict_sheet(
     with encoding_once():
         verdicts = [
             filling.predict(model, data, found, top_k, threshold, precision).verdicts
-            for _, data, found, model in columns
+            for _, data, found, model in _with_known(columns)
             if model
         ]
     spot = spot_check.draw([column.found for column in columns], blank_rows(columns[0].data), 0)
@@ -126,6 +134,8 @@ def _having_held_out(
     """A large fit holds out only some rows. Then a second one holds out just the checked rows."""
     held, rows = model.estimator.out_of_fold().rows, np.array(sorted(checked), np.intp)
     n_labelled = sum(map(bool, found.origins))
+    if isinstance(model.estimator, Level):
+        return model.estimator
     if np.isin(rows, held).all() or len(held) > 0.8 * n_labelled or len(held) < 10 * len(rows):
         return model.estimator
     seen = list(map(bool, found.origins))

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 
+from scantly._evidence.rules import Rules
+from scantly._evidence.told import hint_names
 from scantly._labels.tags import is_missing
 from scantly._support.arguments import Separate
 from scantly._support.validation import check_choice
 from scantly._support.wording import listing
 from scantly._tasks import TASKS
-from scantly._workflow import training
+from scantly._workflow import evidence, training
 from scantly._workflow.copying import columns_of, named, our_names
 from scantly._workflow.finishing import check_precision, fill_sheet
 from scantly._workflow.questions import Opener, Question
@@ -38,6 +40,8 @@ def fill(
     *,
     task: str | None = None,
     vocabulary: Any = None,
+    rules: Any = None,
+    hint_columns: str | Sequence[str] | None = None,
     precision: float | None = None,
     encoder: Any = "auto",
     unlabeled: Sequence[str] = (),
@@ -58,6 +62,9 @@ def fill(
     task : {"classify", "tag"}, optional
         By default each column's labels decide.
     vocabulary : list, or mapping from label to description, optional
+    rules : path, frame or list of dict, optional
+    hint_columns : str or list of str, optional
+        As for `Classifier`. With either, no row need have a label.
     precision : float, optional
         Leave unflagged as many rows as can be accepted unread with this share right.
     encoder : "auto", None, hub name, folder, Encoder or object with ``encode``, default="auto"
@@ -84,6 +91,10 @@ def fill(
         described = vocabulary if hasattr(vocabulary, "items") else dict.fromkeys(vocabulary)
         vocabulary = {as_text(label): description for label, description in described.items()}
     reading = {"format": "json", "encoding": "utf-8", "tag_columns": Separate(map(str, wanted))}
+    settings = {"encoder": encoder, "vocabulary": vocabulary, "n_jobs": n_jobs}
+    settings["rules"] = [own | {"label": as_text(own["label"])} for own in Rules.of(rules).rules]
+    settings["hint_columns"] = hint_names(hint_columns)
+    reading = evidence.reading_for(reading, settings)
     try:
         questions = Opener(
             _as_records(frame), reading, task, unlabeled, vocabulary or ()
@@ -92,9 +103,8 @@ def fill(
         raise ValueError(
             str(error).replace("<stream>", "The table").replace(", line ", ", row ")
         ) from None
-    for question in questions if not vocabulary else ():
+    for question in questions if evidence.needs_labels(settings) else ():
         require_labels(question.rows, "The table", TASKS[question.task].noun)
-    settings = {"encoder": encoder, "vocabulary": vocabulary, "n_jobs": n_jobs}
     finished = fill_sheet(questions, settings | {"random_state": random_state}, precision, _fit)
 
     columns = columns_of(finished)

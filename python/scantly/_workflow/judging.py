@@ -18,6 +18,8 @@ def judge_given(
 ) -> Iterator[tuple[int, Verdict]]:
     """A label stays whatever the verdict. Of several candidates, the likeliest is taken."""
     blank, labels = blank_rows(data), found.labels
+    if model.task.exclusive:
+        labels = list(map(model.implied, labels))
     rows = [row for row in rows if labels[row] and row not in blank]
     rows = [row for row in rows if all(name in model.labels for name in labels[row])]
     judge = _classes if model.task.exclusive else _tags

@@ -60,6 +60,8 @@ class Opener(NamedTuple):
     """Otherwise columns are chosen by their names, and labels are taken as they stand."""
     usual_task: str | None = None
     """For a single label column, if no `task` is given. By default its labels decide."""
+    ruled: Collection[str] = ()
+    """The labels of rules, which help to find the label column."""
 
     def questions(self) -> list[Question]:
         named = self.reading.get("tag_columns")
@@ -122,7 +124,7 @@ class Opener(NamedTuple):
     def _read(self, task: str | None, reading: dict[str, Any]) -> tuple[Dataset, str]:
         source = self._rewound()
         return tasks.read_for(
-            task, source, reading, self.by_content, self.unlabeled, self.vocabulary
+            task, source, reading, self.by_content, self.unlabeled, [*self.vocabulary, *self.ruled]
         )
 
     def _rewound(self) -> Any:

@@ -52,6 +52,7 @@ def _read(order: Parcel) -> _Files:
     pairs = zip(data.tags, data.rejected, strict=True)
     needed = [task == "tag" or bool(set(tags) - unlabeled or wrong) for tags, wrong in pairs]
     columns = {"X": data.X, "tags": data.tags, "rejected": data.rejected}
+    columns |= {"aside": data.aside} if data.aside else {}
     return _Files(Sample.of(columns, np.array(needed, bool), seed), [heard._replace(result=file)])
 
 

@@ -54,7 +54,7 @@ def with_tags(data: Dataset, tags: list[list[str]], rejected: list[list[str]]) -
     """The same rows of the same file, with other labels."""
     kept = {name: getattr(data, name) for name in ("ids", "notes", "layout", "lines", "origin")}
     other = Dataset(data.X, feature_names=data._feature_names, tags=tags, rejected=rejected, **kept)
-    other.cells = data.cells
+    other.cells, other.aside = data.cells, data.aside
     return other
 
 
@@ -86,6 +86,7 @@ def together(files: Sequence[Dataset]) -> Dataset:
     parts = [with_tags(data, data.tags, data.rejected) for data in files]
     for part in parts:
         part.ids = part.lines = None
+        part.aside = {name: part.aside.get(name) or [""] * len(part) for name in files[0].aside}
     return join(parts)
 
 

@@ -1,6 +1,7 @@
 """A fitted model, seen the same way by every job whatever its estimator."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -8,8 +9,10 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import get_tags
 
+from scantly._evidence.tree import Spelling, Tree
 from scantly._support.wording import listing
 from scantly._tasks import task_of
+from scantly._workflow.evidence import reading_for, with_cells
 from scantly._workflow.rows import refuse_gaps, relabelled
 from scantly.io import Dataset
 from scantly.io._dataset import in_batches
@@ -29,7 +32,13 @@ class Trained:
         self.labels = {str(label): label for label in estimator.classes_.tolist()}
         self.names = list(self.labels)
         self._kinds: dict[str, str] = getattr(estimator, "column_kinds_", {})
+        self.tree: Tree | None = getattr(estimator, "tree_", None)
+        report = getattr(estimator, "report_", {})
+        self.rules = report.get("rules", [])
         self.layout = estimator.layout_ or self._layout_from_python()
+        if not estimator.layout_:
+            hints = [hint["column"] for hint in report.get("hints", ())]
+            self.layout = reading_for(self.layout, {"rules": self.rules, "hint_columns": hints})
         if not _is_sound(self.layout):
             raise ValueError(f"{name} is damaged: its record of the training file is malformed.")
         # Whether a row is one string.
@@ -79,6 +88,10 @@ class Trained:
         return {"like": self.layout | {"skip_tags": True}, "tag_separator": ""}
 
     def features(self, data: Dataset) -> Any:
+        X = self._features(data)
+        return with_cells(X, data, self.rules) if self.can_assess else X
+
+    def _features(self, data: Dataset) -> Any:
         if isinstance(data.X, list) != self.takes_text:
             raise ValueError(
                 f"{self.name} takes {self.input_description()}, "
@@ -108,6 +121,29 @@ class Trained:
         }
         return rows | {own[0]: texts}
 
+    def cells_of_texts(self, texts: list[str]) -> dict[str, list[str]]:
+        """What the rules read in such rows. They have no hints."""
+        names = [*self.layout.get("hint_columns", ()), *self.layout.get("rule_columns", ())]
+        first = self.layout.get("text_columns", [])[:1]
+        return {name: texts if name in first else [""] * len(texts) for name in names}
+
+    def implied(self, names: list[str]) -> list[str]:
+        """In a tree, the classes that a row with these labels may have, or the tags that it has."""
+        if not self.tree:
+            return names
+        return list(dict.fromkeys(label for name in names for label in self._implied(name)))
+
+    @cached_property
+    def _implied(self) -> Callable[[str], list[str]]:
+        assert self.tree
+        spelling = Spelling(self.tree.nodes, self.tree.separator)
+        rows = self.tree.implied(self.task.exclusive).tolil().rows
+        labels = {
+            node: [self.names[at] for at in row]
+            for node, row in zip(self.tree.nodes, rows, strict=True)
+        }
+        return lambda name: labels.get(spelling.find(name), [name])
+
     def input_description(self) -> str:
         text, numbers = self.layout.get("text_columns"), self.layout.get("number_columns")
         named = self.layout.get("header", True)
@@ -127,7 +163,8 @@ class Trained:
                 )
             labels = dict(zip(data.tag_names, labels.values(), strict=True))
         changes = self.layout.get("spellings", {}) | dict.fromkeys(self.layout.get("unlabeled", ()))
-        return [[labels.get(tag, tag) for tag in row] for row in relabelled(data, changes).tags]
+        rows = map(self.implied, relabelled(data, changes).tags)
+        return [[labels.get(tag, tag) for tag in row] for row in rows]
 
     def rejected(self, data: Dataset) -> list[tuple[int, Any]]:
         """The (row, label) pairs that the file itself says are wrong."""
@@ -152,7 +189,7 @@ class Trained:
 
 def _is_sound(layout: Any) -> bool:
     lists = ["columns", "text_columns", "number_columns", "tag_columns"]
-    lists += ["tag_separators", "unlabeled"]
+    lists += ["tag_separators", "unlabeled", "hint_columns", "rule_columns"]
     return (
         isinstance(layout, dict)
         and all(isinstance(layout.get(key, []), list) for key in lists)

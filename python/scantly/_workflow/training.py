@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ import scipy.sparse as sp
 from scantly._classifier import Classifier
 from scantly._support.wording import counted, excerpt, listing
 from scantly._tagger import Tagger
+from scantly._workflow import evidence
 from scantly._workflow.doubts import doubts_about_classes, placeholders, usual_spellings
+from scantly._workflow.paths import as_paths, separator_of
 from scantly._workflow.rows import blank_rows, fingerprint, has_text, refuse_gaps, relabelled
 from scantly.io import Dataset
 from scantly.io._tags import notes_on_twins
@@ -51,7 +54,7 @@ def plan_tagger(data: Dataset, skip_untagged: bool = False, **settings: Any) -> 
             f"The {len(data) - n_seen:,} rows with no tag teach that none applies. If they are "
             "only waiting for their tags, pass `skip_untagged=True`."
         )
-    return Plan(Tagger(**settings), data.tags, notes, {}, arguments)
+    return Plan(Tagger(**_with_structure(data, False, settings)), data.tags, notes, {}, arguments)
 
 
 def plan_classifier(data: Dataset, unlabeled: Sequence[str] = (), **settings: Any) -> Plan:
@@ -63,7 +66,20 @@ def plan_classifier(data: Dataset, unlabeled: Sequence[str] = (), **settings: An
     note = f"Labels: {sizes[1]:,} exact, {sizes[2]:,} with candidates, {sizes[0]:,} unlabelled."
     arguments = {"rejected": data.rejected} if any(data.rejected) else {}
     remembered = {"unlabeled": list(unlabeled)}
-    return Plan(Classifier(unlabeled=None, **settings), candidates, [note], remembered, arguments)
+    estimator = Classifier(unlabeled=None, **_with_structure(data, True, settings))
+    return Plan(estimator, candidates, [note], remembered, arguments)
+
+
+def _with_structure(data: Dataset, exclusive: bool, settings: dict[str, Any]) -> dict[str, Any]:
+    settings = evidence.as_read(settings, data)
+    labels = [
+        *data.tag_names,
+        *(settings.get("vocabulary") or ()),
+        *evidence.ruled_labels(settings),
+    ]
+    if not data.tag_names:
+        labels += chain(*(data.aside.get(name, ()) for name in settings.get("hint_columns") or ()))
+    return {"path_separator": separator_of(labels, exclusive)} | settings
 
 
 def plan_training(
@@ -107,6 +123,8 @@ def tidy_labels(
             "Labels that differ only in case or spacing are joined: "
             f"{counted(len(spellings), 'name')}, such as {excerpt(odd)} for {excerpt(usual)}."
         )
+    paths = as_paths({spellings.get(name, name) for name in counts}, listed)
+    spellings = paths | {odd: paths.get(usual, usual) for odd, usual in spellings.items()}
     if notes:
         notes[-1] += " A label that is in vocabulary= stays as it is."
     tidy = relabelled(data, spellings | dict.fromkeys(marks))
@@ -141,6 +159,7 @@ def train(data: Dataset, plan: Plan, fit: Callable[..., Any] | None = None) -> A
     if isinstance(X, np.ndarray):
         # Named columns may have missing values.
         X = dict(zip(data.feature_names, X.T, strict=True))
+    X = evidence.with_cells(X, data, plan.estimator.rules or ())
     estimator = (fit or type(plan.estimator).fit)(plan.estimator, X, plan.labels, **plan.arguments)
     remember(estimator, data, **plan.remembered)
     return estimator

@@ -5,11 +5,13 @@ from scantly._workflow.figures import MEASURES, how_measured, spot_check_advice
 from scantly._workflow.finishing import Finished
 from scantly._workflow.records import Record, as_json, brief, visible
 from scantly._workflow.rows import unit
+from scantly.cli._evidence import print_evidence
 from scantly.cli._terminal import print_section
 from scantly.io._ours import Flag
 
 _FLAGS = {
     Flag.UNSURE: "the suggestion may well be wrong",
+    Flag.PARENT: "choices has the parent and its chance",
     Flag.NO_CLASS: "the row may need a new class",
     Flag.NO_TAG: "no tag is likely, so the nearest is given",
     Flag.UNLIKE: "no labelled row is like it, so label some of these",
@@ -33,6 +35,7 @@ def print_finished(finished: Finished, precision: float | None, json: bool) -> N
         _print_quality(report)
         _print_trade(report, precision)
         _print_shares(report)
+        print_evidence(report)
     if advice := spot_check_advice(finished.report()):
         print(advice)
 

@@ -15,10 +15,12 @@ from scantly.cli._options import (
     AsJson,
     EncoderName,
     GuessedTask,
+    HintColumns,
     Jobs,
     Journals,
     Overwrite,
     Precision,
+    RuleFile,
     Scheduler,
     Seed,
     SeveralFiles,
@@ -44,6 +46,8 @@ def fill(
     output: Annotated[Path, Option("--output", "-o", help="The copy to write.")],
     task: GuessedTask = None,
     vocabulary: Vocabulary = None,
+    rules: RuleFile = None,
+    hint_columns: HintColumns = None,
     encoder: EncoderName = "auto",
     unlabeled: Unlabeled = None,
     save_model: Annotated[
@@ -61,7 +65,7 @@ def fill(
     """Finish a half-labelled sheet: write a copy with a label for every row."""
     from scantly._ensemble.several import save_models
     from scantly._tasks import TASKS as BY_NAME
-    from scantly._workflow import finishing
+    from scantly._workflow import evidence, finishing
     from scantly._workflow.copying import Copier
     from scantly._workflow.questions import Opener
     from scantly._workflow.rows import require_labels
@@ -69,19 +73,22 @@ def fill(
 
     finishing.check_precision(precision)
     journals = journal or []
-    check_destination(output, None if overwrite else data, vocabulary, *journals)
+    check_destination(output, None if overwrite else data, vocabulary, rules, *journals)
     if save_model:
-        check_destination(save_model, data, vocabulary, *journals)
+        check_destination(save_model, data, vocabulary, rules, *journals)
         check_model_destination(save_model, overwrite)
         if save_model.expanduser().resolve() == output.expanduser().resolve():
             raise ValueError("The copy and the model need a file each. Name another for one.")
-    settings = model_settings(encoder, vocabulary, seed, jobs)
+    settings = model_settings(encoder, vocabulary, seed, jobs, rules, hint_columns)
+    reading, labelled = evidence.reading_for(reading, settings), evidence.needs_labels(settings)
     listed = settings["vocabulary"] or ()
     with _copying.as_file(data) as path:
-        opener = Opener(path, reading, task, unlabeled or (), listed)
+        opener = Opener(
+            path, reading, task, unlabeled or (), listed, ruled=evidence.ruled_labels(settings)
+        )
         questions = _gathering.open_questions(opener, data)
         _gathering.add_reviews(questions, journals)
-        for question in questions if not vocabulary else ():
+        for question in questions if labelled else ():
             require_labels(question.rows, str(data), BY_NAME[question.task].noun)
         labels = [*listed, *(name for question in questions for name in question.found.names())]
         copy = _copying.Copy(Copier(path, questions), output, labels, overwrite)
@@ -102,6 +109,8 @@ def train(
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
     task: Annotated[Task, Option(metavar="TASK", help=TASKS)] = Task.tag,
     vocabulary: Vocabulary = None,
+    rules: RuleFile = None,
+    hint_columns: HintColumns = None,
     encoder: EncoderName = None,
     favor_rare_tags: Annotated[
         bool, Option("--favor-rare-tags", help="Find more rare tags, at a cost in precision.")
@@ -122,8 +131,7 @@ def train(
     """Train a model, and report its quality on rows that it did not learn from."""
     from scantly._ensemble.several import save_models
     from scantly._features.once import encoding_once
-    from scantly._workflow import training
-    from scantly._workflow.finishing import settings_for
+    from scantly._workflow import evidence, grouping, training
     from scantly._workflow.questions import Opener
     from scantly.cli import _gathering, _reports
 
@@ -135,9 +143,10 @@ def train(
             "--favor-rare-tags and --skip-untagged are for tagging, and --unlabeled for --task "
             "classify."
         )
-    check_destination(output, *data, vocabulary, *journal or ())
+    check_destination(output, *data, vocabulary, rules, *journal or ())
     check_model_destination(output, overwrite)
-    settings = model_settings(encoder, vocabulary, seed, jobs)
+    settings = model_settings(encoder, vocabulary, seed, jobs, rules, hint_columns)
+    reading, labelled = evidence.reading_for(reading, settings), evidence.needs_labels(settings)
     if favor_rare_tags:
         settings["favor"] = "rare_tags"
     planner: partial[Any] = partial(
@@ -158,29 +167,35 @@ def train(
                 planner = partial(
                     planner, task=own_task, skip_untagged=skip_untagged or bool(column)
                 )
-                fit = _cluster.prepare_fit(client, data, how, planner, labelled=not vocabulary)
+                fit = _cluster.prepare_fit(client, data, how, planner, labelled)
                 models[column] = _timed(fit)
     else:
-        columns = _gathering.read_together(data, opener, journal or (), labelled=not vocabulary)
-        questions = [question for question, _ in columns]
+        columns = _gathering.read_together(data, opener, journal or (), labelled)
+
+        def fit_one(question: "Question", rows: "Dataset", own: dict[str, Any]) -> Any:
+            # Several columns may be labelled on different rows.
+            own |= {"task": question.task} | ({"skip_untagged": True} if question.column else {})
+            return _train(", ".join(map(str, data)), question, rows, planner(rows, **own))
+
         with encoding_once() if columns[1:] else nullcontext():
-            for question, rows in columns:
-                own = settings_for(question, questions, settings) | {"task": question.task}
-                # Several columns may be labelled on different rows.
-                own |= {"skip_untagged": True} if question.column else {}
-                plan = planner(rows, **own)
-                models[question.column] = _train(", ".join(map(str, data)), question, rows, plan)
+            models = grouping.fit_columns(columns, settings, fit_one)
     save_models(models, output)
     say(f"Saved {output}.")
     _reports.print_training(models, as_json)
 
 
 def model_settings(
-    encoder: str | None, vocabulary: Path | None, seed: int, jobs: int | None
+    encoder: str | None,
+    vocabulary: Path | None,
+    seed: int,
+    jobs: int | None,
+    rules: Path | None = None,
+    hint_columns: list[str] | None = None,
 ) -> dict[str, Any]:
-    from scantly.cli._opening import encoder_of, read_vocabulary
+    from scantly.cli._opening import encoder_of, read_rules, read_vocabulary
 
-    return {
+    told = {"rules": read_rules(rules), "hint_columns": hint_columns}
+    return {name: value for name, value in told.items() if value} | {
         "encoder": encoder_of(encoder),
         "vocabulary": read_vocabulary(vocabulary),
         "random_state": seed,
@@ -193,6 +208,9 @@ def _train(name: str, question: "Question", rows: "Dataset", plan: "Plan") -> An
     from scantly._workflow import training
 
     show_notes(training.check_features(rows, name))
+    if separator := plan.estimator.path_separator:
+        labels = f"The labels of {question.column}".removesuffix(" of ")
+        show_notes([f"{labels} are paths in a tree, with {separator!r} between their names."])
     say(*(f"{question.column}: {note}".removeprefix(": ") for note in plan.notes))
     return _timed(partial(training.train, rows, plan))
 

@@ -11,6 +11,7 @@ from scantly import io
 from scantly._ensemble.several import ColumnModels
 from scantly._modelfile.files import load
 from scantly._support.wording import counted, listing
+from scantly._workflow.paths import USUAL_SEPARATOR
 from scantly._workflow.rows import require_labels, summarise
 from scantly._workflow.trained import Trained
 from scantly.cli._reading import Reading
@@ -54,12 +55,20 @@ def read_vocabulary(path: Path | None) -> dict[str, str | None] | None:
     if path is None:
         return None
     try:
-        vocabulary = io.read_vocabulary(path)
+        vocabulary = io.read_vocabulary(path, path_separator=USUAL_SEPARATOR)
     except io.ReadError as error:
         raise ValueError(f"{error} Reading options do not apply to the vocabulary.") from None
     n_described = sum(map(bool, vocabulary.values()))
     say(f"Read {path}: {counted(len(vocabulary), 'label')}, {n_described:,} with a description.")
     return vocabulary
+
+
+def read_rules(path: Path | None) -> list[dict[str, Any]] | None:
+    if path is None:
+        return None
+    rules = io.read_rules(path)
+    say(f"Read {path}: {counted(len(rules), 'rule')}.")
+    return rules
 
 
 def source_of(path: Path | None) -> Any:
@@ -97,7 +106,8 @@ def new_rows(
             raise ValueError("Pass either a file or --text, not both.")
         X = [as_seen(text.encode(errors="replace").decode()) for text in texts]
         rows = model.rows_of_texts(X)
-        yield io.Dataset(rows, feature_names=["text"], tags=[[] for _ in X], notes=[], layout={})
+        empty: dict[str, Any] = {"tags": [[] for _ in X], "notes": [], "layout": {}}
+        yield io.Dataset(rows, feature_names=["text"], aside=model.cells_of_texts(X), **empty)
         return
     n_notes = 0
     for batch in io.read_batches(source_of(path), size, **reading | model.reading_new_rows()):

@@ -116,3 +116,19 @@ Vocabulary = Annotated[
         help="The labels, also those that no row has: a list, or a table with descriptions.",
     ),
 ]
+RuleFile = Annotated[
+    Path | None,
+    Option(
+        "--rules",
+        metavar="FILE",
+        help="A table of rules: label, then contains or pattern, and optionally column.",
+    ),
+]
+HintColumns = Annotated[
+    list[str] | None,
+    Option(
+        "--hint-columns",
+        metavar="NAME",
+        help="A column of guesses from elsewhere. Repeat it, or use commas, for several.",
+    ),
+]

@@ -49,7 +49,7 @@ _SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "\\n": "\n"}
 _FLAGS = {name: re.split("[ /]", flags)[0] for name, (_, flags, *_) in _OPTIONS.items()}
 _FLAGS |= {name: f"--{name}" for name in ("encoder", "exclude", "row", "task", "unlabeled")}
 _FLAGS |= {"journal": "--journal", "port": "--port", "data_changed": "--data-changed"}
-_FLAGS |= {"overwrite": "--overwrite", "precision": "--precision"}
+_FLAGS |= {"overwrite": "--overwrite", "precision": "--precision", "hint_columns": "--hint-columns"}
 _PHRASES = {
     "turn off `quotes=`": "pass --no-quotes",
     "`quotes=False`": "--no-quotes",
@@ -61,6 +61,9 @@ _PHRASES = {
     "in vocabulary=": "in --vocabulary",
     "of y, such as": "of the data, such as",
     "but X has no column": "but the data has no column",
+    "y has only one class": "The labels name only one class",
+    "hint_columns names": "--hint-columns names",
+    "but X is no table": "but the data is no table",
     "if X has text": "if the data has text",
     "see `label_column=`": "put the labels in its first column",
 }

@@ -13,6 +13,7 @@ from scantly._workflow.figures import ENCODER_KEYS
 from scantly._workflow.records import Record, as_json, visible
 from scantly._workflow.rows import identify, summarise, text_of
 from scantly._workflow.trained import Trained
+from scantly.cli._evidence import print_evidence
 from scantly.cli._reading import with_flags
 from scantly.cli._terminal import print_section
 from scantly.io import Dataset
@@ -69,8 +70,10 @@ def print_training(models: dict[str, Any], json: bool) -> None:
         quality = held_out(estimator)
         encoders = {key: estimator.report_.get(key) for key in ENCODER_KEYS}
         reports[column] = {"held_out": quality.figures} | _certainty(quality) | encoders
+        reports[column] |= {key: estimator.report_.get(key, []) for key in ("rules", "hints")}
         if not json:
             _print_held_out(f"Held-out quality of {column}".removesuffix(" of "), quality)
+            print_evidence(reports[column])
     if json:
         print(as_json(reports.get("") or {"columns": reports}))
 
@@ -109,6 +112,8 @@ def print_models(path: Path, models: dict[str, Trained], json: bool) -> None:
             "input": model.input_description(),
             model.task.plural: model.names,
         } | parts_of(model.estimator)
+        own = {"rules": len(model.rules), "hints": listing(model.layout.get("hint_columns", []))}
+        facts |= {key: value for key, value in own.items() if value}
         more = {"held_out": quality.figures, "layout": model.layout} | _certainty(quality)
         described[column] = facts | more
         if not json:

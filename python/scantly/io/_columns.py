@@ -99,11 +99,14 @@ def choose_columns(source: Source, columns: list[Column], export: Export) -> Non
     """Complete the layout of a table, given its first rows."""
     by_name, like, chooser = {c.name: c for c in columns}, source.like, source.options.chooser
     ids, features = _id_column(source, columns, export), _named_features(source)
-    taken = {*ids, *chain(*features)}
+    hints = _aside(source)
+    features = [[name for name in own if name not in hints] for own in features]
+    taken = {*ids, *hints, *chain(*features)}
     ours = our_columns({column.name: column.cells for column in columns})
     tags = _tag_columns(source, [c for c in columns if c.name not in taken], ours, export)
     if both := sorted(taken.intersection(tags).difference(ids)):
-        raise source.error(f"{listing(both)} cannot hold both the tags and the features")
+        other = "hints" if both[0] in hints else "features"
+        raise source.error(f"{listing(both)} cannot hold both the tags and the {other}")
     taken |= {*tags, *ours}
     rest = [c for c in columns if c.name not in taken and not export.keeps(c.plain)]
     if chooser and not features:
@@ -136,6 +139,18 @@ def choose_columns(source: Source, columns: list[Column], export: Export) -> Non
     source.layout.update(id_column=ids[0] if ids else None, tag_columns=tags, tag_flags=are_flags)
     source.layout.update(text_columns=text, number_columns=numbers)
     source.layout.update(date_columns=dates, vector_columns=vectors)
+
+
+def _aside(source: Source) -> list[str]:
+    """The columns of hints. Whoever needs a rule's column says so if it is missing."""
+    names = source.layout["columns"]
+    for key in ("rule_columns", "hint_columns"):
+        wanted = getattr(source.options, key) or source.like.get(key) or ()
+        if found := match_columns(wanted, names)[0]:
+            source.layout[key] = found
+    if hints := require_columns(source, "hint_columns", names):
+        source.note(f"Hints: column{'s' * (len(hints) > 1)} {listing(hints, 5)}.")
+    return list(source.layout.get("hint_columns", ()))
 
 
 def _tag_columns(

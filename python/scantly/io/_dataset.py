@@ -39,6 +39,8 @@ class Dataset:
     origin : dict
         What else it takes to find the rows again. It has, where they apply: `encoding`; `sheet`;
         `header_lines`, counted as `lines` are; and `dialect`, the arguments of `csv.reader`.
+    aside : dict
+        The text of each of `hint_columns` and `rule_columns`, by the column's name.
     notes : list of str
         What the reader chose or left out, a sentence each.
     layout : dict
@@ -49,6 +51,7 @@ class Dataset:
     # For pickles from before these were kept.
     lines: list[int] | None = None
     origin: dict[str, Any] = {}  # noqa: RUF012
+    aside: dict[str, list[str]] = {}  # noqa: RUF012
     # A table's raw cells by column, which only `read_sheet` keeps.
     cells: dict[str, Sequence[Any]] = {}  # noqa: RUF012
 
@@ -66,7 +69,9 @@ class Dataset:
         rejected: list[list[str]] | None = None,
         lines: list[int] | None = None,
         origin: dict[str, Any] | None = None,
+        aside: dict[str, list[str]] | None = None,
     ) -> None:
+        self.aside = aside or {}
         self.lines, self.origin = lines, {} if origin is None else origin
         self.X, self.ids, self.notes, self.layout = X, ids, notes, layout
         self._feature_names = feature_names
@@ -168,6 +173,7 @@ def join(parts: Sequence[Dataset], rows: slice | list[int] | None = None) -> Dat
         layout=last.layout,
         lines=gather("lines"),
         origin=last.origin,
+        aside=gather("aside"),
         rejected=gather("rejected") if any("rejected" in vars(part) for part in parts) else None,
     )
 

@@ -25,6 +25,8 @@ class Options:
     text_columns: Sequence[str] | None = None
     number_columns: Sequence[str] | None = None
     tag_columns: Sequence[str] | None = None
+    hint_columns: Sequence[str] | None = None
+    rule_columns: Sequence[str] | None = None
     id_column: str | None = None
     tag_separator: str | None = None
     decimal: str | None = None
@@ -38,7 +40,7 @@ class Options:
     """A job's own choice of `label_columns`, `features` and `tag_separator`, from a whole table."""
 
     def __post_init__(self) -> None:
-        for name in _COLUMN_LISTS:
+        for name in (*_COLUMN_LISTS, "hint_columns", "rule_columns"):
             setattr(self, name, _names(name, getattr(self, name)))
         for name in ("encoding", "separator", "sheet", "id_column", "tag_separator"):
             if not isinstance(getattr(self, name), str | None):

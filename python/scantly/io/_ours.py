@@ -22,6 +22,7 @@ _Table = Mapping[str, Sequence[Any]]
 
 class Flag(StrEnum):
     UNSURE = "unsure"
+    PARENT = "unsure, but its parent is sure"
     NO_CLASS = "fits no class"
     NO_TAG = "fits no tag"
     UNLIKE = "unlike the labelled rows"
@@ -36,6 +37,7 @@ class Origin(StrEnum):
     GIVEN = "given"
     ANSWERED = "answered"
     CORRECTED = "corrected"
+    RULE = "rule"
     MODEL = "model"
 
 

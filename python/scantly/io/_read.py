@@ -41,6 +41,8 @@ def read(
     n_features: int | None = None,
     like: Dataset | Mapping[str, Any] | None = None,
     limits: Limits | None = None,
+    hint_columns: str | Sequence[str] | None = None,
+    rule_columns: str | Sequence[str] | None = None,
 ) -> Dataset:
     """Read features and tags from a file.
 
@@ -90,6 +92,8 @@ def read(
         not guessed again.
     limits : Limits, optional
         How large a file may be, or claim to be.
+    hint_columns, rule_columns : str or list of str, optional
+        The columns whose text `Dataset.aside` keeps. A hint column is neither tags nor a feature.
 
     Returns
     -------

@@ -70,6 +70,8 @@ class TableReader:
             ids = layout["id_column"] and list(map(as_text, cells.column(layout["id_column"])))
             X, names = self._features(cells)
             part = source.dataset(X, names, ids=ids, lines=list(cells.lines), **self._tags(cells))
+            aside = chain(layout.get("hint_columns", ()), layout.get("rule_columns", ()))
+            part.aside = {name: list(map(as_seen, cells.column(name))) for name in aside}
             part.cells = raw if source.options.keep_cells else {}
             yield part
 

@@ -134,7 +134,7 @@ class _Reader:
             found.replace(number, self._labels(row.suggested), Origin(origin))
         elif origin == Origin.GIVEN and not self._has_column:
             found.replace(number, self._labels(row.suggested), Origin.GIVEN)
-        elif origin == Origin.MODEL:
+        elif origin in (Origin.MODEL, Origin.RULE):
             found.written[number] = row.suggested
         if origin not in (*_PEOPLE, Origin.GIVEN) and found.origins[number] == Origin.GIVEN:
             found.typed_in.update([number] if origin else [])
