@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scantly._ensemble.answers import Shortlist
 from scantly._ensemble.fitting import Known
 from scantly._features.block import Rows
+from scantly._labels.ranking import look_up
 from scantly._trust import constants
 from scantly._trust.appraisal import Appraisal, Appraiser, Filled, Tested, withheld
 from scantly._trust.guesses import Guesses
@@ -45,6 +46,10 @@ class Appraising:
         self._job, self._held = model._job(), model.out_of_fold()
         self._random = np.random.default_rng(known.seed)
         self._uses = known.truth[known.settled].getnnz(axis=0)
+        listed = set(map(str, () if model.vocabulary is None else model.vocabulary))
+        is_listed = np.array([str(label) in listed for label in model.classes_.tolist()])
+        # Without its one row, the model would not even know such a label's name.
+        self._is_lone = (self._uses == 1) & ~is_listed
         # As in a finished sheet, a row gets its nearest tag unless people left some rows with none.
         self._fewest = int(known.truth[known.settled].getnnz(axis=1).all())
 
@@ -68,12 +73,10 @@ class Appraising:
             return withheld(exclusive, "too few")
         others = self._drawn(waiting, constants.MOST_WAITING)
         # Of a class that has one labelled row, as many more would be seen in as many more labels.
-        unseen = float((self._uses == 1).sum() / (len(settled) + 1)) if exclusive else 0.0
+        unseen = float(self._is_lone.sum() / (len(settled) + 1)) if exclusive else 0.0
         removed = self._tested(self._testable(chosen))
         filled = self._filled(others, len(waiting))
-        appraiser = Appraiser(
-            exclusive, filled, removed, unseen * self._share_unnamed(), known.optimism
-        )
+        appraiser = Appraiser(exclusive, filled, removed, unseen, known.optimism)
         if len(checked):
             return appraiser.by_spot_check(self._tested(sample))
         return appraiser.by_held_out(self._tested(sample), self._standing(sample, chosen, others))
@@ -88,10 +91,6 @@ class Appraising:
         mask = uncovered(self._kernel(self._rows), labelled, others, self._job)
         is_repeat = self._are_repeats(self._rows)
         return np.flatnonzero(mask & self._known.waiting & ~is_repeat)
-
-    def _share_unnamed(self) -> float:
-        """A class with no labelled row can still be suggested if the vocabulary names it."""
-        return 1.0 if self._model.vocabulary is None else 0.0
 
     def _testable(self, rows: NDArray) -> NDArray:
         """Those that were held out, and those bound to fail as their labels' only rows."""
@@ -119,6 +118,8 @@ class Appraising:
         blank = Guesses(*(np.pad(part, [(0, 1), (0, 0)][: part.ndim]) for part in held))
         is_held = np.isin(rows, self._held.rows)
         guesses = blank.take(np.where(is_held, np.searchsorted(self._held.rows, rows), -1))
+        is_own = self._is_lone[guesses.labels] & (look_up(truth, guesses.labels) > 0)
+        guesses = guesses.without(is_own, exclusive=least is None)
         is_repeat = np.zeros(len(rows), bool)
         if (repeats := self._model._repeats_) and len(rows):
             hashes = text_hashes(self._rows.take(rows), self._job)

@@ -130,7 +130,7 @@ class Appraiser(NamedTuple):
         slope = slope_for(guesses.chances[chosen], hits[chosen])
         given = weights * (guesses.counts > 0)
         right = np.average(hits.sum(axis=1) / guesses.counts.clip(min=1), weights=given + 1e-12)
-        confidence = Confidence(slope, 0, 1 - self.unseen).meeting(
+        confidence = Confidence(slope, 0, 1 - constants.UNSEEN_AMONG_SURE * self.unseen).meeting(
             self.filled.guesses,
             np.clip(right + change, 0, 1),
             int(np.count_nonzero(given)),

@@ -20,7 +20,7 @@ class Confidence(NamedTuple):
     slope: float = 1.0
     shift: float = 0.0
     ceiling: float = 1.0
-    """The share of the rows whose class some labelled row has."""
+    """Even the surest row may be of a class that no labelled row has."""
 
     def __call__(self, chances: NDArray) -> NDArray:
         return self.ceiling * expit(self.slope * _log_odds(chances) + self.shift)
@@ -61,7 +61,10 @@ def _log_odds(chances: NDArray) -> NDArray:
 def slope_for(chances: NDArray, hits: NDArray) -> float:
     """By logistic regression on held-out chances, from which few rows hardly move it."""
     table = np.column_stack([_log_odds(chances), np.ones(len(chances))])
-    usual, stiffness = np.array([constants.SLOPE, 0]), np.array([constants.SLOPE_SPREAD, 1]) ** -2.0
+    usual, stiffness = (
+        np.array([constants.SLOPE, 0.0]),
+        np.array([constants.SLOPE_SPREAD, 1]) ** -2.0,
+    )
     terms = usual.copy()
     for _ in range(_NEWTON_STEPS):
         fitted = expit(table @ terms)

@@ -20,10 +20,12 @@ HELD_OUT_WORTH = 0.8
 """Held-out rows share their training rows, so each counts as less than an independent one."""
 SLOPE, SLOPE_SPREAD = 0.9, 0.15
 """What the log-odds are multiplied by, before any evidence."""
-OWN_ROWS = {"held-out labels": 20, "spot check": 3}
+OWN_ROWS = {"held-out labels": 40, "spot check": 3}
 """By the basis of the figure, how many of its rows the model's own confidence counts as."""
 MOST_SHIFT = {"held-out labels": 0.2, "spot check": 1.5}
 """A run of right rows says little about the odd ones, so it raises the log-odds only so far."""
+UNSEEN_AMONG_SURE = 0.25
+"""Rows of classes that have no label are this much rarer among the surest rows."""
 DOUBTED_SLOPE, DOUBTED_SHIFT = 0.7, -0.3
 """For labels that may not stand for the other rows."""
 

@@ -24,6 +24,17 @@ class Guesses(NamedTuple):
     def chosen(self) -> NDArray:
         return np.arange(self.labels.shape[1]) < self.counts[:, None]
 
+    def without(self, out: NDArray, exclusive: bool) -> "Guesses":
+        """Less the labels that the mask `out` marks. The other classes take up their chance."""
+        order, chances = np.argsort(out, axis=1, kind="stable"), self.chances * ~out
+        if exclusive:
+            left = np.maximum(1 - (self.chances * out).sum(axis=1), chances.sum(axis=1))
+            chances = chances / left.clip(min=1e-30)[:, None]
+            counts = np.minimum(self.counts, np.count_nonzero(chances, axis=1))
+        else:
+            counts = self.counts - (out & self.chosen).sum(axis=1)
+        return Guesses(*(np.take_along_axis(a, order, 1) for a in (self.labels, chances)), counts)
+
     def matrix(self, n_labels: int, values: NDArray | None = None) -> Matrix:
         """Rows × labels, with the chances or other `values`."""
         n_rows, k = self.labels.shape

@@ -1,6 +1,6 @@
 """Finishes a half-labelled sheet: a label for each row, and which ones to check."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -121,10 +121,12 @@ def suggest(
         for own in zip(*parts, strict=True)
     )
     guesses = Guesses(labels, chances, counts)
+    # A saved model does not know what was rejected since.
+    is_out = np.zeros(labels.shape, bool)
     for at, row in enumerate(rows):
-        if found.rejected[row]:
-            _leave_out(model, guesses, at, found.rejected[row])
-    return Suggested(rows, guesses, novelty)
+        if rejected := found.rejected[row]:
+            is_out[at] = [model.names[label] in rejected for label in labels[at].tolist()]
+    return Suggested(rows, guesses.without(is_out, model.task.exclusive), novelty)
 
 
 def _assess(model: Trained, X: Any, top_k: int | None, threshold: float | None) -> tuple[Any, ...]:
@@ -137,19 +139,6 @@ def _assess(model: Trained, X: Any, top_k: int | None, threshold: float | None) 
     _, labels, chances = model.task.choose(model.estimator, X, k, None)
     novelty = model.estimator.novelty(X) if model.can_assess else np.zeros(len(counts))
     return labels.reshape(-1, k).astype(np.intp), chances.reshape(-1, k), counts, novelty
-
-
-def _leave_out(model: Trained, guesses: Guesses, at: int, rejected: Collection[str]) -> None:
-    """A saved model does not know what was rejected since."""
-    labels, chances = guesses.labels[at], guesses.chances[at]
-    is_out = np.array([model.names[label] in rejected for label in labels.tolist()]) & (chances > 0)
-    if model.task.exclusive:
-        chances /= max(1 - chances[is_out].sum(), chances[~is_out].sum(), 1e-30)
-        guesses.counts[at] = min(guesses.counts[at], np.count_nonzero(chances[~is_out]))
-    else:
-        guesses.counts[at] -= is_out[: guesses.counts[at]].sum()
-    order = np.argsort(is_out, kind="stable")
-    labels[:], chances[:] = labels[order], (chances * ~is_out)[order]
 
 
 def _with_nearest(suggested: Suggested, verdicts: list[Verdict]) -> Suggested:
