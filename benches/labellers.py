@@ -68,6 +68,9 @@ def shares(report: Draw, truth: pd.Series, known: pd.Series) -> Iterator[list[fl
 def two_rounds(sheet: str, labeller: str, seed: int, threads: int) -> Draw:
     texts, truth = labellers.sheet(sheet)
     shown = labellers.LABELLERS[labeller](texts, truth, seed)
+    if truth[shown].nunique() < 2:
+        # fill refuses such a sheet, and so claims nothing.
+        return {}
     table = pd.DataFrame({"text": texts, "label": truth.where(truth.index.isin(shown))})
     task = "tag" if sheet in labellers.TAGGED else "classify"
     settings = {"task": task, "precision": PRECISION, "n_jobs": threads, "random_state": seed}
@@ -128,7 +131,7 @@ def sheets_part(names: list[str], options: Namespace) -> None:
     found = draws(two_rounds, keys, options)
     for turn, title in [("first", "From the labels"), ("second", "After the spot check")]:
         rows = (
-            [how, *summary([draw[turn] for key, draw in found.items() if key[1] == how])]
+            [how, *summary([draw[turn] for key, draw in found.items() if key[1] == how and draw])]
             for how in options.labellers
         )
         print_table(f"{title}, on {len(names)} sheets", ["labeller", *HEADER], rows)
