@@ -9,7 +9,7 @@ what has no saved result.
 
 "dense-against-text" stays within this checkout: Cooking with 384 dense columns beside the text,
 against the text alone. "Cooking-dense" compares the checkouts on those columns, and runs only when
-named.
+named. The "graph-" sets time the neighbour search alone, and their quality is its recall.
 """
 
 import statistics
@@ -17,6 +17,10 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.datasets import make_classification
+from sklearn.preprocessing import normalize
 
 from data import imdb, tagging, trials
 from data.classes import official
@@ -47,6 +51,17 @@ def _tib_sid() -> Any:
     return cached("TIB-SID, tf-idf", True, lambda: tagging.load("TIB-SID").tfidf(min_df=3))
 
 
+def _generated(n_rows: int, n_columns: int) -> Any:
+    shape = {"n_informative": 16, "n_redundant": 32, "n_classes": 20, "class_sep": 2}
+    return make_classification(n_rows, n_columns, **shape, random_state=1)[0]
+
+
+def _words() -> list[Any]:
+    """Cooking's tf-idf, and 384 dense columns that are made from it."""
+    X = tagging.load("Cooking").tfidf().X.sorted_indices()
+    return [X, normalize(X @ np.random.default_rng(0).normal(size=(X.shape[1], 384)))]
+
+
 _TAGGER = partial(workloads.tag, model="Tagger")
 CASES = {
     **{name: Case(_TAGGER, partial(tagging.load, name)) for name in tagging.COMPARED},
@@ -62,6 +77,11 @@ CASES = {
         )
         for name in official.SETS
     },
+    "graph-exact": Case(workloads.graph, partial(_generated, 30_000, 64)),
+    "graph-sparse": Case(workloads.graph, lambda: _words()[0]),
+    "graph-long": Case(workloads.graph, partial(_generated, 300_000, 64)),
+    "graph-wide": Case(workloads.graph, partial(_generated, 60_000, 384)),
+    "graph-classes": Case(workloads.class_graph, _words),
     "ARFF": Case(workloads.read, lambda: imdb.unpack(result_path(""))),
     "ARFF-bzip2": Case(workloads.read, lambda: imdb.COMPRESSED),
     "Cooking-dense": Case(_TAGGER, with_dense_columns),

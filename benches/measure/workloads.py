@@ -1,10 +1,11 @@
-"""The work that two versions of scantly are compared on. It uses only their public names."""
+"""The work that two versions of scantly are compared on. It uses only names that both have."""
 
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.neighbors import NearestNeighbors
 
 import scantly
 from contenders.classes import game
@@ -14,6 +15,9 @@ from data.trials import Trial
 from measure.errors import errors_of
 from measure.quality import row_ndcg
 from measure.timing import repeated
+from scantly._game.graph import neighbor_graph
+from scantly._heads.kernel import Kernel
+from scantly._support.runtime import Job
 
 # A single short time is mostly noise, so quick work is repeated for this long.
 _FIT_SECONDS, _PREDICT_SECONDS = 1.0, 0.3
@@ -45,3 +49,17 @@ def classify(trials: list[Trial], threads: int, model: str) -> Lap:
 def read(path: Path, threads: int) -> Lap:
     reader = scantly.io.read
     return Lap(None, repeated(lambda: reader(path).Y, _FIT_SECONDS)[1])
+
+
+def graph(X: np.ndarray, threads: int) -> Lap:
+    """The quality is the share of 5,000 rows' ten nearest neighbours that they are linked to."""
+    found, seconds = repeated(partial(neighbor_graph, X, 10, Job(threads)), _FIT_SECONDS)
+    nearest = NearestNeighbors(n_neighbors=11, algorithm="brute").fit(X).kneighbors(X[:5000])[1]
+    linked = found[np.repeat(np.arange(5000), 10), nearest[:, 1:].ravel()] > 0
+    return Lap(100 * float(np.mean(linked)), seconds)
+
+
+def class_graph(blocks: list[Any], threads: int) -> Lap:
+    """The neighbour search of a `Classifier`."""
+    kernel = Kernel.of(blocks, [1.0] * len(blocks))
+    return Lap(None, repeated(partial(kernel.nearest, None, 10, Job(threads)), _FIT_SECONDS)[1])
