@@ -213,3 +213,23 @@ def test_a_frame_of_any_library_can_hold_tags_or_be_reviewed(library):
     for X in (LIBRARIES[library](TABLE), table["text"]):
         [question] = Review(X, table["y"], task="classify", encoder=None).ask(1)
         assert next(iter(question.suggestions)) == TRUTH[question.row]
+
+
+def test_a_column_of_names_does_not_blur_the_text(fit, tmp_path):
+    people = [f"first{a} last{b}" for a, b in np.random.default_rng(2).integers(50, size=(240, 2))]
+    X = {"author": people, "text": TEXTS}
+    model = fit(X, GIVEN, encoder=(encoder := Letters()))
+    assert model.report_["idle_columns"] == ["author"]
+    assert {column for one in model.report_["features"] for column in one["columns"]} == {"text"}
+    assert not any("first" in text for text in encoder.read)
+    model.save(tmp_path / "model")
+    renamed = load(tmp_path / "model", Letters()).predict_proba(X | {"author": people[::-1]})
+    assert_array_equal(renamed, model.predict_proba(X))
+    raised, lowered = model.explain({"author": people[0], "text": TEXTS[0]}, TRUTH[0], k=100)
+    assert TEXTS[0].split()[0] in dict(raised)
+    assert not any("first" in name for name, _ in raised + lowered)
+
+
+def test_a_short_column_that_tells_the_label_is_kept(fit):
+    titles = [f"{text.split()[0]} no{n}" for n, text in enumerate(TEXTS)]
+    assert fit({"title": titles, "text": TEXTS}, GIVEN).report_["idle_columns"] == []

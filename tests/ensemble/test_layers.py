@@ -1,6 +1,7 @@
 """The code above the front doors asks a task, and leaves a model's class and insides alone."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,8 @@ def test_no_model_is_looked_into(file):
             tested = {one.id for one in ast.walk(node.args[1]) if isinstance(one, ast.Name)}
             assert not tested & doors, ast.unparse(node)
         if isinstance(node, ast.Attribute) and node.attr in PRIVATE:
-            assert ast.unparse(node.value) in ("self", "review"), ast.unparse(node)
+            assert re.fullmatch(r"self(\._replace\(.*\))?|review", ast.unparse(node.value)), (
+                node.attr
+            )
         if isinstance(node, ast.Constant):
             assert node.value not in PRIVATE

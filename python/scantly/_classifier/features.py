@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -67,7 +66,7 @@ class Part(NamedTuple):
 class Features:
     def __init__(self, blocks: BlockCache) -> None:
         self._blocks, self._rows = blocks, blocks.rows
-        self._meaning = cache(self._with_names)
+        self._named: dict[StoredEncoder, Fitted] = {}
         numbers = enumerate(self._rows.columns.get("numbers", []))
         self._scalings = {("numbers", at): _scalings(X) for at, X in numbers}
 
@@ -115,7 +114,9 @@ class Features:
                 parts.append(Part(*self._blocks.words(_FORMS[form]), share))
                 continue
             shares = zip(self._blocks.encoders, settings.encoders, strict=True)
-            parts += [Part(*self._meaning(encoder), share * own) for encoder, own in shares if own]
+            parts += [
+                Part(*self._with_names(encoder), share * own) for encoder, own in shares if own
+            ]
         for kind, at in rows.others:
             scalings = self._scalings.get((kind, at), [settings.scaling])
             scaling = settings.scaling if settings.scaling in scalings else scalings[0]
@@ -138,10 +139,10 @@ class Features:
 
     def _with_names(self, encoder: StoredEncoder) -> Fitted:
         block, X = fitted = self._blocks.sentences(encoder)
-        if not (phrases := self._blocks.phrases):
-            return fitted
-        names = _among_rows(self._blocks.vectors_of(phrases, encoder), X, self._blocks.job)
-        return Fitted(block, np.vstack([X, names]))
+        if (phrases := self._blocks.phrases) and encoder not in self._named:
+            names = _among_rows(self._blocks.vectors_of(phrases, encoder), X, self._blocks.job)
+            self._named[encoder] = Fitted(block, np.vstack([X, names]))
+        return self._named.get(encoder, fitted)
 
 
 def _among_rows(names: NDArray, rows: NDArray, job: Job) -> NDArray:

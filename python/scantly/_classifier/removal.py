@@ -41,6 +41,7 @@ def _without_each(row: Rows, names: Names) -> Iterator[tuple[str, Rows]]:
 
 def variants(row: Rows, names: Names) -> tuple[list[str], Rows]:
     """The row, and then the row without each of the words or columns that are listed."""
+    row = Rows(row.columns | {"text": row.texts})
     changed = list(_without_each(row, names))
     rows = [row, *(one for _, one in changed)]
     by_kind = {kind: zip(*(one.columns[kind] for one in rows), strict=True) for kind in row.columns}

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from scantly._ensemble.answers import Shortlist
 from scantly._ensemble.fitting import Known
 from scantly._features.block import Rows
+from scantly._heads.likeness import kernel_of
 from scantly._labels.ranking import look_up
 from scantly._trust import constants
 from scantly._trust.appraisal import Appraisal, Appraiser, Filled, Tested, withheld
 from scantly._trust.guesses import Guesses
 from scantly._trust.repeats import Repeats, text_hashes
-from scantly._trust.standing import Standing, compare, kernel_of, uncovered
+from scantly._trust.standing import Standing, compare, uncovered
 
 # A large model that fills no rows is spared a record of its texts.
 _MOST_REMEMBERED = 20_000
@@ -159,4 +160,4 @@ class Appraising:
             kept = (X[:, [kinds[name] != "dates" for name in own]] for X, own in pairs)
             rows = rows.with_columns("numbers", [X for X in kept if X.shape[1]])
         rows = self._model._encoded(rows)
-        return kernel_of(rows, self._model._opened or {}, self._job)
+        return kernel_of(rows, self._model._opened or {}, constants.MEANING_SHARE, self._job)

@@ -12,6 +12,7 @@ from scantly._ensemble.answers import Assessment, Shortlist
 from scantly._ensemble.appraising import Appraising, remember_repeats
 from scantly._ensemble.fitting import Given, Known, Training, Workers
 from scantly._ensemble.memory import Memory
+from scantly._ensemble.relevance import idle_texts
 from scantly._evidence.aside import has_aside, split
 from scantly._evidence.evidence import Evidence
 from scantly._evidence.told import Told, hint_names
@@ -54,6 +55,7 @@ class FrontDoor(EncodingModel):
     _memory_: Memory | None = None
     _novelty_: Annotated[NDArray, Array(np.float64, "signs")]
     _repeats_: Repeats | None = None
+    _idle_: list[int] | None = None
     # What only the process that made the fit has.
     _out_of_fold: Shortlist | None = None
     _last_fit: Any = None
@@ -101,6 +103,7 @@ class FrontDoor(EncodingModel):
     ) -> Self:
         X, cells = split(X, hint_names(self.hint_columns))
         rows = read_rows(self, X, reset=True, gaps=self._takes_gaps(), narrow=True)
+        self._idle_ = None
         told = Told(self, rows, cells)
         given = Given(rows, y, sample_weight, groups, rejected, workers, told)
         training = self._training(self, given)
@@ -110,6 +113,10 @@ class FrontDoor(EncodingModel):
         if not np.array_equal(training.used, np.arange(len(rows))):
             rows = rows.take(training.used)
         rows = replace(rows, unlabelled=training.labels.getnnz(axis=1) == 0)
+        job = Job(thread_count(self.n_jobs))
+        self._idle_ = idle_texts(rows, training.labels, training.seed, job)
+        rows = replace(rows, idle=self._idle_)
+        training.given = given._replace(rows=replace(given.rows, idle=self._idle_))
         choice = self._choose_encoders(rows, training.labels)
         shared = stored(list(map(workers.encoder, choice.encoders)))
         self._repeats_ = None
@@ -121,9 +128,11 @@ class FrontDoor(EncodingModel):
             self.tree_, self._evidence_ = told.tree, told.evidence
             self.report_ |= told.report()
             votes = told.testimony and told.testimony.votes
-            self._known, every = training.known, replace(given.rows, votes=votes)
+            self._known, every = training.known, replace(training.given.rows, votes=votes)
             self._repeats_ = remember_repeats(self, every, self._known)
             self.report_ |= Appraising(self, every, self._known).appraise().report()
+        texts = self._columns_in_.names()["text"] if self._idle_ else []
+        self.report_["idle_columns"] = [texts[at][0] for at in self._idle_]
         self.report_["features"] = self._describe_features()
         return self
 
@@ -242,16 +251,19 @@ class FrontDoor(EncodingModel):
         return Job(thread_count(self.n_jobs))
 
     def _names(self) -> Names:
-        return self._columns_in_.names(getattr(self, "feature_names_in_", None))
+        """Those of the columns that the features read."""
+        names = self._columns_in_.names(getattr(self, "feature_names_in_", None))
+        for at in reversed(self._idle_ or []):
+            del names["text"][at]
+        return names
 
     def _read(self, X: Any) -> Rows:
         check_is_fitted(self)
         aside = self._evidence_.aside if self._evidence_ else []
         X, cells = split(X, aside) if self._evidence_ or has_aside(X) else (X, {})
         rows = read_rows(self, X, reset=False, gaps=self._takes_gaps())
-        if self._evidence_ is None:
-            return rows
-        return replace(rows, votes=self._evidence_.voters.votes(rows, cells, self._job()))
+        votes = self._evidence_ and self._evidence_.voters.votes(rows, cells, self._job())
+        return replace(rows, votes=votes, idle=self._idle_ or ())
 
     def _reasons(self, row: Rows, label: int) -> list[tuple[str, float]]:
         return self._evidence_.reasons(row.votes, label) if self._evidence_ else []

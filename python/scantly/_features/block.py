@@ -61,6 +61,8 @@ class Rows:
     """In a fit. A block keeps no value that only one of these rows has."""
     votes: Matrix | None = None
     """After a fit, what the model's rules and hints say of each row."""
+    idle: Sequence[int] = ()
+    """The columns of text that no feature reads. They still tell one row from another."""
 
     @classmethod
     def of(cls, texts: Sequence[list[str]] = (), matrices: Sequence[Matrix] = ()) -> "Rows":
@@ -68,7 +70,7 @@ class Rows:
 
     @property
     def texts(self) -> list[list[str]]:
-        return self.columns.get("text", [])
+        return [one for at, one in enumerate(self.columns.get("text", [])) if at not in self.idle]
 
     @property
     def others(self) -> list[Slot]:
@@ -93,6 +95,7 @@ class Rows:
             {encoder: _take(vectors, rows) for encoder, vectors in self.sentences.items()},
             None if self.unlabelled is None else self.unlabelled[rows],
             None if self.votes is None else self.votes[rows],
+            self.idle,
         )
 
     def with_columns(self, kind: str, columns: list[Column]) -> "Rows":

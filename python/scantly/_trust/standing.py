@@ -11,12 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from scantly._features.block import Rows
-from scantly._features.cache import BlockCache
-from scantly._features.columns import narrowed, used_columns
-from scantly._features.sentences import Encoders
-from scantly._features.vectoriser import FeatureBuilder
-from scantly._heads.kernel import Kernel, Measure, product
+from scantly._heads.kernel import Kernel, product
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 from scantly._trust import constants
@@ -42,23 +37,6 @@ class Standing(NamedTuple):
     @property
     def is_plain(self) -> bool:
         return min(self) < constants.PLAIN
-
-
-def kernel_of(rows: Rows, encoders: Encoders, job: Job) -> Kernel:
-    """How alike the rows are. `rows` must have the vectors of `encoders` already."""
-    numbers = [narrowed(X, used_columns(X)) for X in rows.columns.get("numbers", [])]
-    rows = Rows(rows.columns | {"numbers": numbers}, rows.sentences)
-    blocks = BlockCache(rows, encoders, job)
-    builders = FeatureBuilder.for_each_head(blocks)
-    matrices = [builder.build(builder.usual())[1] for builder in builders]
-    measures: list[Measure] = ["cosine" if one.texts else "euclidean" for one in builders]
-    meaning = constants.MEANING_SHARE if encoders else 0
-    shares = [(1 - meaning) / len(builders)] * len(builders)
-    for encoder in encoders:
-        matrices.append(blocks.sentences(encoder).matrix)
-        measures.append("cosine")
-        shares.append(meaning / len(encoders))
-    return Kernel.of(matrices, shares, measures)
 
 
 def compare(kernel: Kernel, truth: Matrix, exclusive: bool, seed: int, job: Job) -> Standing:

@@ -61,7 +61,10 @@ def parts_of(estimator: Any) -> dict[str, str]:
     """The heads that the model heeds, and its encoder."""
     shares = sorted(task_of(estimator).head_shares(estimator).items(), key=lambda head: -head[1])
     heads = ", ".join(f"{name} {share:.0%}" for name, share in shares if share >= 0.005)
-    return {"heads": heads, "encoder": estimator.report_.get("encoder") or "none"} if heads else {}
+    parts = {"heads": heads, "encoder": estimator.report_.get("encoder") or "none"} if heads else {}
+    if heads and (idle := estimator.report_.get("idle_columns")):
+        parts["idle columns"] = listing(idle)
+    return parts
 
 
 def print_training(models: dict[str, Any], json: bool) -> None:

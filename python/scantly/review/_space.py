@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from scantly._encoder import TextEncoder
 from scantly._features.block import Rows
 from scantly._features.cache import BlockCache
-from scantly._features.columns import narrowed, used_columns
 from scantly._features.sentences import stored, with_sentences
-from scantly._features.vectoriser import FeatureBuilder
-from scantly._heads.kernel import Kernel, Measure
+from scantly._heads.kernel import Kernel
+from scantly._heads.likeness import kernel_of
 from scantly._labels.vocabulary import Vocabulary
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -32,24 +31,12 @@ class Space:
         named = {label: sentence for label, sentence in pairs if sentence and rows.texts}
         self.names, self.job = list(named) if len(named) <= _MOST_NAMES else [], job
         phrases, encoders = [named[name] for name in self.names], stored(chosen)
-        numbers = [narrowed(X, used_columns(X)) for X in rows.columns.get("numbers", [])]
-        rows = with_sentences(rows.with_columns("numbers", numbers), encoders)
-        blocks = BlockCache(rows, encoders, job, phrases)
-        builders = FeatureBuilder.for_each_head(blocks)
-        matrices = [builder.build(builder.usual())[1] for builder in builders]
-        measures: list[Measure] = ["cosine" if one.texts else "euclidean" for one in builders]
-        shares = [(1 - _MEANING_SHARE if encoders else 1) / len(builders)] * len(builders)
-        n_others = len(matrices)
-        for own in encoders:
-            matrices.append(
-                np.vstack([blocks.sentences(own).matrix, blocks.vectors_of(phrases, own)])
-            )
-            measures.append("cosine")
-            shares.append(_MEANING_SHARE / len(encoders))
-        self._kernel = Kernel.of(matrices, shares, measures)
+        rows = with_sentences(rows, encoders)
+        self._kernel = kernel_of(rows, encoders, _MEANING_SHARE, job, phrases)
         self.meaning = None
         if encoders:
-            self.meaning = _meaning(self._kernel.anchors[n_others:], blocks)
+            blocks = BlockCache(rows, encoders, job, phrases)
+            self.meaning = _meaning(self._kernel.anchors[-len(encoders) :], blocks)
 
     def blocks(self, rows: Sequence[int] | NDArray) -> list[Matrix]:
         return self.kernel(rows).anchors
