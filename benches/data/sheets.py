@@ -24,6 +24,13 @@ ENGLISH = [
 ]
 OTHER_LANGUAGES = ["topics-de", "topics-zh", "topics-ar", "tweets-es", "headlines-zh"]
 LARGE = "banking77"
+THEMED = {
+    "news": ("text", "label"),
+    "restaurants": ("Comment", "Topic"),
+    "airline": ("text", "label"),
+    "topics-de": ("text", "label"),
+}
+"""The sheets on which themes are measured, with their columns of text and of labels."""
 
 
 class Draw(NamedTuple):
@@ -52,6 +59,11 @@ def _read(sheet: str) -> tuple[list[str], NDArray]:
     if sheet == LARGE:
         rows = [rows[at] for at in np.random.default_rng(0).permutation(len(rows))]
     return [row["text"] for row in rows], np.array([row["label"] for row in rows])
+
+
+def column(sheet: str, name: str) -> list[str]:
+    with (DATA / "sheets" / f"{sheet}.csv").open(encoding="utf-8", newline="") as file:
+        return [row[name] for row in csv.DictReader(file)]
 
 
 def drawn(sheet: str, seed: int) -> Draw:

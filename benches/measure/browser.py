@@ -11,7 +11,8 @@ from playwright.sync_api import Page, sync_playwright
 
 
 @contextmanager
-def review_page(sheet: Path, *options: str) -> Iterator[Page]:
+def review_page(sheet: Path, *options: str) -> Iterator[tuple[Page, int]]:
+    """The page, and the id of the server's process."""
     command = [sys.executable, "-m", "scantly", "review", str(sheet), *options]
     with sync_playwright() as playwright, subprocess.Popen(command, stdout=subprocess.PIPE) as run:
         try:
@@ -21,6 +22,6 @@ def review_page(sheet: Path, *options: str) -> Iterator[Page]:
             page = browser.new_page()
             page.goto(run.stdout.readline().decode().strip())
             page.wait_for_selector("#card")
-            yield page
+            yield page, run.pid
         finally:
             run.kill()

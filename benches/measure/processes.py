@@ -29,9 +29,9 @@ def hold_to_cores(count: int) -> None:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-count:])
 
 
-def peak_bytes() -> float:
-    """This process's own peak; Linux's `ru_maxrss` would include its parent's."""
-    status = Path("/proc/self/status")
+def peak_bytes(process: int | str = "self") -> float:
+    """A process's own peak; Linux's `ru_maxrss` would include its parent's."""
+    status = Path(f"/proc/{process}/status")
     if status.exists():
         return 1024.0 * int(status.read_text().partition("VmHWM:")[2].split()[0])
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -7,11 +7,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from review.tickets import read_sheet, tickets, write_sheet
-from scantly import Review
+from scantly import Review, load
 from scantly._workflow.questions import Opener
 from scantly.cli import main
 from scantly.review import Rename
-from scantly.review._changes import Move, Split, Step
+from scantly.review._changes import Move, Rule, Split, Step
 from scantly.review._page.opening import review_of
 
 TEXTS, LABELS = tickets(60)
@@ -169,7 +169,6 @@ def test_fill_follows_a_rename_and_its_copy_carries_it_without_the_journal(tmp_p
     sheet = write_sheet(tmp_path / "t.csv", TEXTS, LABELS, 20)
     (vocabulary := tmp_path / "labels.txt").write_text("billing\ndelivery\nlogin\n")
     review = on_file(sheet)
-    review.answer(30, LABELS[30])
     review.rename("login", "Login")
     review.rename("delivery", "post")
     expected = [{"login": "Login", "delivery": "post"}.get(own, own) for [own] in LABELS]
@@ -183,3 +182,37 @@ def test_fill_follows_a_rename_and_its_copy_carries_it_without_the_journal(tmp_p
         assert not any(
             "disagree" in row["flag"] or "delivery" in row["choices"] for row in rows[20:]
         )
+
+
+def test_a_rule_from_a_search_reaches_fill_and_train_until_it_is_undone(tmp_path):
+    sheet = write_sheet(tmp_path / "t.csv", TEXTS, LABELS, 20)
+    review = on_file(sheet)
+    review._take(Move((Rule("fifties", "REF55"),)))
+    review.rename("fifties", "special")
+    run("fill", sheet, "-o", tmp_path / "with.csv")
+    row = read_sheet(tmp_path / "with.csv")[55]
+    assert (row["suggested"], row["source"]) == ("special", "rule")
+    run("train", sheet, "--task", "classify", "-o", tmp_path / "m.scantly")
+    assert load(tmp_path / "m.scantly").predict([TEXTS[55]]).tolist() == ["special"]
+    assert review.model.predict([TEXTS[55]]).tolist() == ["special"]
+    review.undo()
+    review.undo()
+    run("fill", sheet, "-o", tmp_path / "without.csv")
+    assert read_sheet(tmp_path / "without.csv")[55]["suggested"] == LABELS[55][0]
+
+
+def test_rules_and_hints_give_the_first_suggestions_and_follow_a_rename():
+    X = {"text": TEXTS, "guess": [own if own == "login" else "" for [own] in LABELS]}
+    rules = [
+        {"label": "billing", "contains": "invoice"},
+        {"label": "delivery", "pattern": "parc.l"},
+    ]
+    review = Review(X, task="classify", encoder=None, rules=rules, hint_columns="guess", n_jobs=1)
+    review.rename("login", "access")
+    review.rename("billing", "money")
+    names = {"login": "access", "billing": "money", "delivery": "delivery"}
+    questions = review.ask(10, k=1)
+    assert [[*one.suggestions] for one in questions] == [
+        [names[LABELS[q.row][0]]] for q in questions
+    ]
+    assert sorted(review.model.classes_) == ["access", "delivery", "money"]

@@ -60,11 +60,16 @@ def test_from_themes_to_classes_that_are_renamed_split_and_merged(serve, tab, tm
         [label] = labels[rows[0]]
         expect(page.locator("#examples .name").first).to_have_text(texts[rows[0]])
         expect_tidy(page)
-        for at in (at for at in range(3) if labels[rows[at]] == [label]):
-            press(page, f"{at + 1}")
-            ticked[rows[at]] = label
+        belonging = [row for row in rows[: 2 if done == 1 else 3] if labels[row] == [label]]
+        press(page, *(f"{rows.index(row) + 1}" for row in belonging))
+        ticked |= dict.fromkeys(belonging, label)
         type_label(page, label)
         expect(page.locator("#themes .done")).to_have_count(done)
+        if belonging != rows:
+            expect(page.locator("#theme-help")).to_contain_text("Do the others belong")
+            press(page, "m")
+            expect(page.locator("#examples label")).to_have_count(6)
+            press(page, "d")
     expect(page.locator("#no-themes-title")).to_have_text("That was the last theme")
     expect(page.locator("#counts")).to_contain_text(f"{len(ticked)} of 90 rows")
     page.get_by_role("button", name="Rows that fit no class").press("Enter")
@@ -124,6 +129,7 @@ def test_search_filters_bulk_answers_and_a_rule(serve, tab, tmp_path):
     expect(page.locator("#found-rows tr")).to_have_count(150)
 
     type_label(page, "REF199")
+    expect(found).to_have_text("1 row")
     expect(page.locator("#found-rows p")).to_have_text(texts[199])
     expect(page.locator("#found-rows mark")).to_have_text("ref199")
     expect(page.locator("#found-rows input")).to_be_focused()

@@ -1,5 +1,6 @@
 """Answers reach `fill` and `train`, whichever file they were given on, and no export loses work."""
 
+import csv
 import json
 import os
 import stat
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from cli.sheets import dishes, edit, load, save
+from review.tickets import read_sheet, tickets
 from scantly.cli import main
 
 
@@ -112,3 +114,25 @@ def test_an_export_replaces_only_what_it_wrote_itself(serve, run):
     assert (load("done.csv")[61]["suggested"], Path(third["sheet"]).name) == ("tart", "done-3.csv")
     server.kill()
     assert "pass --overwrite" in run("review", "a.csv", "-o", "done.csv")
+
+
+def test_a_review_with_rules_and_hints_exports_columns_that_form_a_tree(serve, tmp_path):
+    texts, labels = tickets(90)
+    rows = [("text", "Area", "Topic", "Guess")]
+    for row, (text, [own]) in enumerate(zip(texts, labels, strict=True)):
+        area = "post" if own == "delivery" else "web"
+        rows.append((text, *((area, own) if row < 30 else ("", "")), own if row % 2 else ""))
+    with open(sheet := tmp_path / "tree.csv", "w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    (rules := tmp_path / "rules.csv").write_text("label,contains\nbilling,invoice\n")
+    options = ["--label-columns", "Area,Topic", "--rules", rules, "--hint-columns", "Guess"]
+    server = serve(sheet, *options)
+    assert ["Guess", labels[41][0]] in server.do("open", number=43)["card"]["facts"]
+    server.do("rename", column=1, old="billing", new="money")
+    done = read_sheet(
+        json.loads(server.request(f"{server.address.path}api/export", "{}")[1])["sheet"]
+    )
+    paths = {(row["Area suggested"], row["Topic suggested"]) for row in done}
+    assert paths == {("web", "money"), ("web", "login"), ("post", "delivery")}
+    ruled = [row for row in done[30:] if "invoice" in row["text"]]
+    assert {row["Topic source"] for row in ruled} == {"rule"}

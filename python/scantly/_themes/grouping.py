@@ -21,9 +21,7 @@ _NEIGHBOURS, _STEPS = 15, 3
 _DIMENSIONS, _STARTS = 64, 8
 MOST_GROUPED = 6000
 """Further texts join the groups that so many have formed."""
-# So much of its likeness to an earlier example counts against a text.
-_VARIETY = 0.35
-_CANDIDATES = 5
+_MOST_COMPARED = 1000
 
 
 def group(vectors: NDArray, n_groups: int, job: Job, seed: int = 0) -> NDArray:
@@ -49,13 +47,15 @@ def group(vectors: NDArray, n_groups: int, job: Job, seed: int = 0) -> NDArray:
 
 
 def examples(vectors: NDArray, n: int) -> list[int]:
-    """Rows near the middle of a group, but not so near each other that they say the same."""
-    typical = vectors @ normalize(vectors.mean(axis=0, keepdims=True))[0]
-    rows = np.argsort(-typical, kind="stable")[: _CANDIDATES * n]
-    repeated, chosen = np.zeros(len(rows)), list[int]()
-    for _ in range(min(n, len(rows))):
-        worth = typical[rows] - _VARIETY * repeated
-        worth[chosen] = -np.inf
-        chosen.append(int(worth.argmax()))
-        repeated = np.maximum(repeated, vectors[rows] @ vectors[rows[chosen[-1]]])
-    return rows[chosen].tolist()
+    """The most typical row, and then each time the one that stands best for those not yet covered.
+
+    Near copies of the first would tell a reader, and a model, nothing more.
+    """
+    likeness = vectors[:_MOST_COMPARED] @ vectors[:_MOST_COMPARED].T
+    covered, chosen = np.zeros(len(likeness), np.float32), list[int]()
+    for _ in range(min(n, len(likeness))):
+        gains = np.maximum(likeness, covered).sum(axis=1)
+        gains[chosen] = -1
+        chosen.append(int(gains.argmax()))
+        covered = np.maximum(covered, likeness[chosen[-1]])
+    return chosen

@@ -75,7 +75,7 @@ def candidates(groups: Sequence[Sequence[str]]) -> list[dict[str, float]]:
 def _can_name(phrase: str, fillers: set[str]) -> bool:
     words = phrase.split()
     ends = (words[0], words[-1])
-    is_wordy = all(len(word) > 1 and any(map(str.isalpha, word)) for word in ends)
+    is_wordy = all(len(word) > 1 + word.isascii() and any(map(str.isalpha, word)) for word in ends)
     return is_wordy and len(phrase) <= _LONGEST_PHRASE and fillers.isdisjoint(ends)
 
 

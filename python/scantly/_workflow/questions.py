@@ -45,7 +45,8 @@ class Question(NamedTuple):
     @property
     def rows(self) -> Dataset:
         """With all of people's labels."""
-        return self.found.on(self.data) if self.gatherer.summary() else self.data
+        is_changed = self.gatherer.summary() or self.found.labels != self.data.tags
+        return self.found.on(self.data) if is_changed else self.data
 
 
 class Opener(NamedTuple):

@@ -54,7 +54,7 @@ def plan_tagger(data: Dataset, skip_untagged: bool = False, **settings: Any) -> 
             f"The {len(data) - n_seen:,} rows with no tag teach that none applies. If they are "
             "only waiting for their tags, pass `skip_untagged=True`."
         )
-    return Plan(Tagger(**_with_structure(data, False, settings)), data.tags, notes, {}, arguments)
+    return Plan(Tagger(**with_structure(data, False, settings)), data.tags, notes, {}, arguments)
 
 
 def plan_classifier(data: Dataset, unlabeled: Sequence[str] = (), **settings: Any) -> Plan:
@@ -66,11 +66,11 @@ def plan_classifier(data: Dataset, unlabeled: Sequence[str] = (), **settings: An
     note = f"Labels: {sizes[1]:,} exact, {sizes[2]:,} with candidates, {sizes[0]:,} unlabelled."
     arguments = {"rejected": data.rejected} if any(data.rejected) else {}
     remembered = {"unlabeled": list(unlabeled)}
-    estimator = Classifier(unlabeled=None, **_with_structure(data, True, settings))
+    estimator = Classifier(unlabeled=None, **with_structure(data, True, settings))
     return Plan(estimator, candidates, [note], remembered, arguments)
 
 
-def _with_structure(data: Dataset, exclusive: bool, settings: dict[str, Any]) -> dict[str, Any]:
+def with_structure(data: Dataset, exclusive: bool, settings: dict[str, Any]) -> dict[str, Any]:
     settings = evidence.as_read(settings, data)
     labels = [
         *data.tag_names,

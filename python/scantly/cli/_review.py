@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -18,14 +18,19 @@ from scantly.cli._options import (
     Data,
     EncoderName,
     GuessedTask,
+    HintColumns,
     Jobs,
     Overwrite,
+    RuleFile,
     Seed,
     Unlabeled,
     Vocabulary,
 )
 from scantly.cli._reading import Reading, with_reading_options
 from scantly.cli._terminal import say, show_notes
+
+if TYPE_CHECKING:
+    from scantly._workflow.questions import Question
 
 
 @with_reading_options
@@ -37,6 +42,8 @@ def review(
     ] = None,
     task: GuessedTask = None,
     vocabulary: Vocabulary = None,
+    rules: RuleFile = None,
+    hint_columns: HintColumns = None,
     encoder: EncoderName = "auto",
     unlabeled: Unlabeled = None,
     journal: Annotated[
@@ -58,13 +65,13 @@ def review(
 ) -> None:
     """Label rows on a local page that asks about those that teach most, and learns as you go."""
     from scantly._features.once import encoding_once
-    from scantly._workflow import finishing, training
+    from scantly._workflow import evidence, training
     from scantly._workflow.copying import Copier
     from scantly._workflow.questions import Opener
     from scantly.cli import _gathering
     from scantly.review._page.desk import Desk
     from scantly.review._page.exporting import Exporter
-    from scantly.review._page.opening import Subject, review_of
+    from scantly.review._page.opening import open_subject
     from scantly.review._page.server import Server
 
     if str(data) == "-":
@@ -72,31 +79,21 @@ def review(
     # Every refit would repeat them.
     warnings.showwarning = _once_each(warnings.showwarning)
     with closing(Server(port)) as server:
-        settings = model_settings(encoder, vocabulary, seed, jobs)
+        settings = model_settings(encoder, vocabulary, seed, jobs, rules, hint_columns)
         listed = settings["vocabulary"] or ()
-        opener = Opener(data, reading, task, unlabeled or (), listed)
+        reading, ruled = evidence.reading_for(reading, settings), evidence.ruled_labels(settings)
+        opener = Opener(data, reading, task, unlabeled or (), listed, ruled=ruled)
         questions = _gathering.open_questions(opener, data)
         show_notes(training.check_features(questions[0].data, str(data)))
-        export, subjects, journals = Exporter(Copier(data, questions), output), [], []
+        export = Exporter(Copier(data, questions), output, settings)
+        subjects, journals = [], []
         with encoding_once():
             for question in questions:
-                gatherer = question.gatherer
-                kept_in = gatherer.journal_to_write(_journal_for(journal, question.column))
-                gatherer.add_reviews(but=kept_in)
-                say(
-                    *(
-                        f"{question.column}: {line}".removeprefix(": ")
-                        for line in gatherer.summary()
-                    )
-                )
-                labels = [*gatherer.found.names(), *listed]
-                say(*export.check(labels, kept_in, vocabulary), label="Warning")
-                own = finishing.settings_for(question, questions, settings)
-                own = own | {"journal": gatherer.tied(kept_in), "data_changed": data_changed}
-                opened = review_of(question.rows, question.task, **own)
-                subjects.append(Subject(question, opened))
-                journals.append(str(kept_in))
-                if n_answers := opened._answers.n_answers:
+                journals.append(kept_in := _gather(question, journal))
+                labels = [*question.found.names(), *listed, *ruled]
+                say(*export.check(labels, kept_in, vocabulary, rules), label="Warning")
+                subjects.append(open_subject(question, questions, settings, kept_in, data_changed))
+                if n_answers := subjects[-1].review._answers.n_answers:
                     say(f"Going on from {counted(n_answers, 'answer')} in {kept_in}.")
             export.protect(subjects, overwrite)
             say("Choosing the first rows...")
@@ -106,7 +103,7 @@ def review(
             gc.freeze()
             # During a refit, a request waits this long each time that it needs the interpreter.
             sys.setswitchinterval(0.0005)
-            where = " and ".join(journals)
+            where = " and ".join(map(str, journals))
             say(f"Each answer is saved in {where}. Open this address, and stop with Ctrl-C:")
             print(server.url, flush=True)
             if browser and sys.stdout.isatty():
@@ -116,12 +113,15 @@ def review(
     say(f"Stopped with {saved} saved. The same command goes on from here.")
 
 
-def _journal_for(named: Path | None, column: str) -> Path | None:
-    """Each of several label columns has a journal of its own."""
-    if not (named and column):
-        return named
-    plain = re.sub(r"\W+", "-", column)
-    return named.with_stem(f"{named.stem}.{plain}")
+def _gather(question: "Question", named: Path | None) -> Path:
+    """Take in other reviews' answers, and return the journal of this one. Each column has one."""
+    if named and question.column:
+        plain = re.sub(r"\W+", "-", question.column)
+        named = named.with_stem(f"{named.stem}.{plain}")
+    journal = question.gatherer.journal_to_write(named)
+    question.gatherer.add_reviews(but=journal)
+    say(*(f"{question.column}: {line}".removeprefix(": ") for line in question.gatherer.summary()))
+    return journal
 
 
 def _once_each(show: Callable[..., None]) -> Callable[..., None]:

@@ -121,7 +121,8 @@ class Answers:
             case Rule():
                 self.rules = (*self.rules, change)
             case Theme(theme, label):
-                self.themes = {**self.themes, theme: label}
+                # Its first label is the one that it is known by.
+                self.themes = {**self.themes, theme: self.themes.get(theme) or label}
         return before
 
     def _step(self, step: Step) -> tuple[Verdict | None, Split | None]:

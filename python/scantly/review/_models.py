@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils import _safe_indexing
 
 from scantly._ensemble.task import Task
+from scantly._evidence.aside import with_aside
 from scantly._support.validation import Matrix
 from scantly.review._answers import Answers
 from scantly.review._changes import Label
+from scantly.review._told import Told
 
 Model = Any
 """A `Tagger` or a `Classifier`."""
@@ -40,19 +42,32 @@ class Models:
     encoder: Any
     seed: int
     n_jobs: int | None
+    told: Told
+    aside: dict[str, Any]
+    """The columns that rules and hints read. `X` has only the features."""
 
     def take(self, rows: Sequence[int]) -> Any:
-        if isinstance(self.X, dict):
-            return {name: _safe_indexing(column, list(rows)) for name, column in self.X.items()}
-        return _safe_indexing(self.X, list(rows))
+        if isinstance(X := with_aside(self.X, self.aside), dict):
+            return {name: _safe_indexing(column, list(rows)) for name, column in X.items()}
+        return _safe_indexing(X, list(rows))
+
+    def following(self, answers: Answers) -> "Models":
+        """With hints that keep up with renames."""
+        return replace(self, aside=self.aside | self.told.cells(answers))
+
+    def can_fit(self, answers: Answers) -> bool:
+        ruled = {rule["label"] for rule in self.told.settings(answers)["rules"] or ()}
+        are_named = (answers.descriptions and self.has_text) or self.told.hints
+        named = answers.known() if are_named else ruled.union(+answers.uses)
+        return len(named) >= self.task.fewest_labels
 
     def fit(self, answers: Answers) -> Model:
         """None while there is too little to learn from."""
-        named = answers.known() if answers.descriptions and self.has_text else +answers.uses
-        if len(named) < self.task.fewest_labels:
+        if not self.can_fit(answers):
             return None
         known = {label: answers.descriptions.get(label) for label in answers.known()}
-        settings = {"encoder": self.encoder, "vocabulary": known if answers.descriptions else None}
+        settings = self.told.settings(answers)
+        settings |= {"encoder": self.encoder, "vocabulary": known if answers.descriptions else None}
         settings |= {"random_state": self.seed, "n_jobs": self.n_jobs}
         verdicts = list(map(answers.of, range(len(answers.given))))
         arguments = self.task.fit_arguments(
@@ -62,7 +77,7 @@ class Models:
         )
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", _USUAL_IN_A_REVIEW)
-            return self.task.estimator(**settings).fit(self.X, **arguments)
+            return self.task.estimator(**settings).fit(with_aside(self.X, self.aside), **arguments)
 
     def suggest(self, model: Model, rows: Sequence[int], k: int) -> list[dict[Label, float]]:
         labels, scores = model.predict_top_k(self.take(rows), k)

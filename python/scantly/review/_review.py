@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import chain
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
+from scantly._evidence.aside import find_column, split
 from scantly._features.block import Rows
 from scantly._features.columns import read_rows
 from scantly._features.sentences import choose_for
@@ -29,6 +31,7 @@ from scantly.review._log import Log
 from scantly.review._models import Model, Models, label_matrix
 from scantly.review._quality import FEWEST_ROWS, Estimate, RandomSample
 from scantly.review._space import Space
+from scantly.review._told import Told
 
 
 class Question(NamedTuple):
@@ -63,6 +66,8 @@ class Review:
         The labels that are already known to be wrong for each row.
     unlabeled : number, str or None, default=-1
         With "classify", the value in y that means no label, as None does.
+    rules, hint_columns, path_separator : optional
+        As for `Classifier` and `Tagger`.
     n_jobs : int, optional
     verbose : bool, default=False
         Show a progress bar while the rows are encoded.
@@ -81,11 +86,16 @@ class Review:
         data_changed: bool = False,
         rejected: Any = None,
         unlabeled: Any = -1,
+        rules: Any = None,
+        hint_columns: Any = None,
+        path_separator: str | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         check_choice("task", task, ("tag", "classify"))
-        self.task, self._job, X = task, Job(thread_count(n_jobs)), _indexable(X)
+        self.task, self._job = task, Job(thread_count(n_jobs))
+        hint_columns = [hint_columns] if isinstance(hint_columns, str) else hint_columns or []
+        X, cells = split(_indexable(X), hint_columns)
         self._rows = read_rows(BaseEstimator(), X, reset=True, gaps=task == "classify")
         self._vocabulary = Vocabulary.of(vocabulary, name_array([]))
         if not len(self._rows):
@@ -96,7 +106,10 @@ class Review:
             given, self._tags = _given.given_tags(y, len(self._rows))
             declared = [] if self._tags.form == "lists" else self._tags.names.tolist()
         described, refused = self._vocabulary.descriptions, _given.given_rejections(rejected, given)
-        answers = Answers(given, refused, [*described, *declared], TASKS[task], described)
+        declared = [*described, *declared]
+        known = list(dict.fromkeys(chain(declared, *given)))
+        told = Told.of(rules, hint_columns, path_separator, cells, known, task == "classify")
+        answers = Answers(given, refused, [*declared, *told.labels()], TASKS[task], described)
         # Refuses a mixture of strings and numbers.
         name_array(answers.known())
         has_text = bool(self._rows.texts)
@@ -116,7 +129,10 @@ class Review:
         self._encoders = choice.encoders
         # What "auto" has chosen holds for every later fit.
         settled = choice if choice.report else encoder
-        self._models = Models(TASKS[task], X, has_text, settled, seed, n_jobs)
+        read = (find_column(rule.get("column", ""), cells) for rule in told.rules)
+        aside = {name: cells[name] for name in read if name}
+        models = Models(TASKS[task], X, has_text, settled, seed, n_jobs, told, aside)
+        self._models = models.following(answers)
         self._sample = RandomSample(answers, finder.keys, seed)
         self._asked_at_random: set[int] = set()
         # By the rows whose labels were hidden from them.
@@ -255,6 +271,8 @@ class Review:
         self._forget_fits(move)
 
     def _forget_fits(self, move: Move) -> None:
+        if isinstance(move.changes[0], Rename):
+            self._models = self._models.following(self._answers)
         if not all(isinstance(change, Step) and change.skipped for change in move.changes):
             self._fits = {}
 

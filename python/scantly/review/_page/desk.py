@@ -302,7 +302,8 @@ class Desk:
             return None
         first = moves[0].changes[0]
         kind = moves[0].action or type(first).__name__.lower()
-        last = first._asdict() | {"kind": kind, "n_rows": max(len(move.steps) for move in moves)}
+        last = first._asdict() | {"id": moves[0].id, "kind": kind}
+        last["n_rows"] = max(len(move.steps) for move in moves)
         if isinstance(first, Step):
             columns = zip(self._latest(), moves, strict=True)
             replies = [[column.review.task, move.steps[0].accept] for column, move in columns]

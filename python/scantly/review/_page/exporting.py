@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from scantly._ensemble.several import save_models
+from scantly._workflow import training
 from scantly._workflow.copying import Copier, version_of
 from scantly._workflow.destination import check_destination, free_names
 from scantly._workflow.figures import how_measured
-from scantly._workflow.finishing import finish
+from scantly._workflow.finishing import Finished, fill_sheet, finish
 from scantly._workflow.records import Record
 from scantly.review._page.opening import Subject
 
@@ -17,8 +19,9 @@ _MODEL = ".scantly"
 class Exporter:
     """It replaces only the `output` that was named, and only if that loses nobody's work."""
 
-    def __init__(self, copier: Copier, output: Path | None) -> None:
-        self._copier = copier
+    def __init__(self, copier: Copier, output: Path | None, settings: dict[str, Any]) -> None:
+        """`settings` are those of the models."""
+        self._copier, self._settings = copier, settings
         self._output, self._original = output and output.expanduser(), copier.original
         self._version = version_of(self._original.path)
         self._our_models: dict[Path, object] = {}
@@ -43,7 +46,8 @@ class Exporter:
             )
 
     def __call__(self, subjects: Sequence[Subject]) -> Record:
-        columns = [subject.to_finish() for subject in subjects]
+        finished = self._finish(subjects)
+        columns = finished.columns
         found, notices = [column.found for column in columns], []
         sheet, model_path = self._new_names()
         if self._output and (loss := self._copier.would_lose(self._output, found)):
@@ -54,13 +58,10 @@ class Exporter:
         models = {own.name: own.model.estimator for own in columns if own.model}
         if len(models) < len(columns):
             notices.append("There are too few labels for a model, so no other row is filled in.")
-        finished = finish(columns, subjects[0].review._log.seed)
         answered = [subject.review._answers.verdicts for subject in subjects]
         names = self._copier.write(sheet, self._copier.content(finished, answered=answered))
         if models:
-            save_models(
-                {name: own.set_params(n_jobs=None) for name, own in models.items()}, model_path
-            )
+            save_models(models, model_path)
             self._our_models[model_path] = version_of(model_path)
         if version_of(self._original.path) != self._version:
             notices.append(
@@ -77,6 +78,18 @@ class Exporter:
         ]
         found_out = {"n_flagged": finished.n_flagged, "quality": quality, "notices": notices}
         return written | {"columns": names} | found_out
+
+    def _finish(self, subjects: Sequence[Subject]) -> Finished:
+        """Fitted anew, since `fill` also sees which columns form a tree."""
+        reviews = [subject.review for subject in subjects]
+        seed = reviews[0]._log.seed
+        if not all(review._models.can_fit(review._answers) for review in reviews):
+            return finish([subject.to_finish() for subject in subjects], seed)
+        settings = self._settings | {"encoder": reviews[0]._models.encoder, "random_state": seed}
+        questions = [subject.as_question() for subject in subjects]
+        return fill_sheet(
+            questions, settings, None, lambda _, rows, plan: training.train(rows, plan)
+        )
 
     def _new_names(self) -> list[Path]:
         path = self._output or self._original.path

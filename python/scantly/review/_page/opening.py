@@ -1,9 +1,11 @@
 """The review of one of a file's label columns."""
 
+from collections.abc import Sequence
 from copy import copy
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from scantly._workflow import finishing, training
+from scantly._workflow import evidence, finishing, training
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.labelling.reviews import features_to_review
 from scantly._workflow.questions import Question
@@ -14,11 +16,13 @@ from scantly.review._review import Review
 
 
 def review_of(data: Dataset, task: str, **settings: Any) -> Review:
-    X, rejected = features_to_review(data), list(map(set, data.rejected))
+    settings = training.with_structure(data, task == "classify", settings)
+    X = evidence.with_cells(features_to_review(data), data, settings.get("rules") or ())
+    settings["rejected"] = list(map(set, data.rejected))
     if task == "classify":
         classes = training.plan_classifier(data, ()).labels
-        return Review(X, classes, task=task, rejected=rejected, unlabeled=None, **settings)
-    return Review(X, list(map(set, data.tags)), task=task, rejected=rejected, **settings)
+        return Review(X, classes, task=task, unlabeled=None, **settings)
+    return Review(X, list(map(set, data.tags)), task=task, **settings)
 
 
 class Subject(NamedTuple):
@@ -43,10 +47,31 @@ class Subject(NamedTuple):
         found.random = [*found.random, *random]
         return found
 
+    def as_question(self) -> Question:
+        """As `fill` would open it now."""
+        gatherer = copy(self.question.gatherer)
+        gatherer.found = self.said()
+        return self.question._replace(gatherer=gatherer)
+
     def to_finish(self) -> finishing.Column:
+        """With the review's own model, if it has one."""
         question = self.question
         # A copy, since the review goes on using its own.
         if (model := copy(self.review._fitted())) is not None:
             training.remember(model, question.data, **question.remembered)
         trained = None if model is None else Trained(model)
         return finishing.Column(question.column, question.data, self.said(), trained)
+
+
+def open_subject(
+    question: Question,
+    every: Sequence[Question],
+    settings: dict[str, Any],
+    journal: Path,
+    data_changed: bool,
+) -> Subject:
+    own = finishing.settings_for(question, every, settings)
+    # Those of other reviews. This one's are in its journal.
+    own |= {"rules": [*(own.get("rules") or ()), *question.found.rules]}
+    own |= {"journal": question.gatherer.tied(journal), "data_changed": data_changed}
+    return Subject(question, review_of(question.rows, question.task, **own))

@@ -6,9 +6,8 @@ import numpy as np
 
 from scantly._support.wording import excerpt
 from scantly._workflow.records import Record
-from scantly.review._changes import Move, Rule, Split
+from scantly.review._changes import Move, Split
 from scantly.review._page.desk import Desk, require_strings
-from scantly.review._page.figures import Figures
 from scantly.review._page.outlook import Lookout
 
 
@@ -22,7 +21,7 @@ class Overview:
         lookout.refresh()
         with desk.lock:
             is_behind, outlook = lookout.is_behind, lookout.now(desk.revision)
-            known, rules, descriptions = answers.known(), answers.rules, answers.descriptions
+            known, descriptions = answers.known(), answers.descriptions
             said = Counter(answers.uses)
             doubted = Counter(label for split in answers.again.values() for label in split)
         counts = Counter[object]()
@@ -39,7 +38,7 @@ class Overview:
         ]
         return {
             "labels": labels,
-            "rules": _described(rules, outlook.figures),
+            "rules": outlook.figures.rules,
             "n_tested": outlook.figures.n_tested,
             "is_behind": is_behind,
         }
@@ -64,7 +63,3 @@ class Overview:
             desk.take({own: Move((split,))})
             desk.start_afresh()
         return desk.state()
-
-
-def _described(rules: tuple[Rule, ...], figures: Figures) -> list[Record]:
-    return [{"label": label, "rule": f"contains {excerpt(words)}"} for label, words in rules]

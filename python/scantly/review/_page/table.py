@@ -24,8 +24,9 @@ class Table:
     def __init__(self, desk: Desk, lookouts: list[Lookout]) -> None:
         self._desk, self._lookouts = desk, lookouts
         rows = desk.columns[0].review._rows
-        texts = Rows.of(rows.strings).joined() if rows.strings else [""] * len(rows)
-        self._texts = [text.lower() for text in texts]
+        # As rules compare them.
+        columns = [[_plain(cell) for cell in column] for column in rows.strings]
+        self._texts = Rows.of(columns).joined() if columns else [""] * len(rows)
         # An answer goes to the rows that were counted on the page, whatever was learned since.
         self._results: dict[int, tuple[int, NDArray, Outlook]] = {}
         self._numbers, self._lock = count(1), Lock()
@@ -62,7 +63,7 @@ class Table:
         found, text = np.flatnonzero(wanted), text.strip()
         if text and by_meaning and meaning:
             found = _best(found, meaning.likeness(text)[found])
-        elif words := text.lower():
+        elif words := _plain(text):
             found = np.array([row for row in found.tolist() if words in self._texts[row]], int)
         with self._lock:
             self._results[result := next(self._numbers)] = column, found, outlook
@@ -123,13 +124,18 @@ class Table:
         with desk.changing(revision):
             own, rule = desk.column(column), Rule(label, contains.strip())
             own.review._checked(0, [label], [])
-            if not rule.contains or not any(rule.contains.lower() in t for t in self._texts):
+            words = _plain(contains)
+            if not words or not any(words in text for text in self._texts):
                 raise ValueError(f"No row contains {excerpt(contains)}.")
             if rule in own.answers.rules:
                 raise ValueError("There is such a rule already.")
             desk.take({own: Move((rule,))})
             desk.start_afresh()
         return desk.state()
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().split())
 
 
 def _best(rows: NDArray, likeness: NDArray) -> NDArray:

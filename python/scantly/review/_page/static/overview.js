@@ -84,10 +84,18 @@ function row(one, widest) {
   );
 }
 
-function rule({ label, rule, remark }) {
+const USES = {
+  decides: "decides its rows",
+  weighed: "counts beside the text",
+  ignored: "is ignored",
+};
+
+function rule({ label, rule, matches, checked, agreed, use }) {
+  const tested = checked ? `, and agrees with ${agreed} of ${counted(checked, "label")}` : "";
+  const remark = `It matches ${counted(matches, "row")}${tested}. It ${USES[use]}.`;
+  const about = element("small", { class: use === "ignored" ? "doubted" : "" }, remark);
   const words = element("span", { dir: "auto" }, rule);
-  const about = element("small", {}, remark);
-  return element("li", {}, words, " means ", element("b", {}, labelName(label)), about);
+  return element("li", {}, words, " → ", element("b", {}, labelName(label)), about);
 }
 
 const send = (name, old) => (label) => act(name, { column: session.place, old, new: label });

@@ -204,7 +204,7 @@ byId("query").addEventListener("keydown", async (event) => {
   if (event.isComposing || !["Enter", "ArrowDown", "Escape"].includes(event.key)) return;
   event.preventDefault();
   byId("query").blur();
-  if (typing || look.isOut) await search();
+  if (event.key === "Enter" || typing || look.isOut) await search();
   if (event.key !== "Escape") moveFocus(byId("found-rows"), 1);
 });
 for (const name of ["flag", "source", "confidence"]) {

@@ -18,6 +18,8 @@ import {
 import { Search } from "./search.js";
 import { act, column, joined, looker, noun, session } from "./session.js";
 
+// A few examples from each theme teach more than many from one.
+const FEW = 3;
 const look = looker("themes");
 let themes = [];
 let known = [];
@@ -25,7 +27,9 @@ let among = "all";
 // The id of the theme that is open. With none, the next one that is waiting opens.
 let wanted = null;
 let theme = null;
+let nShown = FEW;
 const ticked = new Set();
+const shown = (one = theme) => one.examples.slice(0, nShown);
 
 const search = new Search(byId("theme-finder"), "theme-label", {
   pick(label) {
@@ -46,7 +50,7 @@ export function openTheme(id) {
   session.go("themes");
 }
 
-async function load(afresh = false) {
+async function load({ afresh = false, isSaved = false }) {
   const choices = [
     ["all", "All rows"],
     ["unfitting", `Rows that fit no ${noun()}`],
@@ -64,15 +68,20 @@ async function load(afresh = false) {
   if (!found || !labels) return;
   const from = themes.findIndex((one) => one.id === theme?.id);
   [themes, known] = [found, labels[session.place].map((one) => one.label)];
-  const waiting = [...themes.slice(Math.max(from, 0)), ...themes].find((one) => !one.is_done);
-  open(themes.find((one) => one.id === wanted) ?? waiting);
+  const waiting = nextWaiting(Math.max(from, 0));
+  // Examples that were read and left unticked are worth a label of their own.
+  const same = themes[from]?.id === theme?.id && themes[from];
+  const hasMore = isSaved && same?.label && shown(same).some((one) => !one.labels.length);
+  open(themes.find((one) => one.id === wanted) ?? (hasMore ? same : waiting));
   wanted = null;
 }
+
+const nextWaiting = (from) => [...themes.slice(from), ...themes].find((one) => !one.is_done);
 
 function regroup() {
   [themes, theme] = [[], null];
   showList();
-  load(among === "unfitting");
+  load({ afresh: among === "unfitting" });
 }
 
 function showNone(title, text) {
@@ -83,6 +92,7 @@ function showNone(title, text) {
 }
 
 function open(chosen) {
+  if (chosen?.id !== theme?.id) nShown = FEW;
   theme = chosen ?? null;
   ticked.clear();
   showList();
@@ -98,7 +108,12 @@ function open(chosen) {
   const { name, n_labels } = column();
   const joining = n_labels ? `, or find a ${noun()} for it to join` : "";
   byId("theme-prompt").textContent = `${name ? `${name}: name` : "Name"} the ${noun()}${joining}.`;
-  search.box.value = theme.label ?? theme.suggested;
+  search.box.value = theme.label ? "" : theme.suggested;
+  search.box.placeholder = `Find or add a ${noun()}`;
+  byId("theme-help").textContent = theme.label
+    ? `Do the others belong to another ${noun()}? Tick and label them too, or go on.`
+    : "Tick the examples that belong. Only they get the label, and the model learns from them.";
+  byId("dismiss-text").textContent = theme.is_done ? "Next theme" : "Dismiss";
   showExamples();
   focus();
   const list = byId("themes");
@@ -132,7 +147,8 @@ function showExamples() {
       element("span", { class: "name", dir: "auto" }, text),
       labels.length > 0 && element("span", { class: "chip" }, labelName(joined(labels))),
     );
-  replace(byId("examples"), theme.examples.map(item));
+  replace(byId("examples"), shown().map(item));
+  byId("more-examples").hidden = nShown >= theme.examples.length;
   showActions();
 }
 
@@ -147,15 +163,17 @@ function showActions() {
 }
 
 function toggle(at) {
-  const row = theme?.examples[at]?.row;
-  if (row === undefined) return;
+  const row = theme && shown()[at]?.row;
+  if (!Number.isInteger(row)) return;
   if (!ticked.delete(row)) ticked.add(row);
   showExamples();
 }
 
 // Rows that have a label keep it, unless they are ticked one by one.
 function tickAll() {
-  const rows = theme.examples.filter((one) => !one.labels.length).map((one) => one.row);
+  const rows = shown()
+    .filter((one) => !one.labels.length)
+    .map((one) => one.row);
   if (rows.every((row) => ticked.has(row))) ticked.clear();
   else for (const row of rows) ticked.add(row);
   showExamples();
@@ -171,23 +189,30 @@ const settle = (label, rows) =>
   act("theme", { column: session.place, theme: theme.id, label, rows });
 
 byId("adopt").addEventListener("click", () => settle(search.box.value.trim(), [...ticked]));
-byId("dismiss").addEventListener("click", () => settle(null, []));
+byId("dismiss").addEventListener("click", () =>
+  theme.is_done ? open(nextWaiting(themes.indexOf(theme))) : settle(null, []),
+);
+byId("more-examples").addEventListener("click", () => {
+  nShown += FEW;
+  showExamples();
+  focus();
+});
 byId("tick-all").addEventListener("click", tickAll);
 byId("n-themes").addEventListener("change", regroup);
 search.box.addEventListener("input", showActions);
 
-let lastTheme = null;
+let before = null;
 export const themesView = {
   show(isNew) {
     if (!isNew) return;
+    const { last } = session.state;
+    const isNewStep = last?.id > (before?.id ?? 0);
     // After an undo, the theme that is waiting again is the one to see.
-    const [before, last] = [lastTheme, session.state.last?.theme ?? null];
-    const isSettled = last !== before && last === theme?.id;
-    if (!isSettled && before !== last) wanted ??= before;
-    lastTheme = last;
+    if (!isNewStep && last?.id !== before?.id) wanted ??= before?.theme;
+    before = last;
     // Keys must not reach a theme that has been settled.
     for (const id of ["adopt", "tick-all", "dismiss"]) byId(id).disabled = true;
-    load().then(() => {
+    load({ isSaved: isNewStep }).then(() => {
       byId("tick-all").disabled = byId("dismiss").disabled = false;
     });
   },
@@ -197,6 +222,7 @@ export const themesView = {
     enter: "adopt",
     a: "tick-all",
     d: "dismiss",
+    m: "more-examples",
     "/": () => search.focus(),
     arrowdown: () => move(1),
     arrowup: () => move(-1),
