@@ -43,18 +43,20 @@ def measured(filled: Any, truth: pd.Series) -> Draw:
     sure = table.confidence[rows].to_numpy(float)
     unflagged = table.flag[rows].isna().to_numpy()
     running = np.cumsum(right[np.argsort(-np.nan_to_num(sure))]) / np.arange(1, len(right) + 1)
+    is_checked = report["quality"]["basis"] == "spot check"
+    behind = table.spot_check == "done" if is_checked else table.source != "model"
     return report["quality"] | {
         "true": f1,
         "excess": None if np.isnan(sure).all() else float(np.nanmean(sure - right)),
         "unflagged": int(unflagged.sum()),
         "unflagged_right": float(right[unflagged].sum()),
         "hindsight": int(np.flatnonzero(running >= PRECISION).max(initial=-1) + 1),
-        "shares": list(shares(report, truth, table.source != "model")),
+        "shares": list(shares(report, truth, behind)),
     }
 
 
 def shares(report: Draw, truth: pd.Series, known: pd.Series) -> Iterator[list[float]]:
-    """Whether each interval holds the truth, its width, and that of one from the labels alone."""
+    """Whether each interval holds the truth, its width, and that of one from the `known` rows alone."""
     labels = as_sets(truth)
     for name, own in report["shares"].items():
         if own["interval"]:
@@ -167,6 +169,7 @@ def main() -> None:
     if options.fresh:
         result_path(f"labellers-{options.name}.jsonl").unlink(missing_ok=True)
     warnings.simplefilter("ignore", UserWarning)
+    warnings.filterwarnings("ignore", "Number of classes in training fold")
     for part in options.parts:
         PARTS[part](options)
 

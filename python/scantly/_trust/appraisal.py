@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._support.intervals import mean_interval
+from scantly._support.intervals import mean_interval, share_interval
 from scantly._support.validation import Matrix
 from scantly._trust import constants
 from scantly._trust.confidence import Confidence, slope_for
@@ -118,8 +118,12 @@ class Appraiser(NamedTuple):
         change = self._without_removed(measured) - measured
         change -= self.optimism if basis == HELD_OUT else 0
         value = float(np.clip(measured + change, 0, 1))
+        worth *= 1 if self.exclusive else constants.TAGGED_WORTH
         interval = mean_interval(marks, weights * sizes, worth, centre=value)
-        if basis == HELD_OUT:
+        if basis == SPOT_CHECK:
+            # Marks between 0 and 1 never spread more than those of 0 and 1 do.
+            interval = np.clip(interval, *share_interval(value, len(marks))).tolist()
+        else:
             # A model that has learned from the removed rows does well on them when they are held
             # out, which hides some of what their going does for the rest.
             interval[1] = min(

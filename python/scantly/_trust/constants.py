@@ -18,6 +18,8 @@ COVERED = 0.1
 
 HELD_OUT_WORTH = 0.8
 """Held-out rows share their training rows, so each counts as less than an independent one."""
+TAGGED_WORTH = 0.6
+"""The same rows also chose the threshold for tags, so there they count for less again."""
 SLOPE, SLOPE_SPREAD = 0.9, 0.15
 """What the log-odds are multiplied by, before any evidence."""
 OWN_ROWS = {"held-out labels": 40, "spot check": 3}

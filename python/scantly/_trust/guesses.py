@@ -33,7 +33,8 @@ class Guesses(NamedTuple):
             counts = np.minimum(self.counts, np.count_nonzero(chances, axis=1))
         else:
             counts = self.counts - (out & self.chosen).sum(axis=1)
-        return Guesses(*(np.take_along_axis(a, order, 1) for a in (self.labels, chances)), counts)
+        labels, chances = (np.take_along_axis(own, order, 1) for own in (self.labels, chances))
+        return Guesses(labels, chances, counts)
 
     def matrix(self, n_labels: int, values: NDArray | None = None) -> Matrix:
         """Rows × labels, with the chances or other `values`."""

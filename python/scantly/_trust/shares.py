@@ -16,6 +16,7 @@ from scantly._trust.guesses import Guesses
 # A run of right guesses proves little, so one more error is counted. For a rare label it is the
 # part of one that this many blind guesses would make.
 _BLIND_ROWS = 8
+_RARE = 2
 
 
 class Shares(NamedTuple):
@@ -43,7 +44,10 @@ def estimate_shares(known: Matrix, filled: Guesses, held: Guesses | None, truth:
     variance = (_sums(residuals.power(2)) - n * bias**2 + np.minimum(1, _BLIND_ROWS * blind)) / n
     # As many rows, counted plainly, would leave the same doubt.
     worth = blind / (variance * (1 / n + 1 / max(n_filled, 1)))
-    intervals = (counted + n_filled * share_interval(among_filled, worth)) / n_rows
+    ends = share_interval(among_filled, worth)
+    # A rare label is here at all only because some row has it, so that row proves nothing.
+    ends[0] = np.where(_sums(truth) <= _RARE, 0, ends[0])
+    intervals = (counted + n_filled * ends) / n_rows
     suggested = held.matrix(n_labels, held.chosen)
     right = _sums(suggested.multiply(truth))
     with np.errstate(invalid="ignore"):

@@ -104,7 +104,9 @@ class Opener(NamedTuple):
     def _one_of_several(self, whole: Dataset, name: str) -> Question:
         features = {key: whole.layout[key] for key in ("text_columns", "number_columns")}
         reading = self.reading | features | {"tag_columns": [name]}
-        own, task = self._replace(by_content=True)._read(self.task, reading)
+        own, task = tasks.read_for(
+            self.task, self._rewound(), reading, True, self.unlabeled, self.vocabulary
+        )
         data = with_tags(whole, own.tags, own.rejected)
         shared = {key: value for key, value in whole.layout.items() if key not in _OF_THE_LABELS}
         data.layout = shared | {key: own.layout[key] for key in _OF_THE_LABELS if key in own.layout}
