@@ -144,7 +144,7 @@ class ClassTraining(Training):
         labels, weights = examples.labels[rows], examples.weights[rows]
         names = [learner.name for learner in learners]
         kind = "no graph" if not problem.has_graph else "text" if problem.has_text else "other"
-        if kind == "text" and self._encoders and examples.n_classes <= constants.FEW_CLASSES:
+        if kind == "text" and problem.has_meaning and examples.n_classes <= constants.FEW_CLASSES:
             kind = "few classes"
         usual = np.array([constants.USUAL_WEIGHTS[kind].get(name, 0.0) for name in names])
         prior = make_room(usual, learners), constants.WEIGHT_SPREADS[kind]

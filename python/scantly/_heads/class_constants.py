@@ -45,7 +45,8 @@ NOISE_SPREAD = 1.3
 Mix = tuple[tuple[str, float], ...]
 """Each form of the text, and its share. "meaning" is divided among the encoders."""
 MIXES_WITH_MEANING: list[Mix] = [
-    (("meaning", 0.85), ("words", 0.15)),
+    (("meaning", 0.94), ("words", 0.06)),
+    (("meaning", 0.75), ("words", 0.25)),
     (("meaning", 0.5), ("plain words", 0.25), ("opening", 0.25)),
     (("meaning", 0.3), ("words", 0.35), ("grams", 0.35)),
 ]
@@ -94,6 +95,9 @@ class Spreading(NamedTuple):
 
 
 NEIGHBOURS = Spreading(falloff=1.0, graph_weight=100.0, prior_sharpness=SHARPNESS)
+NEIGHBOURS_IN_MEANING = NEIGHBOURS._replace(falloff=2.5)
+NEIGHBOURS_AMONG_TOPICS = 7
+"""Beyond `FEW_CLASSES`, the classes lie so close in meaning that more neighbours cross them."""
 CHAINS = Spreading(falloff=8.0, graph_weight=10_000.0, prior_sharpness=0.0)
 """For classes that wind through the space, where the first head misleads."""
 

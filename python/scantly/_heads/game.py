@@ -112,7 +112,11 @@ class GameLearner(Learner):
 
 
 def offer(problem: ClassProblem, job: Job) -> list[Learner]:
-    ways = {"neighbours": constants.NEIGHBOURS}
+    ways = {
+        "neighbours": constants.NEIGHBOURS_IN_MEANING
+        if problem.has_meaning
+        else constants.NEIGHBOURS
+    }
     if not problem.has_text:
         ways["chains of neighbours"] = constants.CHAINS
     return [GameLearner(problem, job, *way) for way in ways.items()] if problem.has_graph else []

@@ -136,6 +136,5 @@ class NamesLearner(Learner):
 
 
 def offer_for_classes(problem: ClassProblem, job: Job) -> list[Learner]:
-    pool = problem.inputs.pool
-    head = likeness_to_names(problem, job) if pool and pool.features.encoders else None
+    head = likeness_to_names(problem, job) if problem.has_meaning else None
     return [NamesLearner(problem, job, head)] if head else []

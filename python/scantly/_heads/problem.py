@@ -134,10 +134,17 @@ class ClassProblem(Problem):
         return len(self.splits.copies)
 
     @property
+    def has_meaning(self) -> bool:
+        """Whether rows are compared by sentence vectors."""
+        return bool(self.inputs.pool and self.inputs.pool.features.encoders)
+
+    @property
     def n_neighbours(self) -> int:
         """With more than half an average class, the graph would join the classes."""
         n_rows, n_classes = self.candidates.shape
-        return min(N_NEIGHBOURS, n_rows // (2 * n_classes))
+        topics = self.has_meaning and n_classes > class_constants.FEW_CLASSES
+        most = class_constants.NEIGHBOURS_AMONG_TOPICS if topics else N_NEIGHBOURS
+        return min(most, n_rows // (2 * n_classes))
 
     @cached_property
     def has_graph(self) -> bool:
