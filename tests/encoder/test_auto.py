@@ -106,9 +106,13 @@ def test_the_trial_credits_the_encoder_that_sees_the_labels():
     assert useless.mean < 0 < 5 * useful.error < useful.mean
 
 
-def test_few_labels_get_both_and_many_get_minilm():
+def test_with_too_few_labelled_rows_for_a_trial(monkeypatch):
+    many = ENGLISH[:25], list(range(25))
     assert chosen(ENGLISH).report["chosen"] == [E5.name, MINILM.name]
-    assert chosen(ENGLISH[:25], list(range(25))).report["chosen"] == [MINILM.name]
+    assert chosen(*many).report["chosen"] == [MINILM.name, E5.name]
+    monkeypatch.setattr(auto, "_SMALL_SHEET", 0)
+    assert chosen(ENGLISH).report["chosen"] == [E5.name, MINILM.name]
+    assert chosen(*many).report["chosen"] == [MINILM.name]
 
 
 def test_a_large_sheet_gets_only_what_earns_its_time(data_dir, monkeypatch):

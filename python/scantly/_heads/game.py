@@ -18,7 +18,7 @@ from scantly._heads.head import Fit, Head, Learner
 from scantly._heads.names import likeness_to_names
 from scantly._heads.pool import N_NEIGHBOURS, Inputs, Pool
 from scantly._heads.problem import ClassProblem, ClassVisible, per_lead
-from scantly._modelfile.compact import rounded_halves
+from scantly._modelfile.compact import rounded_shares
 from scantly._modelfile.schema import Array
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -101,7 +101,7 @@ class GameLearner(Learner):
         if proportions is None:
             # Spreading favours classes in dense regions. This takes back half of that lead.
             beliefs = beliefs * np.sqrt(visible.counts / (beliefs.sum(axis=0) + 1e-9))
-        beliefs = rounded_halves(beliefs / beliefs.sum(axis=1, keepdims=True))
+        beliefs = rounded_shares(beliefs / beliefs.sum(axis=1, keepdims=True))
         vote = Vote(beliefs, problem.n_neighbours, way.falloff)
         scores = vote.scores(problem.inputs, job)
         scale = visible.scale_of(scores)

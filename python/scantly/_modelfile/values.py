@@ -53,8 +53,12 @@ def encode(value: Any, arrays: list[NDArray]) -> Any:
     if kind in (np.ndarray, np.memmap) and value.dtype == object:
         return {"objects": [encode(value.ravel().tolist(), arrays), list(value.shape)]}
     if kind in (np.ndarray, np.memmap) and can_store(value.dtype):
-        arrays.append(narrowed(value))
-        return {"array" if arrays[-1] is value else "compact": len(arrays) - 1}
+        if compact := narrowed(value):
+            name, narrow = compact
+            arrays.extend(narrow)
+            return {"compact": [name, list(range(len(arrays) - len(narrow), len(arrays)))]}
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
     raise TypeError(f"a model file cannot hold {getattr(value, 'dtype', '')} {kind.__name__}")
 
 
@@ -91,8 +95,8 @@ def decode(node: Any, arrays: dict[int, NDArray]) -> Any:
             return np.fromiter(decode(items, arrays), object, len(items)).reshape(shape)
         case ["array", int(index)] if index in arrays:
             return arrays.pop(index)
-        case ["compact", int(index)] if index in arrays:
-            return widened(arrays.pop(index))
+        case ["compact", [str(name), list(places)]]:
+            return widened(name, [decode({"array": place}, arrays) for place in places])
     raise ValueError(f"its header holds the unknown value {node!r:.60}")
 
 
