@@ -13,7 +13,7 @@ import pytest
 from pyarrow import parquet
 
 from scantly import io
-from scantly._workflow.writeback import thrift
+from scantly._core import formats
 from scantly._workflow.writeback.cells import Look
 from scantly._workflow.writeback.parquet import Parquet
 
@@ -150,4 +150,6 @@ def test_a_copy_of_a_copy_does_not_grow(copy_of):
 def test_a_footer_is_encoded_again_as_it_was():
     content = saved(unusual_table(), (1, 3), write_page_index=True)
     footer = content[footer_start(content) : -8]
-    assert thrift.encode(thrift.read(BytesIO(footer))) == footer
+    own = list(range(unusual_table().num_columns))
+    copy = formats.joined_parquet(content, content, own, {})
+    assert copy[footer_start(copy) : -8] == footer

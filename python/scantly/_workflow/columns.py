@@ -8,12 +8,13 @@ from itertools import chain, compress, filterfalse
 
 import numpy as np
 
+from scantly._core.formats import vector_length
 from scantly._support.wording import listing
 from scantly._workflow.doubts import placeholders
 from scantly.io._cells import ERRORS, as_seen, presence
 from scantly.io._columns import Column, ask_which, tags_by_name, usual_tags
 from scantly.io._names import ASIDES, ID_ENDING, TAG_NAMES, TEXT_NAMES
-from scantly.io._numbers import holds_numbers, to_numbers, vector_length
+from scantly.io._numbers import holds_numbers, to_numbers
 from scantly.io._source import Source
 
 # Words of a heading that speak for labels, though less than the usual names do.

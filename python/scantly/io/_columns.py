@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any
 
+from scantly._core.formats import vector_length
 from scantly._support.wording import listing
 from scantly.io._cells import as_text, presence
 from scantly.io._exports import Export, are_marked
@@ -20,7 +21,7 @@ from scantly.io._names import (
     plain,
     require_columns,
 )
-from scantly.io._numbers import holds_numbers, vector_length
+from scantly.io._numbers import holds_numbers
 from scantly.io._ours import our_columns
 from scantly.io._source import Source
 

@@ -1,68 +1,27 @@
 """Bytes to blocks of whole lines, whatever the encoding and the line ends."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from itertools import chain
 
 import chardet
 
+from scantly._core import formats
 from scantly.io._options import Options
 from scantly.io._source import Source
 
 Block = tuple[int, str]
 """The number of the first line, and whole lines that each end in a line feed."""
 
-# Fixed-width exports pad their cells with NUL. Anywhere else it is a sign of damage.
-_PADDING = re.compile(r'(?<=[^\0\n])\0{1,255}(?=["\t\n,;|])')
-_OPENING_FENCE = re.compile(r"```\w*(?=\n)")
-_CLOSING_FENCE = re.compile(r"^```\s*\Z", re.MULTILINE)
-
 
 def blocks(source: Source) -> Iterator[Block]:
-    """The text of a file, without byte-order marks."""
-    line, held, fence = 1, "", None
-    for text in chain(_with_line_feeds(_decoded(source)), [None]):
-        if text is None:
-            # Old Windows programs end a file with Ctrl-Z.
-            held = held.removesuffix("\x1a")
-            text = "\n" if held else ""
-        if "\0" in text and "\0" in (text := _PADDING.sub("", text)):
-            where = line + text.count("\n", 0, text.index("\0"))
-            cause = "it holds a NUL character, so it is not text, or it needs `encoding=`"
-            raise source.error(cause, where)
-        held += text.replace("\ufeff", "")
-        if len(held) > source.limits.max_line:
-            for number, length in enumerate(map(len, held.split("\n")), line):
-                source.check("max_line", length, "its length is", number)
-        if "\n" in text:
-            end = held.rindex("\n") + 1
-            block, held = held[:end], held[end:]
-            # A table copied from a chat or a README comes with its code fence.
-            if line == 1 and (fence := _OPENING_FENCE.match(block)):
-                block = block[fence.end() :]
-            yield line, _CLOSING_FENCE.sub("", block) if fence else block
-            line += block.count("\n")
+    """The text of a file, without byte-order marks, padding or a code fence."""
+    return source.fed(formats.LineCutter(source.limit("max_line")), _decoded(source))
 
 
 def lines_of(block: str) -> list[str]:
     """Unlike `str.splitlines`, this leaves form feeds and Unicode's separators in the text."""
     return block.split("\n")[:-1]
-
-
-def _with_line_feeds(texts: Iterator[str]) -> Iterator[str]:
-    held, lone_return = "", None
-    for text in texts:
-        text, held = held + text, ""
-        if "\r" in text:
-            # A line feed may follow in the next piece.
-            kept = text.rstrip("\r")
-            held = text[len(kept) :][:2]
-            text = kept.replace("\r\r\n", "\n").replace("\r\n", "\n")
-        if lone_return is None and text:
-            # It ends lines in files from old Macs. Elsewhere it is a stray within a line.
-            lone_return = "\n" if text.count("\r") >= text.count("\n") else " "
-        yield text.replace("\r", lone_return or "\n")
 
 
 def _decoded(source: Source) -> Iterator[str]:

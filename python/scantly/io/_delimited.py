@@ -3,11 +3,13 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from io import StringIO
 from itertools import chain
 from typing import Any
 
+from scantly._core import formats
 from scantly.io._dataset import Dataset
-from scantly.io._decode import blocks, lines_of
+from scantly.io._decode import blocks
 from scantly.io._grid import EMPTY_TEXT, read_grid, top_of
 from scantly.io._header import Row, named_header
 from scantly.io._lines import in_cells
@@ -43,8 +45,6 @@ def is_table(source: Source, start: str) -> bool:
 def read(source: Source) -> Iterator[Dataset]:
     import clevercsv
 
-    # The csv module has one limit for the whole process, so it is only ever raised.
-    csv.field_size_limit(max(csv.field_size_limit(), min(source.limits.max_line, 2**31 - 1)))
     texts = (block for _, block in blocks(source))
     start, separator, quotes = next(texts, ""), source.options.separator, source.options.quotes
     if hint := _EXCEL_HINT.match(start):
@@ -67,16 +67,12 @@ def read(source: Source) -> Iterator[Dataset]:
     elif found and found.escapechar == "\\" and '\\"' in sample:
         dialect["escapechar"] = "\\"
     source.layout["separator"], source.origin["dialect"] = separator, dialect
-    return read_grid(source, _rows(source, _lines(chain([start], texts)), separator), separator)
-
-
-def _lines(texts: Iterable[str]) -> Iterator[str]:
-    return (line + "\n" for text in texts for line in lines_of(text))
+    return read_grid(source, _rows(source, chain([start], texts), separator), separator)
 
 
 def _top(sample: str, separator: str) -> list[Row]:
-    rows = csv.reader(_lines([sample + "\n"]), delimiter=separator, skipinitialspace=True)
-    return top_of(enumerate(rows))
+    lines = StringIO(sample + "\n", newline="\n")
+    return top_of(enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True)))
 
 
 def _n_names(source: Source, sample: str, separator: str) -> int:
@@ -100,60 +96,14 @@ def _separators(source: Source, sample: str) -> list[str]:
     return [usual] if as_before else ["\t"] if is_tabbed else common
 
 
-def _rows(source: Source, lines: Iterator[str], separator: str) -> Iterator[Row]:
-    line, dialect = 1, source.origin["dialect"]
-    written: list[str] = []
-    unread: list[str] = []
-
-    def next_line() -> str:
-        written.append(unread.pop() if unread else next(lines))
-        return written[-1]
-
-    while True:
-        try:
-            for cells in csv.reader(iter(next_line, ""), strict=True, **dialect):
-                if len(written) > 1 and _are_rows(written, separator, len(cells)):
-                    source.warn(
-                        f"A stray quote may have joined several rows: lines {line} to "
-                        f"{line + len(written) - 1} are read as one. Correct it, or turn off "
-                        "`quotes=`.",
-                        20,
-                    )
-                is_empty_text = separator == _NO_SEPARATOR and cells == [""] and '"' in written[0]
-                yield line, EMPTY_TEXT if is_empty_text else cells
-                line += len(written)
-                written.clear()
-            return
-        except csv.Error as error:
-            cells = _with_bare_quotes(source, written[0][:-1], line, str(error))
-        # The copy's writer cannot split such a line by the dialect.
-        source.origin.setdefault("odd_rows", {})[line] = cells
-        yield line, cells
-        line += 1
-        unread += written[:0:-1]
-        written.clear()
-
-
-def _with_bare_quotes(source: Source, text: str, line: int, error: str) -> list[str]:
-    """The cells of a line whose inner quotes were not doubled, as some banks write a memo."""
-    if "field limit" in error:
-        raise source.error(f"a cell is {source.above('max_line')}", line)
-    mark = re.escape(separator := source.layout["separator"])
-    cells = re.findall(
-        rf'(?:"(.*?)" *(?={mark}(?! )|{mark} *"|$)|(.*?))(?:{mark} *|$)', text + separator
-    )
-    is_open = any(bare.startswith('"') for _, bare in cells)
-    if is_open and (separator not in ("\t", _NO_SEPARATOR) or source.options.quotes):
-        cause = "is never closed" if "end of data" in error else "is not at the end of its cell"
-        raise source.error(
-            f'a quote in this row {cause}. Within a quoted cell, write each " twice; or, if '
-            "quotes are ordinary characters in this file, turn off `quotes=`",
-            line,
-        )
-    return [quoted or bare for quoted, bare in cells[:-1]]
-
-
-def _are_rows(lines: list[str], separator: str, width: int) -> bool:
-    """Whether most lines have a row's separators. Only prose has spaces after them."""
-    mark = re.compile(re.escape(separator) + (r"(?![ \n])" if width == 2 else "(?! )"))
-    return width > 1 and 3 * sum(len(mark.findall(x)) >= width - 1 for x in lines) > 2 * len(lines)
+def _rows(source: Source, texts: Iterable[str], separator: str) -> Iterator[Row]:
+    # Beside tabs, or alone, a quote that is left open is an ordinary character.
+    forgives = separator in ("\t", _NO_SEPARATOR) and not source.options.quotes
+    splitter = formats.RowSplitter(source.origin["dialect"], forgives, source.limit("max_line"))
+    for line, cells in source.fed(splitter, texts):
+        if (doubtful := splitter.doubtful) and doubtful[0] == line:
+            source.warn(
+                f"A stray quote may have joined several rows: lines {line} to {doubtful[1]} are "
+                "read as one. Correct it, or turn off `quotes=`."
+            )
+        yield line, EMPTY_TEXT if cells is None else cells

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any
 
+from scantly._core import formats
 from scantly._support.wording import excerpt
 from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks
@@ -18,9 +19,6 @@ Record = tuple[int, Any]
 """A value and the line where it starts."""
 
 _OPENING = re.compile(r'\s*(?:\[\s*)?\{\s*"[^\n]*?"\s*:|\s*\[\s*"[^\n]*?"\s*[,\]]')
-_BETWEEN = re.compile(r"(?:[\s,\x1e]+|(?://|#)[^\n]*)*+")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def recognise(source: Source, start: str) -> bool:
@@ -28,7 +26,7 @@ def recognise(source: Source, start: str) -> bool:
 
 
 def read(source: Source) -> Iterator[Dataset]:
-    records: Iterator[Record] = _Scanner(source).values()
+    records = _records(source)
     first = list(islice(records, 2))
     if len(first) == 1 and isinstance(first[0][1], dict):
         records = ((first[0][0], record) for record in _unwrap(first[0][1]))
@@ -37,89 +35,27 @@ def read(source: Source) -> Iterator[Dataset]:
     return TableReader(source).read(_pieces(source, records))
 
 
-class _Scanner:
-    """Yields the values of a file, or the items of the list that is its only value."""
-
-    def __init__(self, source: Source) -> None:
-        self._source, self._blocks = source, blocks(source)
-        self._text, self._position, self._line = "", 0, 1
-        self._decode = json.JSONDecoder().raw_decode
-
-    def values(self) -> Iterator[Record]:
-        in_list = self._next_mark() == "["
-        self._advance(self._position + in_list)
-        while mark := self._next_mark():
-            if in_list and mark == "]":
-                in_list = False
-                self._advance(self._position + 1)
-            else:
-                yield self._line, self._value()
-        if in_list:
-            raise self._source.error("the list is never closed, so the file may be cut off")
-
-    def _advance(self, position: int) -> None:
-        self._line += self._text.count("\n", self._position, position)
-        self._position = position
-
-    def _read_more(self) -> bool:
-        """At least doubles the unread text, so that a long value is not parsed many times over."""
-        pieces = [self._text[self._position :]]
-        self._source.check("max_line", len(pieces[0]), "the record's length is", self._line)
-        for _, block in self._blocks:
-            pieces.append(block)
-            if sum(map(len, pieces)) > 2 * len(pieces[0]):
-                break
-        if len(pieces) > 1:
-            self._text, self._position = "".join(pieces), 0
-        return len(pieces) > 1
-
-    def _next_mark(self) -> str:
-        while True:
-            if gap := _BETWEEN.match(self._text, self._position):
-                self._advance(gap.end())
-            if self._position < len(self._text) or not self._read_more():
-                return self._text[self._position : self._position + 1]
-
-    def _value(self) -> Any:
-        source = self._source
-        while True:
-            try:
-                value, end = self._decode(self._text, self._position)
-                break
-            except RecursionError:
-                too_deep = f"its nesting is {source.above('max_depth')}"
-                raise source.error(too_deep, self._line) from None
-            except json.JSONDecodeError as error:
-                ran_out = error.pos >= len(self._text)
-                if not (ran_out and self._read_more()):
-                    raise self._syntax_error(error, ran_out) from None
-            except ValueError as error:
-                raise source.error(f"bad JSON: {error}", self._line) from None
-        written = self._text[self._position : end]
-        if written.count("{") + written.count("[") > source.limits.max_depth:
-            source.check("max_depth", _depth(value), "its nesting is", self._line)
-        if _SURROGATE_ESCAPE.search(written):
-            # Half of an emoji, left by a program that cut the text short, is not valid Unicode.
-            value = json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
-        self._advance(end)
-        return value
-
-    def _syntax_error(self, error: json.JSONDecodeError, ran_out: bool) -> Exception:
-        if ran_out:
-            return self._source.error("the file ends within this record", self._line)
-        line = self._line + self._text.count("\n", self._position, error.pos)
-        found = excerpt(self._text[error.pos : error.pos + 20].partition("\n")[0])
-        start = f", in the record that starts on line {self._line}" if line != self._line else ""
-        cause = f"bad JSON ({error.msg.removesuffix(' at')}) at {found}{start}"
-        return self._source.error(cause, line)
+def _records(source: Source) -> Iterator[Record]:
+    """The values of a file, or the items of the list that is its only value."""
+    scanner = formats.RecordScanner(source.limit("max_line"), source.limit("max_depth"))
+    for line, text in source.fed(scanner, (block for _, block in blocks(source))):
+        try:
+            yield line, json.loads(text)
+        except json.JSONDecodeError as error:
+            raise _syntax_error(source, line, error) from None
+        except (ValueError, RecursionError) as error:
+            raise source.error(f"bad JSON: {error}", line) from None
+    if scanner.in_list:
+        raise source.error("the list is never closed, so the file may be cut off")
 
 
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level := [item for item in level if isinstance(item, dict | list)]:
-        depth += 1
-        level = [*chain.from_iterable(i.values() if isinstance(i, dict) else i for i in level)]
-    return depth
+def _syntax_error(source: Source, line: int, error: json.JSONDecodeError) -> Exception:
+    if not (rest := error.doc[error.pos : error.pos + 20]):
+        return source.error("the file ends within this record", line)
+    found = excerpt(rest.partition("\n")[0])
+    start = f", in the record that starts on line {line}" if error.lineno > 1 else ""
+    cause = f"bad JSON ({error.msg.removesuffix(' at')}) at {found}{start}"
+    return source.error(cause, line + error.lineno - 1)
 
 
 def _unwrap(document: dict[str, Any]) -> list[Any]:

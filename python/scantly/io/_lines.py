@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from scantly._core import formats
 from scantly.io._cells import as_seen, tidy
 from scantly.io._dataset import Dataset
 from scantly.io._decode import blocks, lines_of
 from scantly.io._source import Source
 
 # For fastText a label is a word that starts with the prefix.
-_TAG = re.compile(r"(?<!\w)(__label__\S*)", re.IGNORECASE)
-_PREFIX = re.compile(r"[,;]?(?:__label__|$)", re.IGNORECASE)
+_TAG = re.compile(r"(?<!\w)__label__", re.IGNORECASE)
 _TAGS_THEN_COMMA = re.compile(r"^((?:__label__[^\s,;|]++ ?)++)[,;|](?!\s|__label__)", re.MULTILINE)
 # Labels in a quoted cell, or before one, belong to a table.
 _BESIDE_QUOTES = re.compile(r'^("__label__[^"\n]*"|(__label__[^\s,;]+ ?)++)[,;]"', re.MULTILINE)
@@ -40,15 +40,9 @@ def read_fasttext(source: Source) -> Iterator[Dataset]:
                 "line. If it belongs to a tag, pass `tag_separator=` ''."
             )
             block = _TAGS_THEN_COMMA.sub(r"\1 ", block)
-        texts, tags, lines = [], [], []
-        for number, line in enumerate(lines_of(block), first_line):
-            pieces = _TAG.split(line)
-            if any(word.lower().rstrip(",;").endswith("__label__") for word in pieces[1::2]):
-                raise source.error("__label__ has no tag joined to it", number)
-            if line.strip():
-                lines.append(number)
-                texts.append(as_seen(" ".join(" ".join(pieces[::2]).split())))
-                tags.append(tidy(_PREFIX.split("".join(pieces[1::2]))))
+        with source.parsing():
+            lines, texts, tags = formats.read_fasttext(block, first_line=first_line)
+        texts, tags = list(map(as_seen, texts)), list(map(tidy, tags))
         yield source.dataset(texts, ["text"], tags=tags, lines=lines)
 
 

@@ -17,19 +17,9 @@ from scantly.io._names import plain
 from scantly.io._numbers import ELIDED
 from scantly.io._source import Reading
 
-_IN_ANGLES = re.compile(r"(?:<[^<>]+>[\s,;|]*)+")
-_HASHTAGS = re.compile(r"#[^\s,;|]+(?:\s+#[^\s,;|]+)+")
-_URI = re.compile(r"<?(\w+://[^\s;|<>]+?)>?[,;|]?")
 _OBJECTS = re.compile(r"""[\[\s]*\{\s*['"].*[\]}]""", re.DOTALL)
-_SERIES = re.compile(r"(?!<)((?:.+\n)+)(?:Name: .*, )?(?:Length: \d+, )?dtype: \S+")
-_AROUND_LIST = re.compile(
-    r"(?:dict_keys|dict_values|Series)\((\[.*\])(?:, (?:Name|dtype): .*)?\)"
-    r"|(\[.*\])(?:\n|, )(?:Length: \d+\n)?Categories \(\d.*",
-    re.DOTALL,
-)
 _NAME_KEYS = ("uri", "name", "label", "tag", "title", "term", "value", "id")
 _NULLS = {"", "nan", "NaN", "None", "null", "NULL", "NA", "<NA>", "\\N"}
-_BARE_FLAGS = re.compile(r"[01](\.0?)?([ ,;|]+[01](\.0?)?){2,}")
 _FLAGS = re.compile(r"[01](\.0*(e\+00)?)?|true|false|[tf]|", re.IGNORECASE)
 _SCORE = re.compile(r"-?\d(\.\d*)?(e[-+]\d+)?|true|false|[tf]|", re.IGNORECASE)
 
@@ -56,31 +46,11 @@ def unpack(source: Reading, column: Sequence[Any]) -> list[str | list[str]]:
 
 
 def _parse(source: Reading, text: str) -> Any:
-    if _IN_ANGLES.fullmatch(text) and text != "<NA>":
-        return re.findall(r"<([^<>]+)>", text)
-    if text.startswith("__label__"):
-        return [tag.strip(" ,;|") for tag in text.split("__label__")]
-    if _HASHTAGS.fullmatch(text):
-        return text.split()
-    # Annif's brackets are optional, and its URIs may hold commas.
-    uris = list(map(_URI.fullmatch, re.split(r"[\s,;|]++(?=<?\w+://)", text)))
-    if all(uris):
-        return [uri[1] for uri in uris if uri]
-    if series := _SERIES.fullmatch(text):
-        # pandas prints each value after its index, and dots for those that it leaves out.
-        items = [line.partition("  ")[2].strip() for line in series[1].splitlines()]
-        if "..." in items or "" in items:
-            raise source.error(f"the tags {excerpt(text)} are {ELIDED}")
-        return ["" if item in _NULLS else item for item in items]
-    if wrapped := _AROUND_LIST.fullmatch(text):
-        text = wrapped[1] or wrapped[2]
-    if (found := formats.read_list(text)) and found.is_sure:
+    if isinstance(found := formats.read_tags(text), formats.ListInCell):
         if found.elided:
             raise source.error(f"the tags {excerpt(text)} are {ELIDED}")
-        # NumPy prints the number 3 as "3." if the array could hold a NaN.
-        return [item[:-1] if re.fullmatch(r"\d+\.", item) else item for item in found.items]
-    if _BARE_FLAGS.fullmatch(text):
-        return re.split("[ ,;|]+", text)
+        return found.items
+    text = found
     if _OBJECTS.fullmatch(text):
         with suppress(ValueError, RecursionError):
             return json.loads(text, parse_int=str, parse_float=str)

@@ -5,12 +5,14 @@ import gzip
 import lzma
 import os
 import re
+import sys
 import tempfile
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -62,6 +64,10 @@ class Reading:
             f"If the file is sound, raise it with `limits=Limits({limit}=...)`"
         )
 
+    def limit(self, name: str) -> tuple[int, str]:
+        """A limit as the Rust parsers take it."""
+        return min(getattr(self.limits, name), sys.maxsize), self.above(name)
+
     def check(self, limit: str, value: int, what: str, line: int | None = None) -> None:
         if value > getattr(self.limits, limit):
             raise self.error(f"{what} {self.above(limit)}", line)
@@ -99,6 +105,13 @@ class Source(Reading):
             yield
         except ValueError as error:
             raise ReadError(f"{self.name}, {error}.") from None
+
+    def fed(self, parser: Any, texts: Iterable[str]) -> Iterator[tuple[int, Any]]:
+        """What one of those parsers finds in consecutive texts, each after its line's number."""
+        for text in chain(texts, [None]):
+            with self.parsing():
+                found = parser.push(text)
+            yield from found
 
     @contextmanager
     def damage(self, what: str, *errors: type[Exception]) -> Iterator[None]:

@@ -9,13 +9,14 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._core.formats import is_elided, vector_length
 from scantly._support.wording import excerpt, listing
 from scantly.io._cells import ERRORS, as_seen, as_text, presence, without_html
 from scantly.io._columns import Column, choose_columns, tags_by_name
 from scantly.io._dataset import Dataset, features_of, joined_cells
 from scantly.io._exports import recognise_export
 from scantly.io._names import TEXT_NAMES
-from scantly.io._numbers import ELIDED, decimal_mark, is_elided, to_numbers, vector_length
+from scantly.io._numbers import ELIDED, decimal_mark, to_numbers
 from scantly.io._source import Source
 from scantly.io._tags import TagSplitter
 

@@ -5,12 +5,12 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import partial
 from io import BytesIO
 from itertools import islice
 from typing import Any
 
+from scantly._core import formats
 from scantly._support.runtime import import_extra
 from scantly._support.wording import excerpt, listing
 from scantly.io._cells import Shown
@@ -26,13 +26,8 @@ Merged = dict[int, dict[int, tuple[int, int]]]
 """The last row and column of each merged cell, by its first row and column."""
 
 _LAST_ROW = 2**20
-_ESCAPES = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)+")
 _STRICT = re.compile(rb"http://purl.oclc.org/ooxml/(\w+)/")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})"')
-# Colours and padding, then: text, the digits before the point, those after it, and text.
-_UNSEEN = re.compile(r"\[[^]]*\]|[_*].")
-_LITERAL = r'((?:"[^"]*"|\\.|[-$€£¥%() ])*)'
-_NUMBER_FORMAT = re.compile(rf'{_LITERAL}((?:[#0,]|\\?[- /](?=0)|\\\.|"\.")+)(\.[0#]*)?{_LITERAL}')
 _FORMULA = re.compile(rb"[<:]f[ >]")
 
 
@@ -171,32 +166,8 @@ def _value(cell: Any) -> Any:
     if value is None or (cell.data_type == "e" and value == "#N/A"):
         return None
     if isinstance(value, str):
-        return _ESCAPES.sub(_unescaped, value).replace("\r\n", "\n")
-    if type(value) in (int, float) and (text := _as_formatted(value, cell.number_format)):
+        return formats.shown_text(value)
+    if type(value) in (int, float) and (text := formats.shown_number(value, cell.number_format)):
         value = Shown(value)
         value.text = text
     return value
-
-
-def _unescaped(codes: re.Match[str]) -> str:
-    return bytes.fromhex(re.sub("[_x]", "", codes[0])).decode("utf-16-be", errors="replace")
-
-
-def _as_formatted(value: float, pattern: str) -> str | None:
-    """The number 7 in the format 000 is what its author knows as 007, and 1.1 in 0.00 is 1.10."""
-    found = _NUMBER_FORMAT.fullmatch(_UNSEEN.sub("", pattern).partition(";")[0])
-    if not found or not abs(value) < 2**53:
-        return None
-    before, whole, fraction, after = (re.sub(r'["\\]', "", part) for part in found.groups(""))
-    size = Decimal(repr(abs(value))) * (100 if "%" in after else 1)
-    with localcontext(rounding=ROUND_HALF_UP):
-        digits, _, decimals = f"{size:.{len(fraction[1:])}f}".partition(".")
-    digits = digits.zfill(whole.count("0"))
-    if "," in whole:
-        digits = f"{int(digits):,}"
-    elif "#" not in whole:
-        # In a mask such as 00-000, the first 0 takes any digits that are left over.
-        spare = len(digits) - whole.count("0")
-        digits = digits[:spare] + whole.replace("0", "{}").format(*digits[spare:])
-    decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
-    return f"{'-' * (value < 0)}{before}{digits}{'.' * bool(decimals)}{decimals}{after}".strip()

@@ -59,10 +59,12 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         ("text", text::register),
         ("tree", tree::register),
     ];
+    let importable = module.py().import("sys")?.getattr("modules")?;
     for (name, register) in parts {
         let part = PyModule::new(module.py(), name)?;
         register(&part)?;
         module.add_submodule(&part)?;
+        importable.set_item(format!("scantly._core.{name}"), part)?;
     }
     Ok(())
 }

@@ -12,6 +12,8 @@ pub enum Error {
     Structure(String),
     #[error("line {line}: {cause}")]
     Parse { line: usize, cause: String },
+    #[error("{0}")]
+    Format(String),
     #[error("a pattern cannot be used: {0}")]
     Pattern(String),
     #[error("{what} could not be solved; add noise or a larger alpha, or rescale the features")]

@@ -5,7 +5,7 @@ use super::number;
 /// What may stand before a list's opening bracket, as in `array([1, 2], dtype=int8)`.
 const WRAPPERS: [&str; 7] =
     ["array(", "np.array(", "tensor(", "list(", "set(", "frozenset(", "Index("];
-const NULLS: [&str; 7] = ["None", "null", "NULL", "nan", "NaN", "<NA>", "np.nan"];
+pub(super) const NULLS: [&str; 7] = ["None", "null", "NULL", "nan", "NaN", "<NA>", "np.nan"];
 const WORDS: [&str; 8] = ["True", "False", "true", "false", "inf", "-inf", "...", "…"];
 
 #[derive(Debug, Default, PartialEq)]

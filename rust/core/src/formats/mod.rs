@@ -1,12 +1,22 @@
-//! Parsers of ARFF, LIBSVM and the Extreme Classification format, and of numbers and lists in cells.
+//! Parsers of text formats and of what cells hold, and the edits that make a file's copy.
 //!
 //! A file comes in blocks of whole lines, already decoded, so one of any size can be read in
 //! pieces. Memory grows with the text alone: no number in a file decides an allocation.
 
 pub mod arff;
+pub mod cells;
+pub mod delimited;
+pub mod fasttext;
+pub mod json;
+pub mod lines;
 pub mod lists;
 pub mod numbers;
+pub mod parquet;
 pub mod svmlight;
+pub mod tags;
+pub mod workbook;
+
+use regex::Regex;
 
 use crate::{Error, Result};
 
@@ -15,6 +25,44 @@ type Parsed<T> = std::result::Result<T, String>;
 
 fn at_line<T>(line: usize, parsed: Parsed<T>) -> Result<T> {
     parsed.map_err(|cause| Error::Parse { line, cause })
+}
+
+/// The most that a file may hold of something.
+pub struct Limit {
+    pub most: usize,
+    /// Ends the sentence about what is above it.
+    pub above: String,
+}
+
+impl Limit {
+    fn check(&self, value: usize, what: &str) -> Parsed<()> {
+        if value > self.most { Err(format!("{what} {}", self.above)) } else { Ok(()) }
+    }
+
+    fn check_length(&self, text: &str, what: &str) -> Parsed<()> {
+        if self.is_exceeded_by(text) { self.check(text.len(), what) } else { Ok(()) }
+    }
+
+    fn is_exceeded_by(&self, text: &str) -> bool {
+        text.len() > self.most && text.chars().count() > self.most
+    }
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is written in this module")
+}
+
+fn count(text: &str, byte: u8) -> usize {
+    memchr::memchr_iter(byte, text.as_bytes()).count()
+}
+
+/// As for Python, the separators of records and units are white space.
+fn is_space(character: char) -> bool {
+    character.is_whitespace() || ('\x1c'..='\x1f').contains(&character)
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
 }
 
 /// A short, printable excerpt for a message.

@@ -6,13 +6,12 @@ from their suggestions.
 
 import re
 from collections.abc import Iterator, Sequence
-from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile
 
+from scantly._core.formats import Element, letters, opening, parse_xml
 from scantly._workflow.writeback.cells import Columns, Look, joined
 from scantly._workflow.writeback.workbook import guidance
-from scantly._workflow.writeback.workbook.markup import Edit, Element, opening, parse
-from scantly._workflow.writeback.workbook.package import Package
+from scantly._workflow.writeback.workbook.package import Edit, Package
 from scantly._workflow.writeback.workbook.styles import Styles
 from scantly._workflow.writeback.workbook.summary import (
     Summary,
@@ -26,7 +25,6 @@ from scantly._workflow.writeback.workbook.worksheet import (
     Range,
     Worksheet,
     as_cell_text,
-    letters,
 )
 from scantly.io import Dataset
 
@@ -45,7 +43,7 @@ class Workbook:
         self.endings: tuple[str, ...] = (ending if ending.startswith(".xl") else ".xlsx",)
         try:
             self._open(Package(content), data.origin["sheet"])
-        except (ExpatError, BadZipFile, KeyError, StopIteration, ValueError) as error:
+        except (BadZipFile, LookupError, StopIteration, ValueError) as error:
             raise ValueError(
                 f"The workbook is stored in a way that cannot be added to ({error}). Save it again "
                 "from a spreadsheet program, or as CSV."
@@ -55,13 +53,13 @@ class Workbook:
 
     def _open(self, package: Package, title: str) -> None:
         self._book_xml = package.read(package.book)
-        self._book = parse(self._book_xml)
-        sheets = list(self._book.named("sheets", "sheet"))
+        self._book = parse_xml(self._book_xml)
+        sheets = self._book.named("sheets", "sheet")
         self._position = [sheet.attributes["name"] for sheet in sheets].index(title)
         self._part = package.links(package.book, "worksheet")[link_of(sheets[self._position])[1]]
         self._sheet = Worksheet(package.read(self._part), self._header or self._places[0])
         parts = package.links(self._part, "table").values()
-        self._tables = {part: parse(package.read(part)) for part in parts}
+        self._tables = {part: parse_xml(package.read(part)) for part in parts}
         self._is_signed = any(
             "signature" in n.lower() for n in package.links("", "origin").values()
         )
@@ -165,16 +163,16 @@ class Workbook:
 
 
 def _widened(element: Element, right: int) -> Iterator[Edit]:
-    yield element.changed(ref=str(Range.of(element)._replace(right=right)))
+    yield element.changed("ref", str(Range.of(element)._replace(right=right)))
     for inner in element.children:
         if inner.name in ("autoFilter", "sortState"):
             yield from _widened(inner, right)
 
 
 def _named(table: Element, names: list[str]) -> Iterator[Edit]:
-    listed = next(table.named("tableColumns"))
+    listed = table.named("tableColumns")[0]
     ids = [int(column.attributes["id"]) for column in listed.named("tableColumn")]
-    yield listed.changed(count=str(len(ids) + len(names)))
+    yield listed.changed("count", str(len(ids) + len(names)))
     for number, name in enumerate(names, max(ids) + 1):
         attributes = {"id": str(number), "name": as_cell_text(name)}
         yield listed.appended(opening(f"{listed.prefix}tableColumn", attributes, "/>"))

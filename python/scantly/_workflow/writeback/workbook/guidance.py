@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from xml.sax.saxutils import escape
 
-from scantly._workflow.writeback.workbook.markup import Edit, Element, prefixed
-from scantly._workflow.writeback.workbook.worksheet import Range, Worksheet, letters
+from scantly._core.formats import Element, letters, prefixed
+from scantly._workflow.writeback.workbook.package import Edit
+from scantly._workflow.writeback.workbook.worksheet import Range, Worksheet
 from scantly.io._ours import OUR_SHEET
 
 # Excel refuses a sheet whose parts are in another order. These are all from the first that we add.
@@ -54,8 +55,8 @@ def drop_downs(sheet: Worksheet, lists: Mapping[Range, str]) -> Iterator[Edit]:
         f"<formula1>{escape(formula)}</formula1></dataValidation>"
         for cells, formula in lists.items()
     ]
-    listed = next(root.named("dataValidations"), None)
-    others = [old for old in listed.children if not _lies_in(old, columns)] if listed else []
+    earlier = root.named("dataValidations", "dataValidation")
+    others = [old for old in earlier if not _lies_in(old, columns)]
     entries = [sheet.xml[old.start : old.end].decode() for old in others]
     entries += [prefixed(entry, root.prefix) for entry in new]
     yield root.with_list("dataValidations", entries, _ORDER)
@@ -81,5 +82,5 @@ def _removed(ancestors: list[Element], elements: list[Element]) -> Iterator[Edit
         yield from _removed(ancestors[:-1], ancestors[-1:])
         return
     if elements and ancestors and "count" in ancestors[-1].attributes:
-        yield ancestors[-1].changed(count=str(len(ancestors[-1].children) - len(elements)))
+        yield ancestors[-1].changed("count", str(len(ancestors[-1].children) - len(elements)))
     yield from ((each.start, each.end, "") for each in elements)

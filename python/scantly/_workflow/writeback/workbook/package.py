@@ -8,7 +8,10 @@ from io import BytesIO
 from itertools import count
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from scantly._workflow.writeback.workbook.markup import Edit, Element, edited, opening, parse
+from scantly._core.formats import Element, edited, opening, parse_xml
+
+Edit = tuple[int, int, str]
+"""The start and the end of some bytes, and the text to take their place."""
 
 _TYPES = "[Content_Types].xml"
 _CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
@@ -53,7 +56,7 @@ class Package:
         address = next(each for each in kinds if each.endswith("/worksheet")).rpartition("/")[0]
         link = {"Id": name, "Type": f"{address}/{kind}", "Target": f"{name}.xml"}
         self.edit(_list_of_links(self.book), [links.appended(_tag(links, "Relationship", link))])
-        types = parse(self.read(_TYPES))
+        types = parse_xml(self.read(_TYPES))
         override = {"PartName": f"/{part}", "ContentType": _CONTENT_TYPE.format(kind)}
         self.edit(_TYPES, [types.appended(_tag(types, "Override", override))])
         return part, name
@@ -63,13 +66,13 @@ class Package:
         with ZipFile(file, "w", ZIP_DEFLATED) as archive:
             members = {member.filename: copy(member) for member in self._archive.infolist()}
             for part in members | self._whole:
-                content = edited(self.read(part), self._edits.get(part, ()))
+                content = edited(self.read(part), self._edits[part])
                 archive.writestr(members.get(part, part), content)
         return file.getvalue()
 
     def _links_of(self, part: str) -> Element:
         listed = _list_of_links(part)
-        return parse(self.read(listed) if listed in self._archive.namelist() else b"<none/>")
+        return parse_xml(self.read(listed) if listed in self._archive.namelist() else b"<none/>")
 
 
 def _list_of_links(part: str) -> str:

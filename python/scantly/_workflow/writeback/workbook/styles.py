@@ -1,6 +1,6 @@
 """The few formats that a copy needs, added to the workbook's own unless it has them already."""
 
-from scantly._workflow.writeback.workbook.markup import Element, edited, parse, prefixed
+from scantly._core.formats import edited, parse_xml, prefixed
 from scantly._workflow.writeback.workbook.package import Package
 
 _ORDER = [
@@ -52,12 +52,10 @@ class Styles:
 
     def _entry(self, table: str, entry: str) -> str:
         xml = self._package.read(self._part)
-        root = parse(xml)
+        root = parse_xml(xml)
         entry = prefixed(entry, root.prefix)
-        listed: Element | None = next(root.named(table), None)
-        entries = (
-            [xml[each.start : each.end].decode() for each in listed.children] if listed else []
-        )
+        earlier = (each for listed in root.named(table) for each in listed.children)
+        entries = [xml[each.start : each.end].decode() for each in earlier]
         if entry not in entries:
             entries.append(entry)
             change = root.with_list(table, entries, _ORDER)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
-from scantly._workflow.writeback.workbook.markup import Element, opening
+from scantly._core.formats import Element, cell_xml, letters, opening
 from scantly._workflow.writeback.workbook.package import Package
 from scantly._workflow.writeback.workbook.styles import Styles
-from scantly._workflow.writeback.workbook.worksheet import cell_xml, letters
+from scantly._workflow.writeback.workbook.worksheet import as_stored
 from scantly.io._ours import OUR_SHEET, OUR_TITLE
 
 _FIRST_WIDTH, _WIDTH = 34, 14
@@ -38,17 +38,12 @@ class Summary:
         lines, is_heading = [], True
         lists = zip_longest(*self._lists)
         for number, (row, listed) in enumerate(zip_longest(self._rows, lists, fillvalue=()), 1):
-            cells = [
-                cell_xml(
-                    "",
-                    at,
-                    number,
-                    value,
-                    headings[at > 1] if is_heading else formats.get(type(value)),
-                )
-                for at, value in enumerate(row, 1)
-            ]
-            cells += [cell_xml("", at, number, v, None) for at, v in enumerate(listed, width + 1)]
+            cells = []
+            for at, value in enumerate(row, 1):
+                style = headings[at > 1] if is_heading else formats.get(type(value))
+                cells.append(cell_xml(at, number, as_stored(value), style))
+            for at, label in enumerate(listed, width + 1):
+                cells.append(cell_xml(at, number, as_stored(label), None))
             lines.append(f'<row r="{number}">{"".join(cells)}</row>')
             # An empty row comes before each heading.
             is_heading = not row
@@ -75,7 +70,7 @@ def place_of_summary(
 
 
 def add_sheet(package: Package, book: Element, title: str, xml: str) -> None:
-    listed = next(book.named("sheets"))
+    listed = book.named("sheets")[0]
     last = listed.children[-1]
     number = max(int(sheet.attributes["sheetId"]) for sheet in listed.children) + 1
     attributes = {key: value for key, value in last.attributes.items() if key.startswith("xmlns")}

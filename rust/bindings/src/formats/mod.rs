@@ -1,13 +1,16 @@
 //! `scantly._core.formats`. Blocks of text are a few megabytes, so Ctrl-C is seen between them.
 
-use numpy::IntoPyArray;
+mod cells;
+mod copies;
+mod rows;
+
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use scantly_core::formats::arff::{Attribute, Header, Kind, Reader, Role};
-use scantly_core::formats::{lists, numbers, svmlight};
+use scantly_core::formats::svmlight;
 
-use crate::arrays::{Vector, into_scipy};
+use crate::arrays::into_scipy;
 use crate::run::to_python;
 
 #[pyclass(frozen, get_all)]
@@ -155,40 +158,14 @@ fn read_svmlight(
     })
 }
 
-/// Each cell's value: NaN if it is missing, and infinite if it is not a finite number.
-#[pyfunction]
-#[pyo3(signature = (cells, *, decimal = '.'))]
-fn read_numbers<'py>(cells: &Bound<'py, PyAny>, decimal: char) -> PyResult<Vector<'py, f64>> {
-    let value = |cell: Bound<'py, PyAny>| match cell.cast::<PyString>() {
-        Ok(text) => numbers::read(text.to_str().ok()?, decimal == ','),
-        Err(_) if cell.is_none() => Some(f64::NAN),
-        Err(_) => cell.extract().ok(),
-    };
-    let values = cells.try_iter()?.map(|cell| Ok(value(cell?).unwrap_or(f64::INFINITY)));
-    Ok(values.collect::<PyResult<Vec<_>>>()?.into_pyarray(cells.py()))
-}
-
-#[pyclass(frozen, get_all)]
-struct ListInCell {
-    items: Vec<String>,
-    elided: bool,
-    is_sure: bool,
-}
-
-#[pyfunction]
-fn read_list(cell: &str) -> Option<ListInCell> {
-    let lists::List { items, elided, is_sure } = lists::read(cell)?;
-    Some(ListInCell { items, elided, is_sure })
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    cells::register(module)?;
+    copies::register(module)?;
+    rows::register(module)?;
     module.add_class::<ArffAttribute>()?;
     module.add_class::<ArffHeader>()?;
     module.add_class::<ArffReader>()?;
     module.add_class::<ArffRows>()?;
-    module.add_class::<ListInCell>()?;
     module.add_class::<SvmlightRows>()?;
-    module.add_function(wrap_pyfunction!(read_list, module)?)?;
-    module.add_function(wrap_pyfunction!(read_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(read_svmlight, module)?)
 }

@@ -1,0 +1,66 @@
+//! A table's cells as numbers, or as vectors. NaN is missing, and infinity is not a number.
+
+use std::borrow::Cow;
+
+use super::{lists, numbers};
+
+#[derive(Clone, Debug)]
+pub enum Cell<'a> {
+    Text(Cow<'a, str>),
+    Number(f64),
+    List(Vec<Cell<'a>>),
+}
+
+impl Cell<'_> {
+    pub fn number(&self, decimal_comma: bool) -> f64 {
+        match self {
+            Self::Text(text) => numbers::read(text, decimal_comma).unwrap_or(f64::INFINITY),
+            Self::Number(value) => *value,
+            Self::List(_) => f64::INFINITY,
+        }
+    }
+
+    /// The items of a list, which may be written as text.
+    fn items(&self) -> Option<Cow<'_, [Self]>> {
+        match self {
+            Self::Text(text) => {
+                let items = lists::read(text.trim())?.items;
+                Some(items.into_iter().map(|item| Self::Text(item.into())).collect())
+            }
+            Self::Number(_) => None,
+            Self::List(items) => Some(items.into()),
+        }
+    }
+
+    fn is_ellipsis(&self) -> bool {
+        matches!(self, Self::Text(text) if text == "..." || text == "…")
+    }
+
+    /// Whether it is a list that was printed with some of its items left out.
+    pub fn is_elided(&self) -> bool {
+        self.items().is_some_and(|items| items.iter().any(Self::is_ellipsis))
+    }
+
+    /// The length of a list of numbers, 0 for anything else, and `None` for an empty cell.
+    pub fn vector_length(&self) -> Option<usize> {
+        let Some(items) = self.items() else {
+            return (!self.number(false).is_nan()).then_some(0);
+        };
+        // A list of strings is text, even if they are digits.
+        let is_text = matches!((self, items.first()?), (Self::List(_), Self::Text(_)));
+        let has_words = items.iter().any(|i| !i.is_ellipsis() && i.number(false).is_infinite());
+        Some(if is_text || has_words { 0 } else { items.len() })
+    }
+
+    /// Fills `vector` with the cell's numbers, if it has that many.
+    pub fn read_vector(&self, vector: &mut [f64]) {
+        match self.items() {
+            Some(items) if items.len() == vector.len() => {
+                vector.iter_mut().zip(&*items).for_each(|(to, item)| *to = item.number(false));
+            }
+            Some(items) if items.is_empty() => vector.fill(f64::NAN),
+            _ if self.number(false).is_nan() => vector.fill(f64::NAN),
+            _ => vector.fill(f64::INFINITY),
+        }
+    }
+}

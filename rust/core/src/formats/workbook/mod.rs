@@ -1,0 +1,5 @@
+//! Excel workbooks: what a cell shows, and edits to a workbook's XML that leave the rest alone.
+
+pub mod markup;
+pub mod sheet;
+pub mod shown;
