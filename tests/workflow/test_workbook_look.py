@@ -27,7 +27,8 @@ def book():
 def copied(book, folder, labels=("a", "b"), rounds=1):
     book.save(path := folder / "0.xlsx")
     for number in range(1, rounds + 1):
-        original = Original(path, read_sheet(path))
+        ours = {name: name for name in COLUMNS} if number > 1 else None
+        original = Original(path, read_sheet(path), ours=ours)
         look = Look(["flag"], ["confidence"], {"suggested": labels})
         original.write(path := folder / f"{number}.xlsx", COLUMNS, look)
     return load_workbook(path), original.check(None)
