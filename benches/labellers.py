@@ -4,7 +4,8 @@
 
 "classes" and "tags" show about 100 labels, chosen at random, among the easy rows, in a run of the
 sorted sheet, or among the short rows. They fill the sheet, do its spot check, and fill it again.
-"cards" shows 300 random labels of card payments. Each draw is kept in benches/results, so a run may
+"cards" shows 300 random labels of card payments, and "remedies" tries other fits under bias.
+Each draw is kept in benches/results, so a run may
 be stopped and goes on from there; --fresh starts again. The manual reports seeds from 0, so make
 any choice on seeds from 10.
 """
@@ -18,6 +19,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
 
 import scantly
 from data import DATA, labellers, sheets
@@ -56,7 +59,7 @@ def measured(filled: Any, truth: pd.Series) -> Draw:
 
 
 def shares(report: Draw, truth: pd.Series, known: pd.Series) -> Iterator[list[float]]:
-    """Whether each interval holds the truth, its width, and that of one from the `known` rows alone."""
+    """Whether each interval holds the truth, its width, and that from the `known` rows alone."""
     labels = as_sets(truth)
     for name, own in report["shares"].items():
         if own["interval"]:
@@ -92,6 +95,28 @@ def card_round(column: str, labeller: str, seed: int, threads: int) -> Draw:
     looked_up = table.Description.map(usual).fillna(table[column].mode()[0])
     found = measured(scantly.fill(table, column, precision=PRECISION, n_jobs=threads), truth)
     return {"first": found | {"lookup": (looked_up == truth)[table[column].isna()].mean()}}
+
+
+def remedy_round(sheet: str, labeller: str, seed: int, threads: int) -> Draw:
+    """The accuracy on the hidden rows, by each way of meeting biased labels."""
+    texts, truth = labellers.sheet(sheet.removeprefix("remedies "))
+    shown = truth.index.isin(labellers.LABELLERS[labeller](texts, truth, seed))
+    if truth[shown].nunique() < 2:
+        return {}
+    y = [label if is_shown else None for label, is_shown in zip(truth, shown, strict=True)]
+    vectors = scantly.Encoder().transform(texts)
+    # The odds of being unlabelled, held out so that they do not just recall the labelled rows.
+    chances = cross_val_predict(LogisticRegression(C=3), vectors, shown, method="predict_proba")
+    odds = chances[:, 0] / chances[:, 1]
+    weights = np.where(shown, (odds / np.median(odds[shown])).clip(0.2, 5), 1)
+    game = scantly.GAMEClassifier(n_jobs=threads).fit(vectors, y)
+    found = {
+        "Classifier": scantly.Classifier(n_jobs=threads).fit(texts, y),
+        "with importance weights": scantly.Classifier(n_jobs=threads).fit(texts, y, weights),
+        "on MiniLM's vectors alone": scantly.Classifier(n_jobs=threads).fit(vectors, y),
+        "GAME's worst case on those": game,
+    }
+    return {name: (model.transduction_ == truth)[~shown].mean() for name, model in found.items()}
 
 
 def draws(make: Callable[..., Draw], keys: list[tuple], options: Namespace) -> dict[tuple, Draw]:
@@ -150,10 +175,21 @@ def cards_part(options: Namespace) -> None:
     print_table("Card payments", ["column", "lookup", *HEADER], rows)
 
 
+def remedies_part(options: Namespace) -> None:
+    names = [f"remedies {name}" for name in options.sheets if name in sheets.ENGLISH]
+    rows = []
+    for how in options.labellers:
+        keys = [(name, how, seed) for seed in options.seeds for name in names]
+        table = pd.DataFrame(filter(None, draws(remedy_round, keys, options).values()))
+        rows.append([how, *(f"{100 * mean:.1f}" for mean in table.mean())])
+    print_table("Accuracy under each labeller", ["labeller", *table.columns], rows)
+
+
 PARTS = {
     "classes": lambda options: sheets_part(options.sheets, options),
     "tags": lambda options: sheets_part(list(labellers.TAGGED), options),
     "cards": cards_part,
+    "remedies": remedies_part,
 }
 
 
