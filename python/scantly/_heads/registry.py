@@ -26,7 +26,6 @@ HEADS: dict[str, list[Offer]] = {
         word_counts.offer,
         discriminant.offer_clusters,
         names.offer_for_classes,
-        discriminant.offer_frequencies,
     ],
 }
 
