@@ -110,3 +110,24 @@ def test_the_pickled_objects_of_the_second_release_still_work():
     assert stored["wrong"][0]._fields == ("row", "given", "suggested", "score")
     assert stored["questions"][0]._fields == ("row", "reason", "suggestions")
     assert stored["steps"][0].accept == tuple(TAGS[0])
+
+
+@each_of([path for path in FILES + PICKLES if path.stem.startswith("command-classify")])
+def test_the_commands_stored_classifiers_are_plain_ones(path):
+    model, X = opened(path), json.loads(path.with_suffix(".json").read_text())["X"]
+    assert type(model) is scantly.Classifier
+    assert model.predict_top_k(X, 1)[0][:, 0].tolist() == model.predict(X).tolist()
+    assert model.label_distributions_.shape[1] == len(model.classes_)
+    if "version1" in path.parts:
+        assert "also chose the settings" in model.report_["caution"]
+        with pytest.raises(ValueError, match="Train it again"):
+            model.novelty(X)
+    else:
+        assert np.isfinite(model.novelty(X)).all()
+
+
+@each_of([path for path in FILES if "tagger-" in path.stem])
+def test_a_stored_tagger_has_novelty(path):
+    model, X = opened(path), json.loads(path.with_suffix(".json").read_text())["X"]
+    assert np.isfinite(model.novelty(X)).all()
+    assert model.report_["novelty_threshold"] is None

@@ -18,6 +18,9 @@ _GAME_ARGUMENTS = {
     *("C", "n_neighbors", "smoothing", "expectation_targets", "expectation_weight", "kernel"),
     *("bandwidth", "n_components", "fit_intercept", "tol", "max_iter"),
 }
+_TUNED_ON_THE_SAME_ROWS = (
+    "The rows behind these figures also chose the settings, so they may be high."
+)
 
 
 class Ensemble(Record, stored_as="ensemble"):
@@ -47,6 +50,9 @@ def upgrade(state: _State, version: int) -> _State:
             _tagger_from_1(state)
         if "_text_columns_" in state:
             _table_classifier_from_1(state)
+        if (report := state.get("report_")) is not None:
+            measured = report.get("held_out") or report.get("held_out_accuracy") is not None
+            state["report_"] = {"caution": _TUNED_ON_THE_SAME_ROWS if measured else None} | report
         if state.get("_moments_") is not None:
             state["_moments_"] = record("moments", **state["_moments_"])
     if version <= 2:
@@ -156,7 +162,6 @@ def _game_from_2(state: _State) -> None:
     state["report_"] = {
         "held_out": {} if accuracy is None else {"accuracy": accuracy},
         "intervals": {},
-        "caution": "The rows behind these figures also chose the settings, so they may be high.",
         "heads": {"GAME": {"weight": 1.0, "accuracy": accuracy}},
     } | state["report_"]
 

@@ -18,10 +18,6 @@ from scantly.io._dataset import join
 _Pairs = list[tuple[list[str], list[str]]]
 """The true and the chosen names of each row."""
 
-_TUNED_ON_THE_SAME_ROWS = (
-    "The rows behind these figures also chose the settings, so they may be high."
-)
-
 
 class Quality(NamedTuple):
     figures: dict[str, float]
@@ -45,9 +41,7 @@ def held_out(estimator: Any) -> Quality:
     report = getattr(estimator, "report_", {})
     found = report.get("held_out") or {"accuracy": report.get("held_out_accuracy")}
     figures = {name: value for name, value in found.items() if value is not None and value == value}
-    # A model from the first release has no "caution", and needs one.
-    doubt = report.get("caution", _TUNED_ON_THE_SAME_ROWS if figures else None)
-    intervals = report.get("intervals") or {}
+    doubt, intervals = report.get("caution"), report.get("intervals") or {}
     return Quality(figures, {k.removeprefix("held_out_"): v for k, v in intervals.items()}, doubt)
 
 
