@@ -52,8 +52,8 @@ def _write(path: Path, texts: list[str], given: list[list[str]]) -> None:
 
 def _by_flag(path: Path, truth: list[list[str]]) -> Iterator[list[str]]:
     groups = defaultdict(list)
-    _, *rows = load_workbook(path).active.values
-    for (_, given, suggested, confidence, flag), true in zip(rows, truth, strict=True):
+    _, *rows = load_workbook(path).worksheets[0].values
+    for (_, given, suggested, confidence, flag, *_), true in zip(rows, truth, strict=True):
         right = np.mean([label in true for label in suggested.split(_MARK)])
         was_wrong = bool(given) and set(given.split(_MARK)) != set(true)
         groups["labelled" if given else "empty", flag or ""].append((confidence, right, was_wrong))
@@ -72,8 +72,9 @@ def main() -> None:
         sheet, copy = result_path(f"{name}.xlsx"), result_path(f"{name}-filled.xlsx")
         _write(sheet, texts, given)
         command = [sys.executable, "-m", "scantly", "fill", sheet, "-o", copy, "--json"]
+        command.append("--overwrite")
         claims = json.loads(subprocess.check_output(command))
-        title = f"{name}: claimed {claims['held_out']}, within {claims['intervals']}"
+        title = f"{name}: claimed {claims['quality']}"
         print_table(title, header, _by_flag(copy, truth))
 
 

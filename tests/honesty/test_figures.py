@@ -174,6 +174,13 @@ def test_a_repeated_text_gets_its_label_and_the_figure_allows_for_that(task):
     assert low < truth_of(filled, table) < high
 
 
+def test_a_classifier_gives_later_rows_the_class_of_their_equals(tmp_path):
+    table = payments()
+    scantly.Classifier(encoder=None).fit(table.text[:250], table.label[:250]).save(tmp_path / "m")
+    later = table[250:][table.text[250:].isin(table.text[:250])]
+    assert (scantly.load(tmp_path / "m").predict(later.text.str.lower()) == later.label).all()
+
+
 def test_another_column_may_speak_against_equal_texts():
     table = payments().assign(
         amount=np.random.default_rng(1).choice([5.0, 900.0], 1200, p=[0.7, 0.3])

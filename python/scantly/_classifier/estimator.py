@@ -24,6 +24,7 @@ from scantly._modelfile.schema import Array
 from scantly._support.arguments import with_arguments
 from scantly._support.validation import Matrix, check_count, check_number
 from scantly._support.wording import counted
+from scantly._trust.repeats import text_hashes
 
 _BATCH_ROWS = 8192
 _LEAST_LOGIT = -1e4
@@ -247,8 +248,10 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
 
     def _logits(self, X: Any) -> NDArray:
         rows = self._read(X)
-        logits = self._outputs(self._encoded(rows))[0]
-        return self._allowing(self._informed(logits, rows), self._banned(rows))
+        logits = self._informed(self._outputs(self._encoded(rows))[0], rows)
+        if self._repeats_:
+            logits = self._repeats_.on_logits(logits, text_hashes(rows, self._job()))
+        return self._allowing(logits, self._banned(rows))
 
     def _informed(self, logits: NDArray, rows: Rows) -> NDArray:
         return self._evidence_.informed(logits, rows.votes) if self._evidence_ else logits

@@ -48,8 +48,8 @@ def open_privately(path: str, flags: int) -> int:
 
 def _group_of_new(path: str) -> int | None:
     """A new file gets its folder's group or the user's, so it is known only where they agree."""
-    folder = Path(path).parent.stat()
-    is_known = folder.st_mode & stat.S_ISGID or (
-        os.name == "posix" and folder.st_gid == os.getegid()
-    )
+    if os.name != "posix" or not (parent := Path(path).parent).is_dir():
+        return None
+    folder = parent.stat()
+    is_known = folder.st_mode & stat.S_ISGID or folder.st_gid == os.getegid()
     return folder.st_gid if is_known else None

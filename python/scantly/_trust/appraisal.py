@@ -139,7 +139,7 @@ class Appraiser(NamedTuple):
             np.clip(right + change, 0, 1),
             int(np.count_nonzero(given)),
             constants.OWN_ROWS[basis],
-            constants.MOST_SHIFT[basis],
+            constants.MOST_SHIFT[basis] + constants.SHIFT_AN_ERROR * float((1 - marks).sum()),
         )
         measure = measure_of(self.exclusive)
         return Appraisal(measure, confidence, value, interval, basis, tested=tested)

@@ -26,6 +26,8 @@ OWN_ROWS = {"held-out labels": 40, "spot check": 3}
 """By the basis of the figure, how many of its rows the model's own confidence counts as."""
 MOST_SHIFT = {"held-out labels": 0.2, "spot check": 1.5}
 """A run of right rows says little about the odd ones, so it raises the log-odds only so far."""
+SHIFT_AN_ERROR = 0.008
+"""Each error shows more of where the model fails, and lets it go this much further."""
 UNSEEN_AMONG_SURE = 0.25
 """Rows of classes that have no label are this much rarer among the surest rows."""
 DOUBTED_SLOPE, DOUBTED_SHIFT = 0.7, -0.3

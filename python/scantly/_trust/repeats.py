@@ -11,6 +11,7 @@ from typing import Annotated
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
 from scantly._features.block import Rows
@@ -98,6 +99,16 @@ class Repeats(Record, stored_as="repeats"):
         totals = guesses.counts.copy()
         totals[rows] = n_given
         return Guesses(labels, chances, totals)
+
+    def on_logits(self, logits: NDArray, hashes: NDArray) -> NDArray:
+        """The same for rows that have a logit for every class."""
+        rows, sizes, counts = self.equals(hashes)
+        if not len(rows):
+            return logits
+        blended = self.blended(sp.csr_matrix(softmax(logits[rows], axis=1)), sizes, counts)
+        logits = logits.copy()
+        logits[rows] = np.log(blended.toarray().clip(min=1e-300))
+        return logits
 
     def tuned(self, held: Guesses, hashes: NDArray, truth: Matrix) -> "Repeats":
         """With the settings under which each held-out row's equals best foretell its labels."""
