@@ -56,9 +56,9 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
     Parameters
     ----------
     encoder : None, "auto", str, path, Encoder or object with ``encode``, default="auto"
-        What turns text into sentence vectors. "auto" downloads a small English model once, and
-        keeps it unless words alone do clearly better. If it cannot be had, the fit warns and goes
-        on with words. None downloads nothing.
+        What turns text into sentence vectors. "auto" downloads the models that suit the language
+        and the classes, once, and keeps them unless words alone do clearly better. If they cannot
+        be had, the fit warns and goes on with another on disk, or words. None downloads nothing.
     vocabulary : list or mapping, optional
         The classes, or a description for each. They can be predicted though no row has them.
     use_names : bool, default=True
@@ -101,8 +101,8 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
           ``caution``: a sentence if it needs one, or None.
         - ``heads``: each head's ``weight`` and its ``accuracy`` alone, and ``reason``: the same
           in a sentence. ``spreading`` has GAME's ``objective`` and ``duality_gap``.
-        - ``encoder``: the name of the one in use, or None. ``chosen`` and ``features`` say how
-          rows are compared.
+        - ``encoder``: the names of those in use, or None, with more in ``encoders`` and
+          ``encoder_choice``. ``chosen`` and ``features`` say how rows are compared.
         - ``labels_look_random`` and ``clustering_score``: as for `GAMEClassifierCV`.
         - ``novelty_threshold``: the novelty that about 95% of familiar rows stay under, or None.
         - ``rules`` and ``hints``: for each, how it fared beside the labels, and its ``use``.

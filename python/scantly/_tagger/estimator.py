@@ -73,9 +73,9 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
     verbose : bool, default=False
         Show a progress bar.
     encoder : None, "auto", str, path, Encoder or object with ``encode(texts)``, default=None
-        A sentence encoder for the text columns, by hub name or folder. "auto" downloads a small
-        English one, and goes on without it if it cannot be had or hurts on held-out rows. None
-        uses no network.
+        A sentence encoder for the text columns, by hub name or folder. "auto" downloads those
+        that suit the language and the tags, and goes on without them if they cannot be had or hurt
+        on held-out rows. None uses no network.
     vocabulary : list of tags, or mapping from tag to description, optional
         Tags that can be predicted by their names though no row has them.
     kernel : "auto" or bool, default="auto"

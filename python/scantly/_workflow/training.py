@@ -138,8 +138,7 @@ def _encoder_advice(data: Dataset, plan: Plan) -> list[str]:
         return []
     return [
         f"With {counted(n_labelled, 'labelled row')}, `encoder=auto` is likely to do much better "
-        "on English text: it knows what the words and the labels' names mean. It downloads 90 MB "
-        "once."
+        "on text: it knows what the words and the labels' names mean. It downloads its models once."
     ]
 
 

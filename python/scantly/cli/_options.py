@@ -76,8 +76,8 @@ EncoderName = Annotated[
     Option(
         "--encoder",
         metavar="NAME",
-        help="A model that knows what texts mean: auto (English, downloaded once), a Hugging Face "
-        "name, a folder, or none.",
+        help="A model that knows what texts mean: auto (chosen for the sheet, downloaded once), a "
+        "Hugging Face name, a folder, or none.",
     ),
 ]
 EncoderFolder = Annotated[
