@@ -14,6 +14,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import roc_auc_score
 
+import scantly
 from generated import topical_texts
 from scantly import Classifier, Review, Tagger, load
 
@@ -233,3 +234,10 @@ def test_a_column_of_names_does_not_blur_the_text(fit, tmp_path):
 def test_a_short_column_that_tells_the_label_is_kept(fit):
     titles = [f"{text.split()[0]} no{n}" for n, text in enumerate(TEXTS)]
     assert fit({"title": titles, "text": TEXTS}, GIVEN).report_["idle_columns"] == []
+
+
+@pytest.mark.parametrize("task", ["tag", "classify"])
+def test_filling_a_table_reads_each_text_once(task):
+    table, encoder = pd.DataFrame({"text": TEXTS, "label": GIVEN}), Letters()
+    scantly.fill(table, "label", task=task, encoder=encoder)
+    assert {encoder.read.count(text) for text in TEXTS} == {1}

@@ -121,6 +121,7 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
     """
 
     _training = ClassTraining
+    _takes_gaps = True
 
     classes_: Annotated[NDArray, Array("biufUO", "labels")]
     transduction_: Annotated[NDArray, Array("biufUO", "rows")]

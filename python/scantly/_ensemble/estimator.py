@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
 
 from scantly._ensemble.answers import Assessment, Shortlist
 from scantly._ensemble.appraising import Appraising, remember_repeats
@@ -41,6 +41,8 @@ _MOST_LEVELS = 1000
 
 class FrontDoor(EncodingModel):
     _training: ClassVar[type[Training]]
+    _takes_gaps: ClassVar[bool] = False
+    """Whether a plain matrix may hold NaN, as a table always may."""
 
     path_separator: str | None = None
     rules: Any = None
@@ -102,7 +104,7 @@ class FrontDoor(EncodingModel):
         workers: Workers = _ALONE,
     ) -> Self:
         X, cells = split(X, hint_names(self.hint_columns))
-        rows = read_rows(self, X, reset=True, gaps=self._takes_gaps(), narrow=True)
+        rows = read_rows(self, X, reset=True, gaps=self._takes_gaps, narrow=True)
         self._idle_ = None
         told = Told(self, rows, cells)
         given = Given(rows, y, sample_weight, groups, rejected, workers, told)
@@ -243,11 +245,7 @@ class FrontDoor(EncodingModel):
             )
         return self._pool_
 
-    def _takes_gaps(self) -> bool:
-        return bool(self.__sklearn_tags__().input_tags.allow_nan)
-
     def _job(self) -> Job:
-        check_is_fitted(self)
         return Job(thread_count(self.n_jobs))
 
     def _names(self) -> Names:
@@ -258,10 +256,11 @@ class FrontDoor(EncodingModel):
         return names
 
     def _read(self, X: Any) -> Rows:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         aside = self._evidence_.aside if self._evidence_ else []
         X, cells = split(X, aside) if self._evidence_ or has_aside(X) else (X, {})
-        rows = read_rows(self, X, reset=False, gaps=self._takes_gaps())
+        rows = read_rows(self, X, reset=False, gaps=self._takes_gaps)
         votes = self._evidence_ and self._evidence_.voters.votes(rows, cells, self._job())
         return replace(rows, votes=votes, idle=self._idle_ or ())
 
