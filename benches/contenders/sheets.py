@@ -22,13 +22,13 @@ def classifier(draw: Draw) -> NDArray:
     return Classifier().fit(draw.texts, draw.y).transduction_
 
 
-def _vectors(draw: Draw) -> NDArray:
+def vectors_of(texts: list[str], in_english: bool) -> NDArray:
     """Those that Classifier reads, centred as it centres them."""
     encoders = [Encoder(MULTILINGUAL, precision="int8")]
-    if draw.sheet in ENGLISH:
+    if in_english:
         e5 = Encoder(E5, precision="int8", prompt="query: ", max_tokens=128)
         encoders = [e5, Encoder(precision="int8")]
-    centred = (X - X.mean(axis=0) for X in (one.transform(draw.texts) for one in encoders))
+    centred = (X - X.mean(axis=0) for X in (one.transform(texts) for one in encoders))
     return np.hstack([X / np.linalg.norm(X, axis=1, keepdims=True) for X in centred])
 
 
@@ -38,7 +38,7 @@ def _logistic(X: NDArray, draw: Draw, C: float) -> NDArray:
 
 
 def logistic_on_vectors(draw: Draw, C: float) -> NDArray:
-    return _logistic(_vectors(draw), draw, C)
+    return _logistic(vectors_of(draw.texts, draw.sheet in ENGLISH), draw, C)
 
 
 def fasttext(draw: Draw, epochs: int, grams: tuple[int, int]) -> NDArray:

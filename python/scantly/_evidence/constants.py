@@ -10,7 +10,7 @@ STYLE_WIDTH = 0.1
 STRAYS = 0.08
 """The share of a source's voters whose skill has nothing to do with the others'."""
 STYLES_OF_RULES = (0.03, 0.02, 0.03, 0.02, 0.05, 0.1, 0.25, 0.5)
-STYLES_OF_HINTS = (0.02, 0.02, 0.11, 0.1, 0.2, 0.25, 0.2, 0.1)
+STYLES_OF_HINTS = (0.01, 0.01, 0.06, 0.04, 0.1, 0.28, 0.3, 0.2)
 """How likely each style is before any label is seen."""
 LEAST_SKILL = 0.15
 """A voter that probably has less is ignored."""

@@ -117,10 +117,12 @@ NOVELTY_SHARES = {
 class Guessing(NamedTuple):
     """The head that learns from rules and hints; see `_evidence/constants.py` for the data."""
 
-    alpha: float = 10.0
+    alpha: float = 7.0
     """Its ridge, in those of the first head, since votes are noisier than labels."""
-    rounds: int = 5
-    sureness: float = 5.0
+    rounds: int = 4
+    sureness: float = 4.0
+    final_share: float = 0.8
+    """Of that sureness, what all the heads together have before any label weighs them."""
     silent_weight: float = 0.5
     """Of a row with no vote and no label."""
     silence: float = 1.0
@@ -128,6 +130,7 @@ class Guessing(NamedTuple):
     label_worth: float = 3.0
     """How many votes teach as much as one label."""
     most_share: float = 0.7
+    """The most that it takes of the later heads' weights, and of the first one's say."""
 
 
 GUESSING = Guessing()

@@ -28,6 +28,7 @@ from scantly._support.validation import Matrix
 NAME = "guesses"
 _MOST_ROWS = 4000
 _MATCHING_ROUNDS = 30
+_CLARITIES = np.linspace(1, 0.1, 10).tolist()
 
 
 def _lifts(testimony: Testimony) -> Matrix:
@@ -62,9 +63,10 @@ class GuessLearner(Learner):
     name = NAME
     problem: ClassProblem
 
-    def __init__(self, problem: ClassProblem, job: Job, voted: NDArray) -> None:
+    def __init__(self, problem: ClassProblem, job: Job, lifts: Matrix) -> None:
         super().__init__(problem, job)
         assert problem.inputs.pool
+        voted = np.ravel(lifts.sum(axis=1)) > 0
         self._pool, labelled = problem.inputs.pool, problem.weights > 0
         self._n_votes = int((voted & ~labelled).sum())
         self.share = self._n_votes / (self._n_votes + GUESSING.label_worth * labelled.sum())
@@ -77,6 +79,23 @@ class GuessLearner(Learner):
             n_outputs=problem.Y.shape[1],
             weights=weights[self._rows],
         )
+        self.clarity = self._clarity(lifts[self._rows].toarray(), job)
+
+    def _clarity(self, lifts: NDArray, job: Job) -> float:
+        """From 0 to 1: how sure the features may be of a class, by how well they foretell votes."""
+        if not (voted := lifts.any(axis=1)).any():
+            return 1.0
+        beliefs = softmax(lifts, axis=1)
+        usual = beliefs[voted].mean(axis=0)
+        scores = self._system.solve((beliefs - usual) * voted[:, None], job).held_out(job)[voted]
+        scores *= GUESSING.sureness * per_lead(scores)
+        odds = np.exp(lifts[voted] - lifts[voted].max(axis=1, keepdims=True))
+
+        def likelihood(clarity: float) -> float:
+            chances = softmax(clarity * scores + np.log(usual), axis=1)
+            return float(np.log((chances * odds).sum(axis=1)).sum())
+
+        return max(_CLARITIES, key=likelihood)
 
     def fit(self, visible: ClassVisible, job: Job) -> Fit:
         assert self.problem.evidence
@@ -90,14 +109,15 @@ class GuessLearner(Learner):
         # A class that nothing names must be among the rows on which all are silent.
         silence = GUESSING.silence * ((wanted == 0) & ~anchors[:, None])
         informed = weights * (anchors | silence.any(axis=1))
-        prior = GUESSING.sureness * (1 - min(self.share, GUESSING.most_share)) * first + silence
+        sureness = GUESSING.sureness * self.clarity
+        prior = sureness * (1 - min(self.share, GUESSING.most_share)) * first + silence
         logits = prior
         for _ in range(GUESSING.rounds):
             beliefs = softmax_over(candidates, logits + lifts)
             usual = informed @ beliefs / max(informed.sum(), 1e-9)
             fit = self._system.solve((beliefs - usual) * (informed > 0)[:, None], job)
             own = fit.held_out(job)
-            unit = GUESSING.sureness * per_lead(own)
+            unit = sureness * per_lead(own)
             logits = prior + self.share * unit * own
             offsets = _matching(logits[anchors], wanted)
             logits, informed = logits + offsets, weights
@@ -128,13 +148,17 @@ def _matching(logits: NDArray, wanted: NDArray) -> NDArray:
 def offer_for_classes(problem: ClassProblem, job: Job) -> list[Learner]:
     if not problem.evidence:
         return []
-    voted = np.ravel(_lifts(problem.evidence).sum(axis=1)) > 0
-    return [GuessLearner(problem, job, voted)] if voted[problem.n_labelled :].any() else []
+    lifts = _lifts(problem.evidence)
+    return [GuessLearner(problem, job, lifts)] if lifts[problem.n_labelled :].sum() else []
 
 
 def make_room(usual: NDArray, learners: list[Learner]) -> NDArray:
     """The heads' usual weights, once this one has its share of their sum."""
     shares = np.array([one.share for one in learners])
+    for one in learners:
+        if isinstance(one, GuessLearner):
+            sureness = GUESSING.final_share * GUESSING.sureness * one.clarity
+            usual = usual * (1 - one.share + one.share * sureness / usual.sum())
     others = usual * (1 - GUESSING.most_share * shares.sum())
     others[0] = usual[0] * (1 - shares.sum())
     return others + (shares > 0) * (usual.sum() - others.sum())
