@@ -122,3 +122,9 @@ def test_a_saved_model_keeps_its_rules_when_their_file_is_gone(door, tmp_path):
         assert loaded.predict_proba(new) == pytest.approx(model.predict_proba(new), abs=1e-3)
         assert loaded.by_rule(new) == model.by_rule(new)
     assert len(clone(scantly.load(tmp_path / "model")).fit(TEXTS).report_["rules"]) == 3
+
+
+def test_a_sheet_too_large_for_every_row_to_be_an_anchor():
+    texts, kinds = payments(4500)
+    model = Classifier(encoder=None, use_names=False, rules=RULES).fit(texts)
+    assert (model.predict(texts) == kinds).mean() > 0.97

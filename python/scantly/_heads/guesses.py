@@ -26,7 +26,7 @@ from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
 NAME = "guesses"
-_MOST_ROWS = 4000
+_MOST_ANCHORS, _MOST_ROWS = 1500, 4000
 _MATCHING_ROUNDS = 30
 _CLARITIES = np.linspace(1, 0.1, 10).tolist()
 
@@ -37,21 +37,35 @@ def _lifts(testimony: Testimony) -> Matrix:
 
 @dataclass(frozen=True)
 class Guessed(Head, stored_as="guessed"):
-    """Kernel ridge on the pool's rows. One of those is scored without its own votes."""
+    """Kernel ridge on some of the pool's rows."""
 
-    coefficients: Annotated[NDArray, Array(np.float32, "kept rows", "labels")]
+    rows: Annotated[NDArray, Array("i", "anchors")]
+    coefficients: Annotated[NDArray, Array(np.float32, "anchors", "labels")]
     intercept: Annotated[NDArray, Array(np.float32, "labels")]
-    held_out: Annotated[NDArray, Array(np.float32, "kept rows", "labels")]
+    held_out: Annotated[NDArray, Array(np.float32, "kept rows", "labels")] | None
+    """The scores of the pool's rows without their own votes, unless few of them are anchors."""
 
     def scores(self, inputs: Inputs, job: Job) -> NDArray:
         assert inputs.pool
-        scores = inputs.pool.kernel.times(inputs.blocks, self.coefficients, job) + self.intercept
-        itself = inputs.neighbours.itself
-        scores[itself >= 0] = self.held_out[itself[itself >= 0]]
+        kernel = inputs.pool.kernel.take(self.rows)
+        scores = kernel.times(inputs.blocks, self.coefficients, job) + self.intercept
+        if self.held_out is not None:
+            itself = inputs.neighbours.itself
+            scores[itself >= 0] = self.held_out[itself[itself >= 0]]
         return scores
 
     def takes(self, widths: list[int], pool: Pool | None) -> bool:
-        return pool is not None and len(pool.rows) == len(self.coefficients)
+        n_rows = len(pool.rows) if pool else 0
+        is_whole = self.held_out is None or len(self.held_out) == n_rows
+        return is_whole and bool(len(self.rows)) and 0 <= min(self.rows) <= max(self.rows) < n_rows
+
+
+def _some_of_each(kinds: NDArray) -> NDArray:
+    """The first rows of each kind, in equal numbers as far as a kind has them."""
+    ranks = np.empty(len(kinds), int)
+    for kind in np.unique(kinds):
+        ranks[kinds == kind] = np.arange(np.count_nonzero(kinds == kind))
+    return np.sort(np.argsort(ranks, kind="stable")[:_MOST_ANCHORS])
 
 
 class GuessLearner(Learner):
@@ -68,10 +82,10 @@ class GuessLearner(Learner):
         assert problem.inputs.pool
         voted = np.ravel(lifts.sum(axis=1)) > 0
         self._pool, labelled = problem.inputs.pool, problem.weights > 0
-        self._n_votes = int((voted & ~labelled).sum())
+        self._rows = _some_of_each(np.where(labelled, 2, voted)[: len(self._pool.rows)])
+        self._n_votes = int((voted & ~labelled)[self._rows].sum())
         self.share = self._n_votes / (self._n_votes + GUESSING.label_worth * labelled.sum())
         weights = np.where(labelled | voted, 1.0, GUESSING.silent_weight)[: len(self._pool.rows)]
-        self._rows = np.sort(np.argsort(-weights, kind="stable")[:_MOST_ROWS])
         self._system = KernelSystem(
             problem.kernel.take(self._rows),
             job,
@@ -121,8 +135,6 @@ class GuessLearner(Learner):
             logits = prior + self.share * unit * own
             offsets = _matching(logits[anchors], wanted)
             logits, informed = logits + offsets, weights
-        coefficients = np.zeros((len(self._pool.rows), own.shape[1]), np.float32)
-        coefficients[rows[fit.model.rows]] = fit.model.coefficients
         intercept = (offsets / unit).astype(np.float32)
         scores = np.empty(visible.first.shape, np.float32)
         scores[rows] = own
@@ -132,7 +144,9 @@ class GuessLearner(Learner):
         # The later heads learn from this one too.
         visible.first = visible.evidence = (1 - self.share) * visible.first + self.share * scores
         visible.counts = visible.counts + self._n_votes * beliefs.mean(axis=0)
-        return Fit(Guessed(coefficients, intercept, scores[: len(coefficients)]), scores)
+        held_out = scores[:n_pooled] if (n_pooled := len(self._pool.rows)) <= _MOST_ROWS else None
+        coefficients = fit.model.coefficients.astype(np.float32)
+        return Fit(Guessed(rows[fit.model.rows], coefficients, intercept, held_out), scores)
 
 
 def _matching(logits: NDArray, wanted: NDArray) -> NDArray:
@@ -146,10 +160,11 @@ def _matching(logits: NDArray, wanted: NDArray) -> NDArray:
 
 
 def offer_for_classes(problem: ClassProblem, job: Job) -> list[Learner]:
-    if not problem.evidence:
+    if not (problem.evidence and problem.inputs.pool):
         return []
     lifts = _lifts(problem.evidence)
-    return [GuessLearner(problem, job, lifts)] if lifts[problem.n_labelled :].sum() else []
+    unlabelled = slice(problem.n_labelled, len(problem.inputs.pool.rows))
+    return [GuessLearner(problem, job, lifts)] if lifts[unlabelled].sum() else []
 
 
 def make_room(usual: NDArray, learners: list[Learner]) -> NDArray:
