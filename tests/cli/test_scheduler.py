@@ -84,3 +84,17 @@ def test_workers_read_the_columns_of_rules_and_hints(scantly, cluster, table):
     expected = scantly("predict", "here", *files).out
     assert "gifts" in expected
     assert scantly("predict", "there", *files, *cluster).out == expected
+
+
+def test_several_columns_take_their_own_rules_but_form_no_tree(scantly, cluster, table):
+    texts, kinds = payments(120)
+    rows = [
+        (t, k, "ab"[at % 2], k == "transport")
+        for at, (t, k) in enumerate(zip(texts, kinds, strict=True))
+    ]
+    data = table("a.csv", [("text", "Kind", "Side", "Away"), *rows])
+    rules = table("rules.csv", [("label", "contains"), ("food", "bakery")])
+    options = (data, "-o", "m", "--text-columns", "text", "--rules", rules, "--json", *cluster)
+    report = scantly("train", *options, "--label-columns", "Kind,Side").json()
+    assert [len(own["rules"]) for own in report["columns"].values()] == [1, 0]
+    assert "form a tree" in scantly("train", *options, "--label-columns", "Kind,Away", status=1).err

@@ -47,10 +47,8 @@ class Appraising:
         self._job, self._held = model._job(), model.out_of_fold()
         self._random = np.random.default_rng(known.seed)
         self._uses = known.truth[known.settled].getnnz(axis=0)
-        listed = set(map(str, () if model.vocabulary is None else model.vocabulary))
-        is_listed = np.array([str(label) in listed for label in model.classes_.tolist()])
         # Without its one row, the model would not even know such a label's name.
-        self._is_lone = (self._uses == 1) & ~is_listed
+        self._is_lone = (self._uses == 1) & ~self._are_listed()
         # As in a finished sheet, a row gets its nearest tag unless people left some rows with none.
         self._fewest = int(known.truth[known.settled].getnnz(axis=1).all())
 
@@ -92,6 +90,10 @@ class Appraising:
         mask = uncovered(self._kernel(self._rows), labelled, others, self._job)
         is_repeat = self._are_repeats(self._rows)
         return np.flatnonzero(mask & self._known.waiting & ~is_repeat)
+
+    def _are_listed(self) -> NDArray:
+        listed = set(map(str, () if self._model.vocabulary is None else self._model.vocabulary))
+        return np.array([str(label) in listed for label in self._model.classes_.tolist()])
 
     def _testable(self, rows: NDArray) -> NDArray:
         """Those that were held out, and those bound to fail as their labels' only rows."""

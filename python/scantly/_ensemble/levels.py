@@ -138,8 +138,11 @@ class _LevelAppraising(Appraising):
         is_named = known.candidates @ (sums.getnnz(axis=1) == 0) == 0
         settled = is_named & (names.getnnz(axis=1) == 1)
         truth = sp.csr_matrix(names.multiply(settled[:, None]) > 0, dtype=np.float64)
+        self._level, self._sums, self._leaves = level, sums, Appraising(level.model, rows, known)
         super().__init__(level.model, rows, known._replace(truth=truth, settled=settled))
-        self._level, self._leaves = level, Appraising(level.model, rows, known)
+
+    def _are_listed(self) -> NDArray:
+        return super()._are_listed() @ self._sums > 0
 
     def _tested(self, rows: NDArray) -> Tested:
         guesses, _, is_repeat = self._leaves._tested(rows)

@@ -15,11 +15,11 @@ from scantly._modelfile.schema import Record
 from scantly._support.frames import as_cells, column_names
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
-from scantly._support.wording import excerpt
 from scantly.io._rules import checked_rule, read_rules
 
 # More patterns in one pass make an automaton too large to keep.
 _AT_ONCE = 16
+_MOST_SHOWN = 40
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,9 @@ def in_words(rule: Mapping[str, Any]) -> str:
     verb, sought = (
         ("matches", rule["pattern"]) if "pattern" in rule else ("contains", rule["contains"])
     )
-    return f"{rule.get('column', '')} {verb} {excerpt(sought)}".lstrip()
+    # As it was typed, with no backslash doubled.
+    shown = sought if len(sought) <= _MOST_SHOWN else f"{sought[:_MOST_SHOWN]}..."
+    return f"{rule.get('column', '')} {verb} '{shown}'".lstrip()
 
 
 def place_of(rule: Mapping[str, Any]) -> str:

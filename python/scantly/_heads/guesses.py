@@ -80,12 +80,13 @@ class GuessLearner(Learner):
     def __init__(self, problem: ClassProblem, job: Job, lifts: Matrix) -> None:
         super().__init__(problem, job)
         assert problem.inputs.pool
-        voted = np.ravel(lifts.sum(axis=1)) > 0
-        self._pool, labelled = problem.inputs.pool, problem.weights > 0
+        voted = np.ravel(lifts.sum(axis=1) > 0)
+        self._pool = problem.inputs.pool
+        labelled: NDArray = problem.weights > 0
         self._rows = _some_of_each(np.where(labelled, 2, voted)[: len(self._pool.rows)])
-        self._n_votes = int((voted & ~labelled)[self._rows].sum())
+        self._n_votes = int(np.count_nonzero(voted[self._rows] & ~labelled[self._rows]))
         self.share = self._n_votes / (self._n_votes + GUESSING.label_worth * labelled.sum())
-        weights = np.where(labelled | voted, 1.0, GUESSING.silent_weight)[: len(self._pool.rows)]
+        weights = np.where(labelled | voted, 1.0, GUESSING.silent_weight)
         self._system = KernelSystem(
             problem.kernel.take(self._rows),
             job,
@@ -97,7 +98,7 @@ class GuessLearner(Learner):
 
     def _clarity(self, lifts: NDArray, job: Job) -> float:
         """From 0 to 1: how sure the features may be of a class, by how well they foretell votes."""
-        if not (voted := lifts.any(axis=1)).any():
+        if not (voted := np.ravel(lifts.any(axis=1))).any():
             return 1.0
         beliefs = softmax(lifts, axis=1)
         usual = beliefs[voted].mean(axis=0)

@@ -29,11 +29,7 @@ _SEPARATORS = (USUAL_SEPARATOR, " › ", " ¦ ")
 def fit_columns(columns: Sequence[Asked], settings: dict[str, Any], fit: Fit) -> dict[str, Any]:
     """An estimator for each column, in their order."""
     by_name = {question.column: (question, rows) for question, rows in columns}
-    cells = {
-        name: [row[0] if len(row) == 1 else None for row in rows.tags]
-        for name, (question, rows) in by_name.items()
-        if question.task == "classify" and len(columns) > 1
-    }
+    cells = cells_of(columns)
     chains = find_tree(cells)
     groups = chains + [[name] for name in by_name if name not in chain(*chains)]
     labels = [{label for name in own for label in by_name[name][1].tag_names} for own in groups]
@@ -61,6 +57,15 @@ def fit_columns(columns: Sequence[Asked], settings: dict[str, Any], fit: Fit) ->
             level.layout_ = model.layout_ | own_rows.layout | asked.remembered
             models[name] = level.measured(Trained(model).features(rows))
     return {name: models[name] for name in by_name}
+
+
+def cells_of(columns: Sequence[Asked]) -> dict[str, list[str | None]]:
+    """Each row's one class in the columns that may form a tree."""
+    return {
+        question.column: [row[0] if len(row) == 1 else None for row in rows.tags]
+        for question, rows in columns
+        if question.task == "classify" and len(columns) > 1
+    }
 
 
 def up_to_date(settings: dict[str, Any], found: Labelling) -> dict[str, Any]:

@@ -8,9 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from scantly._evidence.levels import find_tree
 from scantly._support.arguments import Separate
-from scantly._support.wording import counted
+from scantly._support.wording import counted, listing
 from scantly._workflow import remote
+from scantly._workflow.finishing import settings_for
+from scantly._workflow.grouping import cells_of
 from scantly._workflow.questions import Opener
 from scantly._workflow.records import Record
 from scantly._workflow.trained import Trained
@@ -54,16 +57,27 @@ def _as_workers_see(paths: Sequence[Path], reading: Reading) -> tuple[list[Path]
     return [path.expanduser().absolute() for path in paths], reading | whole
 
 
-def each_column(paths: Sequence[Path], opener: Opener) -> list[tuple[str, str, Reading]]:
-    """Each label column's name, task and arguments of `io.read`.
+def each_column(
+    paths: Sequence[Path], opener: Opener, settings: dict[str, Any]
+) -> list[tuple[str, Reading, dict[str, Any]]]:
+    """Each label column's name, its arguments of `io.read`, and its task and settings.
 
     With several, the first file is read here too, so that no column becomes another's feature.
     """
     named = opener.reading.get("tag_columns")
     if not isinstance(named, Separate) or "," not in ",".join(named):
-        return [("", str(opener.usual_task), opener.reading)]
+        return [("", opener.reading, settings | {"task": str(opener.usual_task)})]
     questions = opener._replace(source=paths[0]).questions()
-    return [(question.column, question.task, question.reading) for question in questions]
+    if chains := find_tree(cells_of([(question, question.data) for question in questions])):
+        raise ValueError(
+            f"The columns {listing(chains[0])} form a tree, and on a cluster each would be trained "
+            "alone and contradict the others. Leave out --scheduler, or join them into one column "
+            "of paths such as 'Food > Bakery'."
+        )
+    return [
+        (own.column, own.reading, settings_for(own, questions, settings) | {"task": own.task})
+        for own in questions
+    ]
 
 
 def prepare_fit(

@@ -163,10 +163,8 @@ def train(
         from scantly.cli import _cluster
 
         with _cluster.connection(scheduler) as client:
-            for column, own_task, how in _cluster.each_column(data, opener):
-                planner = partial(
-                    planner, task=own_task, skip_untagged=skip_untagged or bool(column)
-                )
+            for column, how, own in _cluster.each_column(data, opener, settings):
+                planner = partial(planner, skip_untagged=skip_untagged or bool(column), **own)
                 fit = _cluster.prepare_fit(client, data, how, planner, labelled)
                 models[column] = _timed(fit)
     else:

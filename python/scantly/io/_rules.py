@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import IO, Any
 
 from scantly._core import text
-from scantly._support.wording import excerpt, listing
+from scantly._support.wording import listing
 from scantly.io._cells import as_text
 from scantly.io._limits import ReadError
 from scantly.io._names import plain
@@ -74,5 +74,5 @@ def checked_rule(rule: Mapping[Any, Any]) -> dict[str, Any]:
     if "pattern" in kept and (fault := text.pattern_fault(kept["pattern"])):
         literal = not re.search(r"\\\d|\(\?<?[=!]|\d\}", kept["pattern"])
         remedy = ". To look for these very characters, put them under contains" if literal else ""
-        raise ValueError(f"the pattern {excerpt(kept['pattern'])} cannot be used: {fault}{remedy}")
+        raise ValueError(f"the pattern '{kept['pattern'][:50]}' cannot be used: {fault}{remedy}")
     return {"label": filled["label"]} | kept
