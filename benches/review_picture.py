@@ -52,7 +52,7 @@ def picture_themes(sheet: Path, picture: Path) -> None:
     ]
     write_book(sheet, [text for text, _ in rows], [None] * len(rows))
     with review_page(sheet, "--task", "classify") as (page, _):
-        page.set_viewport_size({"width": 1100, "height": 570})
+        page.set_viewport_size({"width": 1100, "height": 610})
         page.click("#see-themes")
         for count in range(3):
             expect(page.locator("#themes .done")).to_have_count(count)

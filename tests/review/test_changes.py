@@ -11,7 +11,7 @@ from scantly import Review, load
 from scantly._workflow.questions import Opener
 from scantly.cli import main
 from scantly.review import Rename
-from scantly.review._changes import Move, Rule, Split, Step
+from scantly.review._changes import Move, Repeal, Rule, Split, Step
 from scantly.review._page.opening import review_of
 
 TEXTS, LABELS = tickets(60)
@@ -184,7 +184,7 @@ def test_fill_follows_a_rename_and_its_copy_carries_it_without_the_journal(tmp_p
         )
 
 
-def test_a_rule_from_a_search_reaches_fill_and_train_until_it_is_undone(tmp_path):
+def test_a_rule_from_a_search_reaches_fill_and_train_until_it_is_removed(tmp_path):
     sheet = write_sheet(tmp_path / "t.csv", TEXTS, LABELS, 20)
     review = on_file(sheet)
     review._take(Move((Rule("fifties", "REF55"),)))
@@ -195,8 +195,8 @@ def test_a_rule_from_a_search_reaches_fill_and_train_until_it_is_undone(tmp_path
     run("train", sheet, "--task", "classify", "-o", tmp_path / "m.scantly")
     assert load(tmp_path / "m.scantly").predict([TEXTS[55]]).tolist() == ["special"]
     assert review.model.predict([TEXTS[55]]).tolist() == ["special"]
-    review.undo()
-    review.undo()
+    review._take(Move((Repeal("special", "REF55"),)))
+    assert "special" not in review.model.classes_
     run("fill", sheet, "-o", tmp_path / "without.csv")
     assert read_sheet(tmp_path / "without.csv")[55]["suggested"] == LABELS[55][0]
 

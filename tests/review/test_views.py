@@ -179,6 +179,8 @@ def test_search_filters_bulk_answers_and_a_rule(serve, tab, tmp_path):
     expect(page.locator("#overview-state")).to_have_text("Up to date")
     expect(page.locator("#overview-note")).to_contain_text("95% intervals")
     expect_tidy(page)
+    page.get_by_role("button", name="Remove").press("Enter")
+    expect(page.locator("#rules")).to_be_hidden()
     page.get_by_role("button", name="billing").press("Enter")
     expect(page.locator("#filter-label")).to_have_value("billing")
 

@@ -120,7 +120,11 @@ def _gather(question: "Question", named: Path | None) -> Path:
         named = named.with_stem(f"{named.stem}.{plain}")
     journal = question.gatherer.journal_to_write(named)
     question.gatherer.add_reviews(but=journal)
-    say(*(f"{question.column}: {line}".removeprefix(": ") for line in question.gatherer.summary()))
+    lines = question.gatherer.summary()
+    if question.column:
+        # That the other columns' journals are not this one's goes without saying.
+        lines = [f"{question.column}: {own}" for own in lines if "is about the column" not in own]
+    say(*lines)
     return journal
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from scantly._ensemble.task import Task
 from scantly._workflow.labelling import relabelling
-from scantly.review._changes import Change, Label, Move, Rename, Rule, Split, Step, Theme
+from scantly.review._changes import Change, Label, Move, Rename, Repeal, Rule, Split, Step, Theme
 
 _NONE = frozenset[Label]()
 # What a step changes in place. The other members are only ever replaced.
@@ -120,6 +120,8 @@ class Answers:
                 self._split(change)
             case Rule():
                 self.rules = (*self.rules, change)
+            case Repeal():
+                self.rules = tuple(rule for rule in self.rules if rule != Rule(*change))
             case Theme(theme, label):
                 # Its first label is the one that it is known by.
                 self.themes = {**self.themes, theme: self.themes.get(theme) or label}

@@ -35,6 +35,13 @@ class Rule(NamedTuple):
     contains: str
 
 
+class Repeal(NamedTuple):
+    """That rule no longer holds."""
+
+    label: Label
+    contains: str
+
+
 class Theme(NamedTuple):
     """A theme was given a label, or with None was dismissed."""
 
@@ -42,8 +49,14 @@ class Theme(NamedTuple):
     label: Label | None = None
 
 
-Change = Step | Rename | Split | Rule | Theme
-EVENTS: dict[str, Any] = {"rename": Rename, "split": Split, "rule": Rule, "theme": Theme}
+Change = Step | Rename | Split | Rule | Repeal | Theme
+EVENTS: dict[str, Any] = {
+    "rename": Rename,
+    "split": Split,
+    "rule": Rule,
+    "repeal": Repeal,
+    "theme": Theme,
+}
 """The changes that are not about one row, by their names in a journal."""
 NAMES = {kind: name for name, kind in EVENTS.items()}
 

@@ -25,7 +25,7 @@ _MOST_DOUBTS = 1000
 _DEPTH_AFTER_SPLIT = 9
 # A reason that is this much weaker than the strongest is left out.
 _LEAST_SHARE = 0.2
-_USUAL_IN_A_REVIEW = "The labelled rows do not look random|There are too few distinct tagged"
+USUAL_IN_A_REVIEW = "The labelled rows do not look random|There are too few distinct tagged"
 
 
 def label_matrix(answers: Answers) -> Matrix:
@@ -76,7 +76,7 @@ class Models:
             [bool(own.labels) or row in answers.verdicts for row, own in enumerate(verdicts)],
         )
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", _USUAL_IN_A_REVIEW)
+            warnings.filterwarnings("ignore", USUAL_IN_A_REVIEW)
             return self.task.estimator(**settings).fit(with_aside(self.X, self.aside), **arguments)
 
     def suggest(self, model: Model, rows: Sequence[int], k: int) -> list[dict[Label, float]]:

@@ -18,7 +18,7 @@ from scantly._support.privacy import open_privately
 VERSION = 2
 Entry = dict[str, Any]
 
-CHANGES = ("answer", "skip", "rename", "split", "rule", "theme")
+CHANGES = ("answer", "skip", "rename", "split", "rule", "repeal", "theme")
 """The events that a person brings about, and can undo."""
 
 _ESTIMATE = ("answers", "rows", "value", "low", "high")
@@ -167,7 +167,7 @@ def _is_event(entry: Any) -> bool:
             return _is_count(entry["of"]) if "of" in entry else names_row
         case "rename" | "split":
             return _are_labels([entry.get("old"), entry.get("new")])
-        case "rule":
+        case "rule" | "repeal":
             return _are_labels([entry.get("label")]) and isinstance(entry.get("contains"), str)
         case "theme":
             return _are_labels([entry.get("label") or ""]) and isinstance(entry.get("theme"), str)

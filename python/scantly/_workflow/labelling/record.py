@@ -100,9 +100,10 @@ class Labelling:
     def change(self, event: Mapping[str, Any]) -> None:
         """What a review did to the labels as a whole, as its journal has it."""
         old, new = str(event.get("old")), str(event.get("new"))
-        if event["event"] == "rule":
+        if event["event"] in ("rule", "repeal"):
             rule = {"label": str(event["label"]), "contains": event["contains"]}
-            self.rules = [*self.rules, rule]
+            self.rules = [other for other in self.rules if other != rule]
+            self.rules += [rule] if event["event"] == "rule" else []
         elif event["event"] == "rename":
             self._rename(old, new, bool(event.get("merges")))
         elif event["event"] == "split":

@@ -242,6 +242,10 @@ class Desk:
         answers = column.answers
         return [at for at in rows if at != row and answers.is_open(at) and not answers.given[at]]
 
+    def _differ(self, column: Column, row: int) -> bool:
+        labels = {frozenset(column.answers.of(at).labels) for at in self._equals[row]}
+        return len(labels - {frozenset()}) > 1
+
     def _to_check(self) -> list[int]:
         return self._checking.left() if self._checking.is_on else []
 
@@ -287,6 +291,7 @@ class Desk:
             "cells": self.cells.main(row),
             "facts": self.cells.facts(row),
             "n_equal": max(len(self._open_equals(column, row)) for column in self.columns),
+            "equals_differ": any(self._differ(column, row) for column in self.columns),
             "questions": questions,
         }
 

@@ -1,5 +1,6 @@
 """Writes the finished sheet, as `scantly fill` does, and the model."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from scantly._workflow.destination import check_destination, free_names
 from scantly._workflow.figures import how_measured
 from scantly._workflow.finishing import Finished, fill_sheet, finish
 from scantly._workflow.records import Record
+from scantly.review._models import USUAL_IN_A_REVIEW
 from scantly.review._page.opening import Subject
 
 _MODEL = ".scantly"
@@ -87,9 +89,9 @@ class Exporter:
             return finish([subject.to_finish() for subject in subjects], seed)
         settings = self._settings | {"encoder": reviews[0]._models.encoder, "random_state": seed}
         questions = [subject.as_question() for subject in subjects]
-        return fill_sheet(
-            questions, settings, None, lambda _, rows, plan: training.train(rows, plan)
-        )
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", USUAL_IN_A_REVIEW)
+            return fill_sheet(questions, settings, None, lambda _, *work: training.train(*work))
 
     def _new_names(self) -> list[Path]:
         path = self._output or self._original.path

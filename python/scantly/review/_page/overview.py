@@ -4,9 +4,10 @@ from collections import Counter
 
 import numpy as np
 
+from scantly._evidence.rules import in_words
 from scantly._support.wording import excerpt
 from scantly._workflow.records import Record
-from scantly.review._changes import Move, Split
+from scantly.review._changes import Move, Repeal, Rule, Split
 from scantly.review._page.desk import Desk, require_strings
 from scantly.review._page.outlook import Lookout
 
@@ -22,6 +23,7 @@ class Overview:
         with desk.lock:
             is_behind, outlook = lookout.is_behind, lookout.now(desk.revision)
             known, descriptions = answers.known(), answers.descriptions
+            ours = {(rule.label, in_words(rule._asdict())): rule for rule in answers.rules}
             said = Counter(answers.uses)
             doubted = Counter(label for split in answers.again.values() for label in split)
         counts = Counter[object]()
@@ -38,7 +40,10 @@ class Overview:
         ]
         return {
             "labels": labels,
-            "rules": outlook.figures.rules,
+            "rules": [
+                rule | {"ours": ours.get((rule["label"], rule["rule"]))}
+                for rule in outlook.figures.rules
+            ],
             "n_tested": outlook.figures.n_tested,
             "is_behind": is_behind,
         }
@@ -49,6 +54,16 @@ class Overview:
         with desk.changing(revision):
             own = desk.column(column)
             desk.take({own: Move((own.review._renaming(old, new),))})
+            desk.start_afresh()
+        return desk.state()
+
+    def repeal(self, revision: int, column: int, label: str, contains: str) -> Record:
+        desk = self._desk
+        with desk.changing(revision):
+            own = desk.column(column)
+            if Rule(label, contains) not in own.answers.rules:
+                raise ValueError("This review has no such rule.")
+            desk.take({own: Move((Repeal(label, contains),))})
             desk.start_afresh()
         return desk.state()
 

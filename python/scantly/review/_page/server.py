@@ -68,7 +68,7 @@ def make_app(desk: Desk, token: str) -> ASGIApp:
     table, labels, themes = Table(desk, lookouts), Overview(desk, lookouts), Theming(desk, lookouts)
     actions: list[Callable[..., Any]] = [desk.answer, desk.skip, desk.undo, desk.open, desk.spot]
     actions += [desk.why, desk.similar, desk.export, table.rows, table.bulk, table.rule]
-    actions += [labels.overview, labels.rename, labels.split]
+    actions += [labels.overview, labels.rename, labels.split, labels.repeal]
     actions += [themes.themes, themes.theme, themes.parts]
     routes += [Route(f"/api/{act.__name__}", _call(act), methods=["POST"]) for act in actions]
     return Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)]), token)

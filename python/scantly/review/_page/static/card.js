@@ -2,7 +2,7 @@
 
 import { showOffer, showSimilar } from "./beside.js";
 import { showCells, showWhy } from "./cells.js";
-import { byId, counted, facts, number } from "./dom.js";
+import { byId, counted, element, facts, number } from "./dom.js";
 import { showQuality } from "./quality.js";
 import { Question } from "./question.js";
 import { Search } from "./search.js";
@@ -75,8 +75,11 @@ function showCard(next) {
   byId("reason").className = card.reason;
   byId("facts").replaceChildren(...facts(card.facts));
   byId("equal-offer").hidden = !card.n_equal;
-  byId("equal-text").textContent =
-    `Give the same answer to ${counted(card.n_equal, "other row")} with these words`;
+  const caution = "Take care: people have given such rows different labels.";
+  byId("equal-text").replaceChildren(
+    `Give the same answer to ${counted(card.n_equal, "other row")} with these words`,
+    card.equals_differ ? element("small", { class: "doubted" }, caution) : "",
+  );
   showCells(card, []);
   byId("cells").scrollTop = 0;
   window.scrollTo(0, 0);

@@ -39,7 +39,7 @@ async function load() {
     labels.map((one) => row(one, widest)),
   );
   byId("rules").hidden = !rules.length;
-  byId("rule-list").replaceChildren(...rules.map(rule));
+  replace(byId("rule-list"), rules.map(rule));
 }
 
 function note(nTested) {
@@ -90,12 +90,14 @@ const USES = {
   ignored: "is ignored",
 };
 
-function rule({ label, rule, matches, checked, agreed, use }) {
+function rule({ label, rule, matches, checked, agreed, use, ours }) {
   const tested = checked ? `, and agrees with ${agreed} of ${counted(checked, "label")}` : "";
   const remark = `It matches ${counted(matches, "row")}${tested}. It ${USES[use]}.`;
   const about = element("small", { class: use === "ignored" ? "doubted" : "" }, remark);
   const words = element("span", { dir: "auto" }, rule);
-  return element("li", {}, words, " → ", element("b", {}, labelName(label)), about);
+  const repeal = () => act("repeal", { column: session.place, label, contains: ours[1] });
+  const remove = ours && button({ "data-key": `${label} ${rule}` }, repeal, "Remove");
+  return element("li", {}, words, " → ", element("b", {}, labelName(label)), about, remove);
 }
 
 const send = (name, old) => (label) => act(name, { column: session.place, old, new: label });

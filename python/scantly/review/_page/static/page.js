@@ -81,6 +81,7 @@ const LAST = {
     `${last.merges ? "Merged" : "Renamed"} ${quoted(last.old)} ` +
     `${last.merges ? "into" : "to"} ${quoted(last.new)}.`,
   split: (last) => `Split ${quoted(last.new)} off from ${quoted(last.old)}.`,
+  repeal: ({ contains }) => `Removed the rule for ${quoted(contains)}.`,
   rule: ({ label, contains }) => `Made a rule: ${quoted(contains)} means ${quoted(label)}.`,
 };
 
