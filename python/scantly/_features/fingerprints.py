@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from hashlib import blake2b
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._core import tagger
 from scantly._features.block import Rows
 from scantly._support.runtime import Job
+from scantly._support.validation import Matrix
 
 _VALUES_AT_ONCE = 2**22
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -22,6 +24,16 @@ def _digests(texts: Iterable[str], rows: Rows) -> NDArray:
     return np.frombuffer(bytearray().join(digests) or bytearray(8 * len(rows)), "<u8")
 
 
+def _rounded_and_rest(X: Matrix) -> list[Matrix]:
+    """The hash reads float32, in which large numbers such as times can be equal."""
+    values = X.data if sp.issparse(X) else X
+    rounded = np.ascontiguousarray(values, np.float32)
+    parts = [rounded, np.ascontiguousarray(values - rounded, np.float32)]
+    if sp.issparse(X):
+        return [sp.csr_matrix((part, X.indices, X.indptr), X.shape) for part in parts]
+    return parts
+
+
 def row_hashes(rows: Rows, job: Job) -> NDArray:
     """Equal for rows that differ only in case and spacing."""
     cells = zip(*rows.strings, strict=True)
@@ -29,10 +41,7 @@ def row_hashes(rows: Rows, job: Job) -> NDArray:
     for numbers in rows.matrices:
         step = max(1, _VALUES_AT_ONCE * len(rows) // max(numbers.size, 1))
         for batch in (slice(start, start + step) for start in range(0, len(rows), step)):
-            # The hash reads float32, in which large numbers such as times can be equal.
-            rounded = (exact := numbers[batch]).astype(np.float32)
-            for part in (rounded, (exact - rounded).astype(np.float32)):
-                part = np.ascontiguousarray(part) if isinstance(part, np.ndarray) else part
+            for part in _rounded_and_rest(numbers[batch]):
                 hashes[batch] = hashes[batch] * _ODD + tagger.row_hashes(part, job)
     return hashes
 
