@@ -130,7 +130,7 @@ class Appraising:
             is_repeat[repeats.equals(hashes, truth)[0]] = True
         return Tested(guesses, truth, is_repeat)
 
-    def _filled(self, sample: NDArray, n_rows: int, k: int = 1) -> Filled:
+    def _filled(self, sample: NDArray, n_rows: int, k: int = _WIDTH) -> Filled:
         if not n_rows:
             return Filled(_guesses_of(self._held, None).take(_NONE), np.zeros(0, bool), 0)
         rows = self._rows.take(sample)

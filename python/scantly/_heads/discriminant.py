@@ -104,9 +104,20 @@ class ClusterLearner(DiscriminantLearner):
         return fit
 
 
+class FrequencyLearner(Learner):
+    name = "frequencies"
+
+    def fit(self, visible: ClassVisible, job: Job) -> Fit:
+        return Fit(Discriminant([], np.log(visible.counts)), scale=1.0)
+
+
 def offer(problem: ClassProblem, job: Job) -> list[Learner]:
     return [DiscriminantLearner(problem, job, constants.SHRINKAGE)]
 
 
 def offer_clusters(problem: ClassProblem, job: Job) -> list[Learner]:
     return [ClusterLearner(problem, job, 1.0)] if len(problem.weights) > problem.n_labelled else []
+
+
+def offer_frequencies(problem: ClassProblem, job: Job) -> list[Learner]:
+    return [FrequencyLearner(problem, job)]

@@ -26,6 +26,7 @@ HEADS: dict[str, list[Offer]] = {
         word_counts.offer,
         discriminant.offer_clusters,
         names.offer_for_classes,
+        discriminant.offer_frequencies,
     ],
 }
 
