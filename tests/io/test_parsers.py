@@ -90,6 +90,16 @@ def test_records_are_those_of_the_json_module(records, indent):
     assert all(text.partition("\n")[0] in lines[line - 1] for line, text in found)
 
 
+OBJECTS = st.dictionaries(WORDS, VALUES, max_size=3)
+
+
+@given(st.lists(st.tuples(OBJECTS, OBJECTS)), st.sampled_from([None, 1]))
+def test_a_copy_has_the_members_of_both_objects_in_order(pairs, indent):
+    text = json.dumps([old for old, _ in pairs], indent=indent)
+    copy = formats.with_members(text, [json.dumps(new, ensure_ascii=False) for _, new in pairs])
+    assert json.dumps(json.loads(copy)) == json.dumps([old | new for old, new in pairs])
+
+
 @pytest.mark.parametrize("broken", ['{"a": 1', '{"a": "b', '{"a": [1}'])
 def test_a_broken_record_does_not_swallow_the_file(broken):
     scanner = formats.RecordScanner((40, "too long"), UNLIMITED)
@@ -126,6 +136,29 @@ def test_marked_tags(cell):
 )
 def test_number_formats(value, pattern):
     assert formats.shown_number(value, pattern) == twin.shown_number(value, pattern)
+
+
+@many
+@given(made_of(*"=+-＠1.e|%a\\ \t\n\x1b\x85\u202e").map(lambda text: text[:6]))
+def test_text_stays_text(text):
+    assert formats.harmless_cell(text) == twin.harmless_cell(text)
+    assert formats.visible(text) == twin.visible(text)
+    line = formats.harmless_json(json.dumps(text, ensure_ascii=False))
+    assert (json.loads(line), line) == (text, twin.visible(line))
+
+
+@many
+@given(made_of(*"_é\n\0\ud800\uffff", "x0041", "_x000D_"))
+def test_a_workbook_stores_any_text(text):
+    assert formats.stored_text(text) == twin.stored_text(text)
+
+
+@pytest.mark.parametrize("size", [1, 7, 999])
+def test_merged_cells_are_found_across_pieces(size):
+    xml = b'<c><x:f>1</x:f></c><mergeCell ref="A1:B3"/><mergeCell ref="AA1:AA20"/>'
+    pieces = [xml[at : at + size] for at in range(0, len(xml), size)]
+    assert formats.survey_sheet(pieces) == ({1: {0: (3, 1), 26: (20, 26)}}, True)
+    assert formats.survey_sheet([b"<c><v>1</v></c><font>"]) == ({}, False)
 
 
 def test_xml_elements_are_those_of_expat():

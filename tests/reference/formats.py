@@ -84,3 +84,21 @@ def xml_elements(xml):
     parser.StartElementHandler = lambda *tag: found.append((*tag, parser.CurrentByteIndex))
     parser.Parse(xml, True)
     return found
+
+
+def visible(text):
+    controls = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+    return re.sub(controls, lambda found: ascii(found[0])[1:-1], text)
+
+
+def harmless_cell(text):
+    number = re.compile(r"[+-]?[.,]?\d[\d.,]*(?:[eE][+-]?\d+)?%?", re.ASCII)
+    is_harmless = re.fullmatch(r"[+\-/|]+", text) or all(map(number.fullmatch, text.split("|")))
+    is_formula = re.match(r"\s*[=+\-@＝＋－＠]", text) and not is_harmless
+    return f"'{visible(text)}" if is_formula else visible(text)
+
+
+def stored_text(text):
+    shown = "\n".join(map(visible, text.split("\n")))
+    shown = re.sub("[\ud800-\udfff\ufffe\uffff]", "\ufffd", shown)
+    return re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", shown)

@@ -7,18 +7,12 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-from scantly.io._numbers import to_numbers
+from scantly._core import formats
 
-_PRESENT = {"1", "true", "yes", "y", "x", "✓", "✔", "wahr", "ja"}
-_ABSENT = {"0", "false", "no", "n", "", "falsch", "nein"}
 # What a spreadsheet shows where a formula failed, in a few languages.
 ERRORS = re.compile(
     r"#(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|FIELD|BLOCKED|ERROR|BEZUG|WERT|ZAHL|VALEUR|¡REF|¡VALOR)!"
     r"|#(NAME|NOM|¿NOMBRE)\?|#N/[AD]|#NV|Err:5\d\d"
-)
-_IS_HTML = re.compile(r"</[a-z]\w*>|<(?:br|p|img)\b[^<>]*>|&(?:amp|nbsp|quot|lt|gt|#\d+);", re.I)
-_MARKUP = re.compile(
-    r"<(script|style)\b[^<]*|</?(?:(a|b|i|u|em|strong|span)\b|!?[a-z-])[^<>]*>", re.I
 )
 
 
@@ -56,9 +50,8 @@ def as_seen(cell: Any) -> str:
 
 
 def without_html(text: str) -> str:
-    if not _IS_HTML.search(text):
-        return text
-    return " ".join(html.unescape(_MARKUP.sub(lambda tag: "" if tag[2] else " ", text)).split())
+    bare = formats.without_tags(text)
+    return text if bare is None else " ".join(html.unescape(bare).split())
 
 
 def tidy(tags: Iterable[str]) -> list[str]:
@@ -67,8 +60,4 @@ def tidy(tags: Iterable[str]) -> list[str]:
 
 def presence(cell: Any) -> bool | None:
     """What a cell of a 0/1 column says, or None if it is not such a cell."""
-    text = as_text(cell).lower()
-    if text in _PRESENT or text in _ABSENT:
-        return text in _PRESENT
-    number = to_numbers([text.replace(",", ".")]).item() if len(text) < 30 else None
-    return bool(number) if number in (0, 1) else None
+    return formats.read_flag(as_text(cell))

@@ -27,8 +27,6 @@ Merged = dict[int, dict[int, tuple[int, int]]]
 
 _LAST_ROW = 2**20
 _STRICT = re.compile(rb"http://purl.oclc.org/ooxml/(\w+)/")
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})"')
-_FORMULA = re.compile(rb"[<:]f[ >]")
 
 
 def recognise(source: Source, start: str) -> bool:
@@ -53,7 +51,9 @@ def read(source: Source) -> Iterator[Dataset]:
             load = partial(openpyxl.load_workbook, file, read_only=True, keep_links=False)
             sheet = _choose_sheet(source, load(data_only=True))
             source.origin["sheet"] = sheet.title
-            merged, has_formulas = _survey(archive, sheet)
+            # openpyxl leaves out merged cells when it streams, and any sign of a formula.
+            with archive.open(sheet._worksheet_path) as xml:
+                merged, has_formulas = formats.survey_sheet(iter(lambda: xml.read(CHUNK), b""))
             formulas = load(data_only=False)[sheet.title] if has_formulas else None
         yield from read_grid(source, _rows(source, sheet, formulas, merged))
 
@@ -98,23 +98,6 @@ def _choose_sheet(source: Source, book: Any) -> Any:
     if others := [title for title in scores if title != chosen and scores[title][0]]:
         source.note(f"Sheet: {excerpt(chosen)}, not {listing(others)}; see `sheet=`.")
     return sheets[chosen]
-
-
-def _survey(archive: zipfile.ZipFile, sheet: Any) -> tuple[Merged, bool]:
-    """What openpyxl leaves out when it streams: merged cells, and any formulas."""
-    from openpyxl.utils import column_index_from_string
-
-    merged: Merged = {}
-    has_formulas, tail = False, b""
-    with archive.open(sheet._worksheet_path) as xml:
-        while chunk := xml.read(CHUNK):
-            text = tail + chunk
-            has_formulas = has_formulas or bool(_FORMULA.search(text))
-            for left, first, right, last in _MERGED.findall(text):
-                start, end = (column_index_from_string(name.decode()) - 1 for name in (left, right))
-                merged.setdefault(int(first), {})[start] = int(last), end
-            tail = text[-64:]
-    return merged, has_formulas
 
 
 def _rows(source: Source, sheet: Any, formulas: Any, merged: Merged) -> Iterator[Row]:

@@ -4,9 +4,9 @@ import csv
 from collections.abc import Sequence
 from io import StringIO
 
-from scantly._core.formats import with_cells
+from scantly._core.formats import harmless_cell, with_cells
 from scantly._workflow.notation import decimal_to_write
-from scantly._workflow.records import as_spreadsheet_text, in_a_cell
+from scantly._workflow.records import as_spreadsheet_text
 from scantly._workflow.writeback.cells import Columns, Look, Value, joined
 from scantly._workflow.writeback.text import Text
 from scantly.io import Dataset
@@ -47,7 +47,7 @@ class Delimited:
         cell = joined(value, self._layout)
         if isinstance(cell, float):
             return str(cell).replace(".", self._decimal)
-        return str(as_spreadsheet_text("" if cell is None else cell, in_a_cell))
+        return harmless_cell("" if cell is None else str(cell), keeps_lines=True)
 
 
 class NewTable:

@@ -3,9 +3,13 @@
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
-use scantly_core::formats::cells::Cell;
+use scantly_core::formats::cells::{self, Cell};
 use scantly_core::formats::workbook::shown;
-use scantly_core::formats::{lists, tags};
+use scantly_core::formats::workbook::survey::{Merged, Survey};
+use scantly_core::formats::{html, lists, tags};
+
+use super::harmless::sound;
+use crate::add_functions;
 
 /// Anything that is neither text nor a number, such as a list within a list, is infinite.
 fn scalar<'a>(cell: &'a Bound<'_, PyAny>) -> Cell<'a> {
@@ -90,6 +94,31 @@ fn read_tags(cell: &str) -> Tags<'_> {
 }
 
 #[pyfunction]
+fn read_flag(text: &Bound<'_, PyString>) -> Option<bool> {
+    cells::presence(text.to_str().ok()?)
+}
+
+#[pyfunction]
+fn without_tags(text: &Bound<'_, PyString>) -> PyResult<Option<String>> {
+    Ok(html::without_tags(&sound(text)?).map(Into::into))
+}
+
+#[pyfunction]
+fn stored_text(text: &Bound<'_, PyString>) -> PyResult<String> {
+    Ok(shown::stored(&sound(text)?))
+}
+
+/// The merged cells of the sheet whose XML comes in these pieces, and whether it has formulas.
+#[pyfunction]
+fn survey_sheet(pieces: &Bound<'_, PyAny>) -> PyResult<(Merged, bool)> {
+    let mut survey = Survey::default();
+    for piece in pieces.try_iter()? {
+        survey.push(piece?.extract()?);
+    }
+    Ok((survey.merged, survey.has_formulas))
+}
+
+#[pyfunction]
 fn shown_text(stored: &str) -> String {
     shown::text(stored)
 }
@@ -101,12 +130,19 @@ fn shown_number(value: &Bound<'_, PyAny>, format: &str) -> Option<String> {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<ListInCell>()?;
-    module.add_function(wrap_pyfunction!(is_elided, module)?)?;
-    module.add_function(wrap_pyfunction!(read_list, module)?)?;
-    module.add_function(wrap_pyfunction!(read_numbers, module)?)?;
-    module.add_function(wrap_pyfunction!(read_tags, module)?)?;
-    module.add_function(wrap_pyfunction!(read_vectors, module)?)?;
-    module.add_function(wrap_pyfunction!(shown_number, module)?)?;
-    module.add_function(wrap_pyfunction!(shown_text, module)?)?;
-    module.add_function(wrap_pyfunction!(vector_length, module)?)
+    add_functions!(
+        module,
+        is_elided,
+        read_flag,
+        read_list,
+        read_numbers,
+        read_tags,
+        read_vectors,
+        shown_number,
+        shown_text,
+        stored_text,
+        survey_sheet,
+        vector_length,
+        without_tags
+    )
 }

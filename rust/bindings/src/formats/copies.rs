@@ -10,6 +10,8 @@ use scantly_core::formats::parquet;
 use scantly_core::formats::workbook::markup::{self, Edit};
 use scantly_core::formats::workbook::sheet::{self, Value};
 
+use super::harmless::sound;
+use crate::add_functions;
 use crate::run::to_python;
 
 #[pyclass(frozen)]
@@ -124,7 +126,7 @@ fn edited(xml: &[u8], edits: Vec<Edit>) -> Vec<u8> {
 
 fn value(cell: &Bound<'_, PyAny>) -> PyResult<Value> {
     Ok(match (cell.cast::<PyString>(), cell.cast::<PyBool>()) {
-        (Ok(text), _) if !text.is_empty()? => Value::Text(text.extract()?),
+        (Ok(text), _) if !text.is_empty()? => Value::Text(sound(text)?.into()),
         (Ok(_), _) => Value::Empty,
         (_, Ok(truth)) => Value::Truth(truth.is_true()),
         _ if cell.is_none() => Value::Empty,
@@ -193,11 +195,5 @@ fn joined_parquet(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Element>()?;
     module.add_class::<Sheet>()?;
-    module.add_function(wrap_pyfunction!(cell_xml, module)?)?;
-    module.add_function(wrap_pyfunction!(edited, module)?)?;
-    module.add_function(wrap_pyfunction!(joined_parquet, module)?)?;
-    module.add_function(wrap_pyfunction!(letters, module)?)?;
-    module.add_function(wrap_pyfunction!(opening, module)?)?;
-    module.add_function(wrap_pyfunction!(parse_xml, module)?)?;
-    module.add_function(wrap_pyfunction!(prefixed, module)?)
+    add_functions!(module, cell_xml, edited, joined_parquet, letters, opening, parse_xml, prefixed)
 }

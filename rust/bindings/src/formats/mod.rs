@@ -2,6 +2,7 @@
 
 mod cells;
 mod copies;
+mod harmless;
 mod rows;
 
 use pyo3::exceptions::PyValueError;
@@ -161,6 +162,7 @@ fn read_svmlight(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     cells::register(module)?;
     copies::register(module)?;
+    harmless::register(module)?;
     rows::register(module)?;
     module.add_class::<ArffAttribute>()?;
     module.add_class::<ArffHeader>()?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use pyo3::prelude::*;
 use scantly_core::formats::{Limit, delimited, fasttext, json, lines};
 
+use crate::add_functions;
 use crate::run::to_python;
 
 fn limit((most, above): (usize, String)) -> Limit {
@@ -99,6 +100,16 @@ fn with_cells(
     py.detach(|| delimited::with_cells(text, read, written, &delimited::NewCells { places, rows }))
 }
 
+#[pyfunction]
+fn json_records(text: &str) -> Vec<&str> {
+    json::spans(text).into_iter().map(|span| &text[span]).collect()
+}
+
+#[pyfunction]
+fn with_members(py: Python<'_>, text: &str, new: Vec<String>) -> String {
+    py.detach(|| json::with_members(text, &new))
+}
+
 type Tagged = (Vec<usize>, Vec<String>, Vec<Vec<String>>);
 
 /// Each row's line, text and tags.
@@ -113,6 +124,5 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<LineCutter>()?;
     module.add_class::<RecordScanner>()?;
     module.add_class::<RowSplitter>()?;
-    module.add_function(wrap_pyfunction!(read_fasttext, module)?)?;
-    module.add_function(wrap_pyfunction!(with_cells, module)?)
+    add_functions!(module, json_records, read_fasttext, with_cells, with_members)
 }

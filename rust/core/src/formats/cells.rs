@@ -1,8 +1,10 @@
-//! A table's cells as numbers, or as vectors. NaN is missing, and infinity is not a number.
+//! A table's cells as numbers, vectors or flags. NaN is missing, and infinity is not a number.
 
 use std::borrow::Cow;
 
 use super::{lists, numbers};
+
+const LONGEST_FLAG: usize = 29;
 
 #[derive(Clone, Debug)]
 pub enum Cell<'a> {
@@ -61,6 +63,21 @@ impl Cell<'_> {
             Some(items) if items.is_empty() => vector.fill(f64::NAN),
             _ if self.number(false).is_nan() => vector.fill(f64::NAN),
             _ => vector.fill(f64::INFINITY),
+        }
+    }
+}
+
+/// What the trimmed text of a cell in a 0/1 column says, or `None` if it is not such a cell.
+pub fn presence(text: &str) -> Option<bool> {
+    if text.len() > LONGEST_FLAG {
+        return None;
+    }
+    match &*text.to_lowercase() {
+        "yes" | "y" | "x" | "✓" | "✔" | "wahr" | "ja" => Some(true),
+        "no" | "n" | "" | "falsch" | "nein" => Some(false),
+        other => {
+            let number = numbers::read(&other.replace(',', "."), false)?;
+            (number == 0.0 || number == 1.0).then_some(number == 1.0)
         }
     }
 }

@@ -1,13 +1,14 @@
-//! Finds where the records of JSON Lines, or of a JSON list, start and end.
+//! Finds where the records of JSON Lines, or of a JSON list, start and end, and adds keys to them.
 //!
 //! The caller decodes each record, and so reports what is wrong within one. A record that is plainly
 //! broken is therefore ended at once, rather than left to swallow the rest of the file.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{Limit, at_line, count, is_space, pattern};
+use super::{Limit, at_line, count, is_space, lists, pattern};
 use crate::Result;
 
 /// A pair of surrogates, one alone, or an escaped backslash, which a `u` may follow.
@@ -84,7 +85,7 @@ impl RecordScanner {
 
     fn end_of_record(&mut self, text: &str) -> Result<Option<usize>> {
         if self.depth == 0 && !text.starts_with(['{', '[', '"']) {
-            let marks = text.match_indices([',', ']', '\n']).map(|(at, _)| at);
+            let marks = text.match_indices([',', ']', '}', '\n']).map(|(at, _)| at);
             return Ok(Some(marks.into_iter().find(|&at| at > 0).unwrap_or(text.len())));
         }
         let end_of_line = |at: usize| text[at..].find('\n').map_or(text.len(), |n| at + n + 1);
@@ -138,4 +139,77 @@ fn closing_quote(text: &[u8], opening: usize) -> Option<usize> {
             _ => return None,
         }
     }
+}
+
+/// The value that `text` starts with.
+fn first_value(text: &str) -> &str {
+    let none = || Limit { most: usize::MAX, above: String::new() };
+    let end = RecordScanner::new(none(), none()).end_of_record(text).ok().flatten();
+    text[..end.unwrap_or(text.len())].trim_end()
+}
+
+/// Where the records of a whole file stand, in its text as it is written.
+pub fn spans(text: &str) -> Vec<Range<usize>> {
+    let (mut spans, mut rest) = (Vec::new(), text);
+    loop {
+        rest = rest.trim_start_matches(|mark| is_space(mark) || ",[]\x1a\u{feff}".contains(mark));
+        if rest.is_empty() {
+            return spans;
+        } else if ["//", "#", "```"].iter().any(|remark| rest.starts_with(remark)) {
+            rest = rest.trim_start_matches(|mark| mark != '\n');
+        } else {
+            let (start, length) = (text.len() - rest.len(), first_value(rest).len());
+            spans.push(start..start + length);
+            rest = &rest[length..];
+        }
+    }
+}
+
+struct Member {
+    key: String,
+    start: usize,
+    value: Range<usize>,
+}
+
+fn members(object: &str) -> Vec<Member> {
+    let (mut members, mut rest) = (Vec::new(), object.strip_prefix('{').unwrap_or(""));
+    loop {
+        rest = rest.trim_start_matches(|mark| is_space(mark) || mark == ',');
+        let Some((key, after)) = lists::quoted(rest) else { return members };
+        let start = object.len() - rest.len();
+        rest = after.trim_start_matches(|mark| is_space(mark) || mark == ':');
+        let (at, length) = (object.len() - rest.len(), first_value(rest).len());
+        members.push(Member { key, start, value: at..at + length });
+        rest = &rest[length..];
+    }
+}
+
+/// The file with the members of one of the `new` objects in each record. A bare string becomes an
+/// object's "text".
+pub fn with_members(text: &str, new: &[String]) -> String {
+    let (mut copy, mut done) = (String::with_capacity(2 * text.len()), 0);
+    for (span, new) in spans(text).into_iter().zip(new) {
+        copy.push_str(&text[done..span.start]);
+        done = span.end;
+        copy.push_str(&match &text[span] {
+            record if record.starts_with('{') => merged(record, new),
+            bare => merged(&format!("{{\"text\": {bare}}}"), new),
+        });
+    }
+    copy + &text[done..]
+}
+
+/// A key that the record has keeps its place, and the others go before the closing brace.
+fn merged(record: &str, new: &str) -> String {
+    let (mut copy, mut waiting) = (record.to_owned(), members(new));
+    for old in members(record).into_iter().rev() {
+        if let Some(at) = waiting.iter().position(|member| member.key == old.key) {
+            copy.replace_range(old.value, &new[waiting.remove(at).value]);
+        }
+    }
+    let end = copy.strip_suffix('}').unwrap_or(&copy).trim_end().len();
+    let added: Vec<&str> = waiting.iter().map(|each| &new[each.start..each.value.end]).collect();
+    let comma = if added.is_empty() || end == 1 { "" } else { ", " };
+    copy.insert_str(end, &format!("{comma}{}", added.join(", ")));
+    copy
 }

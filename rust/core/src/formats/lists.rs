@@ -101,7 +101,7 @@ fn in_numpy_scalar(text: &str) -> Option<(String, &str)> {
     Some((item, after.strip_prefix(')')?))
 }
 
-fn quoted(text: &str) -> Option<(String, &str)> {
+pub(super) fn quoted(text: &str) -> Option<(String, &str)> {
     let body = text.strip_prefix(['u', 'b']).unwrap_or(text);
     let quote = body.chars().next().filter(|mark| matches!(mark, '\'' | '"'))?;
     // UTF-16, since JSON escapes a rare character as a pair of surrogates.

@@ -7,6 +7,8 @@ pub mod arff;
 pub mod cells;
 pub mod delimited;
 pub mod fasttext;
+pub mod harmless;
+pub mod html;
 pub mod json;
 pub mod lines;
 pub mod lists;

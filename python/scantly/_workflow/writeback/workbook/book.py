@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from zipfile import BadZipFile
 
-from scantly._core.formats import Element, letters, opening, parse_xml
+from scantly._core.formats import Element, letters, opening, parse_xml, stored_text
 from scantly._workflow.writeback.cells import Columns, Look, joined
 from scantly._workflow.writeback.workbook import guidance
 from scantly._workflow.writeback.workbook.package import Edit, Package
@@ -19,13 +19,7 @@ from scantly._workflow.writeback.workbook.summary import (
     link_of,
     place_of_summary,
 )
-from scantly._workflow.writeback.workbook.worksheet import (
-    LAST_COLUMN,
-    Cell,
-    Range,
-    Worksheet,
-    as_cell_text,
-)
+from scantly._workflow.writeback.workbook.worksheet import LAST_COLUMN, Cell, Range, Worksheet
 from scantly.io import Dataset
 
 _MOST_NEW_COLUMNS = 64
@@ -174,5 +168,5 @@ def _named(table: Element, names: list[str]) -> Iterator[Edit]:
     ids = [int(column.attributes["id"]) for column in listed.named("tableColumn")]
     yield listed.changed("count", str(len(ids) + len(names)))
     for number, name in enumerate(names, max(ids) + 1):
-        attributes = {"id": str(number), "name": as_cell_text(name)}
+        attributes = {"id": str(number), "name": stored_text(name)}
         yield listed.appended(opening(f"{listed.prefix}tableColumn", attributes, "/>"))

@@ -7,7 +7,6 @@ from typing import Any
 from scantly._core.formats import Element, cell_xml, letters, opening
 from scantly._workflow.writeback.workbook.package import Package
 from scantly._workflow.writeback.workbook.styles import Styles
-from scantly._workflow.writeback.workbook.worksheet import as_stored
 from scantly.io._ours import OUR_SHEET, OUR_TITLE
 
 _FIRST_WIDTH, _WIDTH = 34, 14
@@ -41,9 +40,9 @@ class Summary:
             cells = []
             for at, value in enumerate(row, 1):
                 style = headings[at > 1] if is_heading else formats.get(type(value))
-                cells.append(cell_xml(at, number, as_stored(value), style))
+                cells.append(cell_xml(at, number, value, style))
             for at, label in enumerate(listed, width + 1):
-                cells.append(cell_xml(at, number, as_stored(label), None))
+                cells.append(cell_xml(at, number, label, None))
             lines.append(f'<row r="{number}">{"".join(cells)}</row>')
             # An empty row comes before each heading.
             is_heading = not row

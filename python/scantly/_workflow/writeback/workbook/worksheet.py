@@ -1,15 +1,12 @@
 """One sheet's XML: where its content ends, and the edits that write our columns."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from scantly._core.formats import Element, Sheet, letters, opening
-from scantly._workflow.records import in_a_cell
 from scantly._workflow.writeback.workbook.package import Edit
 
 LAST_COLUMN = 2**14
-_LONGEST_TEXT = 2**15 - 1
 _WIDEST = 45
 
 Cell = str | float | None
@@ -32,16 +29,6 @@ class Range(NamedTuple):
         return f"{letters(self.left)}{self.top}:{letters(self.right)}{self.bottom}"
 
 
-def as_cell_text(text: str) -> str:
-    """Excel reads _x0041_ as a character's code, and XML cannot hold every character."""
-    shown = re.sub("[\ud800-\udfff\ufffe\uffff]", "\ufffd", in_a_cell(text))[:_LONGEST_TEXT]
-    return re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", shown)
-
-
-def as_stored(value: Cell) -> Cell:
-    return as_cell_text(value) if isinstance(value, str) else value
-
-
 class Worksheet:
     """Rows and columns count from 1. `top` is the first row that gets new cells."""
 
@@ -58,9 +45,8 @@ class Worksheet:
         """The edits that put these cells, by row and column, in the place of whatever is there."""
         lengths: dict[int, int] = {}
         for number, values in rows.items():
-            stored = {column: as_stored(value) for column, value in values.items()}
             styles = None if number == header else formats
-            yield from self._sheet.changed_row(number, stored, styles, self.width)
+            yield from self._sheet.changed_row(number, values, styles, self.width)
             for column, value in values.items():
                 if column > self.width:
                     lengths[column] = max(lengths.get(column, 0), len(str(value or "")))

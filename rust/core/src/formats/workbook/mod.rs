@@ -3,3 +3,4 @@
 pub mod markup;
 pub mod sheet;
 pub mod shown;
+pub mod survey;

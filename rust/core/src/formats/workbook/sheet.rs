@@ -9,6 +9,7 @@ use quick_xml::escape::partial_escape;
 use regex::Regex;
 
 use super::markup::{self, Edit, Element};
+use super::shown;
 use crate::formats::pattern;
 use crate::{Error, Result};
 
@@ -113,7 +114,7 @@ pub fn cell_xml(column: usize, row: usize, value: &Value, style: Option<&str>) -
         Value::Empty => style.map(|_| tag(None, "/>")).unwrap_or_default(),
         // Stored as text, it is never a formula, whatever it begins with.
         Value::Text(text) => {
-            let (tag, text) = (tag(Some("inlineStr"), ">"), partial_escape(text));
+            let (tag, text) = (tag(Some("inlineStr"), ">"), partial_escape(shown::stored(text)));
             format!("{tag}<is><t xml:space=\"preserve\">{text}</t></is></c>")
         }
         Value::Truth(truth) => format!("{}<v>{}</v></c>", tag(Some("b"), ">"), u8::from(*truth)),
@@ -126,7 +127,7 @@ pub fn letters(column: usize) -> String {
     format!("{}{}", letters(before / 26), char::from(b'A' + (before % 26) as u8))
 }
 
-fn column_called(name: &str) -> Result<usize> {
+pub(super) fn column_called(name: &str) -> Result<usize> {
     if name.len() > 3 || !name.bytes().all(|letter| letter.is_ascii_alphabetic()) {
         return Err(no_place(name));
     }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::formats::pattern;
+use crate::formats::{harmless, pattern};
 
 static ESCAPES: LazyLock<Regex> = LazyLock::new(|| pattern("(?:_x[0-9A-Fa-f]{4}_)+"));
 /// Colours and padding.
@@ -14,6 +14,7 @@ static NUMBER_FORMAT: LazyLock<Regex> = LazyLock::new(|| {
     let literal = r#"((?:"[^"]*"|\\.|[-$€£¥%() ])*)"#;
     pattern(&format!(r#"^{literal}((?:[#0,]|\\?[- /]0|\\\.|"\.")+)(\.[0#]*)?{literal}$"#))
 });
+const LONGEST_TEXT: usize = (1 << 15) - 1;
 /// From here on, not every whole number is a float.
 const LARGEST: f64 = (1_u64 << 53) as f64;
 
@@ -81,4 +82,17 @@ fn laid_out(digits: &str, mask: &str) -> String {
     let filled =
         mask.chars().filter_map(|mark| if mark == '0' { placed.next() } else { Some(mark) });
     spare.chars().chain(filled).collect()
+}
+
+/// The reverse of [`text`], for what a cell and XML can hold.
+pub fn stored(text: &str) -> String {
+    let shown = harmless::visible(text, true).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    let mut stored = String::with_capacity(shown.len());
+    for (at, mark) in shown.char_indices().take(LONGEST_TEXT) {
+        stored.push(mark);
+        if mark == '_' && shown.get(at..at + 7).is_some_and(|code| ESCAPES.is_match(code)) {
+            stored.push_str("x005F_");
+        }
+    }
+    stored
 }
