@@ -51,7 +51,8 @@ def fasttext(draw: Draw, epochs: int, grams: tuple[int, int]) -> NDArray:
         file = Path(folder, "rows.txt")
         lines = (f"__label__{y[row]} {texts[row]}\n" for row in draw.shown)
         file.write_text("".join(lines), encoding="utf-8")
-        settings = {"lr": 0.5, "dim": 30, "bucket": 100_000, "thread": 1, "verbose": 0}
+        # On fewer threads than its default, fastText leaves some weights unset and meets NaN.
+        settings = {"lr": 0.5, "dim": 30, "bucket": 100_000, "thread": 12, "verbose": 0}
         model = fasttext.train_supervised(
             str(file), epoch=epochs, minn=grams[0], maxn=grams[1], **settings
         )
