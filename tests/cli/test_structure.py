@@ -226,3 +226,12 @@ def test_each_of_several_columns_takes_its_own_rules_and_hints():
     assert "rule" in set(filled.table["kind source"])
     with pytest.raises(ValueError, match="could belong to more than one"):
         library.fill(table, ["kind", "mood"], rules=[{"label": "new", "contains": "a"}], **settings)
+
+
+def test_a_vocabulary_adds_leaves_to_a_tree_of_columns():
+    texts, columns = levels()
+    table = pd.DataFrame({"text": [*texts[:-1], "hotel"], **columns})
+    paths = ["Away > transport", "Away > hotel", "Daily > food", "Daily > home"]
+    filled = library.fill(table, ["Group", "Kind"], vocabulary=paths, encoder=None).table
+    assert filled[["Group suggested", "Kind suggested"]].iloc[-1].tolist() == ["Away", "hotel"]
+    assert filled["Kind suggested"][:80].tolist() == columns["Kind"][:80]

@@ -119,7 +119,9 @@ class Opener(NamedTuple):
             # Tidying joins most labels that look alike, and tells of the rest.
             untrue = notes_on_twins(data.tag_names)
             data.notes = [note for note in data.notes if note not in untrue]
-            data, remembered, notes = training.tidy_labels(data, self.unlabeled, self.vocabulary)
+            data, remembered, notes = training.tidy_labels(
+                data, self.unlabeled, self.vocabulary, alone=not column
+            )
         marks = remembered.get("unlabeled", self.unlabeled)
         gatherer = Gatherer(data, task, self._path, reading, self.vocabulary, marks)
         return Question(column, data, task, reading, gatherer, remembered, notes)

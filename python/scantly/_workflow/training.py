@@ -108,9 +108,12 @@ def plan_filling(data: Dataset, task: str, remembered: dict[str, Any], **setting
 
 
 def tidy_labels(
-    data: Dataset, unlabeled: Sequence[str], listed: Collection[str]
+    data: Dataset, unlabeled: Sequence[str], listed: Collection[str], alone: bool = True
 ) -> tuple[Dataset, dict[str, Any], list[str]]:
-    """Labels as they were meant, what a model must `remember` of that, and notes on it."""
+    """Labels as they were meant, what a model must `remember` of that, and notes on it.
+
+    Unless the column is `alone`, it may be one level of a tree, and its bare names stay so.
+    """
     found = placeholders(Counter(name for row in data.tags for name in row or [""]))
     marks, notes = [name for name in found if name not in listed and name not in unlabeled], []
     if marks:
@@ -123,7 +126,7 @@ def tidy_labels(
             "Labels that differ only in case or spacing are joined: "
             f"{counted(len(spellings), 'name')}, such as {excerpt(odd)} for {excerpt(usual)}."
         )
-    paths = as_paths({spellings.get(name, name) for name in counts}, listed)
+    paths = as_paths({spellings.get(name, name) for name in counts}, listed if alone else ())
     spellings = paths | {odd: paths.get(usual, usual) for odd, usual in spellings.items()}
     if notes:
         notes[-1] += " A label that is in vocabulary= stays as it is."
