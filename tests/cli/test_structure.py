@@ -230,8 +230,9 @@ def test_each_of_several_columns_takes_its_own_rules_and_hints():
 
 def test_a_vocabulary_adds_leaves_to_a_tree_of_columns():
     texts, columns = levels()
-    table = pd.DataFrame({"text": [*texts[:-1], "hotel"], **columns})
+    table = pd.DataFrame({"text": texts, **columns})
     paths = ["Away > transport", "Away > hotel", "Daily > food", "Daily > home"]
-    filled = library.fill(table, ["Group", "Kind"], vocabulary=paths, encoder=None).table
-    assert filled[["Group suggested", "Kind suggested"]].iloc[-1].tolist() == ["Away", "hotel"]
-    assert filled["Kind suggested"][:80].tolist() == columns["Kind"][:80]
+    filled = library.fill(table, ["Group", "Kind"], vocabulary=paths, encoder=None)
+    assert filled.models["Kind"].classes_.tolist() == ["food", "home", "hotel", "transport"]
+    assert filled.models["Group"].classes_.tolist() == ["Away", "Daily"]
+    assert filled.table["Kind suggested"][:80].tolist() == columns["Kind"][:80]

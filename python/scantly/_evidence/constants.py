@@ -1,7 +1,8 @@
 """The constants of rules and hints.
 
-They were chosen on the sheets of docs/data.md, with keyword rules and columns of guesses that were
-drawn with other seeds than those of the benchmarks.
+Most are judgements. They were checked with generated keyword rules on news, product-reviews,
+financial-news and counterfactuals, and with other draws of guesses than those of the benchmarks.
+docs/data.md describes those sheets.
 """
 
 STYLES = (-0.8, -0.4, 0.0, 0.3, 0.5, 0.7, 0.85, 0.97)
