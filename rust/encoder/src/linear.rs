@@ -217,8 +217,9 @@ mod tests {
         let layer = Linear::new(&weights, vec![1.0, 2.0], Precision::Int8);
         let mut outputs = [0.0; 6];
         layer.apply(&[3.0; 6000], &mut outputs, &mut Workspace::default());
-        for pair in outputs.chunks(2) {
-            assert!((pair[0] - 3001.0).abs() < 0.01 && (pair[1] + 1498.0).abs() < 0.01, "{pair:?}");
+        // Rounding an input moves it by at most half a level, which is 1 in 500 of its range.
+        for (output, wanted) in outputs.iter().zip([3001.0, -1498.0].iter().cycle()) {
+            assert!((output / wanted - 1.0).abs() < 0.002, "{outputs:?}");
         }
     }
 
