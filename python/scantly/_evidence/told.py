@@ -142,7 +142,7 @@ class Told:
         self, nodes: list[Any], cover: Matrix, ruled: list[Any], Y: Matrix, weights: NDArray
     ) -> None:
         if not nodes:
-            raise ValueError("There is no label in y, nor in the columns of hints.")
+            raise ValueError("No row has a label, and the columns of hints name none.")
         # A vote for a tag is none for its ancestors, which follow from it later.
         cover = cover if self._exclusive else sp.identity(len(nodes), format="csr")
         reach = _rows_for([*ruled, *[*nodes, None] * len(self._hints)], nodes, cover)
