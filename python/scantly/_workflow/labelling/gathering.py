@@ -129,7 +129,7 @@ class Gatherer:
                 f"Two labels disagree on {counted(n_disputed, 'row')}. The answer or correction "
                 "holds; make the label column agree with it to settle the matter."
             )
-        return lines + self.notes
+        return (lines if counts else []) + self.notes
 
     def _spelt(self, labels: list[Any]) -> list[str]:
         return [self._spellings.usual(str(label)) for label in labels]
