@@ -11,6 +11,12 @@ def test_libsvm_rows_may_lack_tags_and_have_spaces_after_commas(read):
     assert_array_equal(data.X.toarray(), [[0.5, 0, 1], [0, 2, 0], [0, 0, 1], [0, 0, 0]])
 
 
+@pytest.mark.parametrize("mark", ",;|")
+def test_a_table_whose_text_is_a_time_of_day_is_not_libsvm(read, mark):
+    data = read(f"text{mark}tags\n10:30{mark}late\n", "a.txt")
+    assert (list(data.X), data.tags) == (["10:30"], [["late"]])
+
+
 def test_the_index_base_is_not_guessed_again(read):
     from_zero, from_one = read("1 0:1 2:1\n", "a.txt"), read("1 1:1 3:1\n", "a.txt")
     assert_array_equal(read("1:5\n", "b.txt", like=from_zero).X.toarray(), [[0, 5, 0]])

@@ -14,8 +14,9 @@ from scantly.io._decode import Block, blocks, lines_of
 from scantly.io._source import Source, open_source
 
 _XC_HEADER = re.compile(r"\s*(\d{1,30})[ \t]+(\d{1,30})(?:[ \t]+(\d{1,30}))?[ \t]*\n")
+# A pair holds no mark that separates cells, so a row of a table is not taken for one.
 _PAIRS = re.compile(
-    r"(?:[^\s:,]+(?:,\s*[^\s:,]+)*+,?)?\s*(?:qid:\d+\s+)?\d+:\S+(?:\s+\d+:|\s*$|\s+#)"
+    r"(?:[^\s:,]+(?:,\s*[^\s:,]+)*+,?)?\s*(?:qid:\d+\s+)?\d+:[-+.\w]+(?:\s+\d+:|\s*$|\s+#)"
 )
 _WIDEST = 2**31 - 1
 # A LIBSVM file with more entries than this is parsed twice rather than held in memory.
