@@ -74,7 +74,11 @@ def test_a_workbook_of_classes(scantly, dishes):
     chances = model.predict_proba([text for text, _ in dishes[60:]]).max(axis=1)
     slope, shift, ceiling = model.report_["confidence"].values()
     expected = ceiling * expit(slope * logit(chances) + shift)
-    np.testing.assert_allclose([row[5] for row in rows[65:]], expected, atol=1e-3)
+    scantly("predict", "model", "a.xlsx", "--keep-columns", "-o", "c.xlsx")
+    as_new = list(load_workbook("c.xlsx").active.values)[66:-1]
+    np.testing.assert_allclose([row[5] for row in as_new], expected, atol=1e-3)
+    # The fit scored these rows as part of its graph, and the saved model scores them as new ones.
+    np.testing.assert_allclose([row[5] for row in rows[65:]], expected, atol=3e-3)
     low, high = model.report_["quality"]["interval"]
     assert f"({low:.1%} to {high:.1%})" in result.out
     assert "Filled in 62 of 125 rows" in result.out
