@@ -6,7 +6,6 @@ A peer's settings are chosen on training rows that stand in for the test rows, o
 not reported. "wrong" needs cleanlab, and "larger" the sentence-transformers extra.
 """
 
-import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
@@ -24,7 +23,7 @@ from data.classes.partial_labels import SETS as PARTIAL
 from data.queries import Queries
 from measure.errors import errors_of
 from measure.quality import binned_error
-from options import parser_for
+from options import parser_for, run_parts
 from report.tables import print_errors, print_table
 from scantly import Classifier
 
@@ -154,10 +153,7 @@ PARTS = {
 def main() -> None:
     parser = parser_for(__doc__, PARTS)
     parser.add_argument("--larger", default="sentence-transformers/all-mpnet-base-v2")
-    options = parser.parse_args()
-    warnings.simplefilter("ignore", UserWarning)
-    for part in options.parts:
-        PARTS[part](options)
+    run_parts(PARTS, parser.parse_args())
 
 
 if __name__ == "__main__":

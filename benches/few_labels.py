@@ -5,7 +5,6 @@
 The figures are nDCG@5 on the test rows, with the calibration error in brackets.
 """
 
-import warnings
 from argparse import Namespace
 from typing import Any
 
@@ -16,7 +15,7 @@ from data import tagging
 from data.split import Split
 from data.tagging import nlupp
 from measure import quality
-from options import parser_for
+from options import parser_for, run_parts
 from report.tables import print_table
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -85,10 +84,7 @@ def main() -> None:
     parser = parser_for(__doc__, PARTS)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--multilingual", default=MULTILINGUAL, metavar="MODEL")
-    options = parser.parse_args()
-    warnings.simplefilter("ignore", UserWarning)
-    for part in options.parts:
-        PARTS[part](options)
+    run_parts(PARTS, parser.parse_args())
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from sklearn.model_selection import cross_val_predict
 
 import scantly
 from data import DATA, labellers, sheets
-from options import parser_for
+from options import parser_for, run_parts
 from report.files import result_path
 from report.tables import print_table
 
@@ -204,10 +204,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.fresh:
         result_path(f"labellers-{options.name}.jsonl").unlink(missing_ok=True)
-    warnings.simplefilter("ignore", UserWarning)
     warnings.filterwarnings("ignore", "Number of classes in training fold")
-    for part in options.parts:
-        PARTS[part](options)
+    run_parts(PARTS, options)
 
 
 if __name__ == "__main__":

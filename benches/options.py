@@ -1,7 +1,8 @@
 """The command line that the scripts share."""
 
 import argparse
-from collections.abc import Collection
+import warnings
+from collections.abc import Callable, Collection, Mapping
 
 
 def parser_for(description: str | None, parts: Collection[str] = ()) -> argparse.ArgumentParser:
@@ -28,3 +29,12 @@ def add_choice(
         metavar="NAME",
         help="among %(choices)s",
     )
+
+
+def run_parts(
+    parts: Mapping[str, Callable[[argparse.Namespace], None]], options: argparse.Namespace
+) -> None:
+    """Those that --parts names. Warnings to users would break up the tables."""
+    warnings.simplefilter("ignore", UserWarning)
+    for part in options.parts:
+        parts[part](options)

@@ -12,7 +12,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
@@ -27,7 +26,7 @@ from contenders import sheets as contenders
 from data.sheets import ENGLISH, LARGE, OTHER_LANGUAGES, Draw, drawn, sixteen
 from measure.processes import BENCHES
 from measure.timing import median_seconds, timed
-from options import add_choice, parser_for
+from options import add_choice, parser_for, run_parts
 from report.tables import print_table
 from scantly import Encoder
 
@@ -131,10 +130,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=20, help="SetFit's pairs for each row")
     parser.add_argument("--against", type=Path, metavar="OTHER/python")
     parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
-    warnings.simplefilter("ignore", UserWarning)
-    for part in options.parts:
-        PARTS[part](options)
+    run_parts(PARTS, parser.parse_args())
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
@@ -36,7 +35,7 @@ from data.structured import (
     whole,
 )
 from measure.timing import median_seconds
-from options import parser_for
+from options import parser_for, run_parts
 from report.tables import print_table
 from scantly import Classifier, io
 
@@ -230,10 +229,7 @@ def main() -> None:
     parser = parser_for(__doc__, PARTS)
     parser.add_argument("--no-peers", dest="peers", action="store_false")
     parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
-    warnings.simplefilter("ignore", UserWarning)
-    for part in options.parts:
-        PARTS[part](options)
+    run_parts(PARTS, parser.parse_args())
 
 
 if __name__ == "__main__":

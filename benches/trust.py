@@ -7,7 +7,6 @@ the suggestions of `missing_tags` that are right, beside what their scores claim
 figures are for seed 0, so make any choice on other seeds.
 """
 
-import warnings
 from argparse import Namespace
 
 import numpy as np
@@ -18,7 +17,7 @@ from data import tagging
 from data.split import Split
 from data.tagging.tib_sid import catalogue
 from measure import missing, quality
-from options import parser_for
+from options import parser_for, run_parts
 from report.tables import print_table
 
 N_SETS = 20
@@ -100,10 +99,7 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", type=int, default=[50, 300], help="rows in a set")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--no-peers", action="store_true")
-    options = parser.parse_args()
-    warnings.simplefilter("ignore", UserWarning)
-    for part in options.parts:
-        PARTS[part](options)
+    run_parts(PARTS, parser.parse_args())
 
 
 if __name__ == "__main__":
