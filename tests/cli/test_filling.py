@@ -14,9 +14,10 @@ from scipy.special import expit, logit
 from cli.sheets import OURS
 from encoder.toy_encoder import write_model
 from scantly import Classifier, io, load
-from scantly._workflow import filling
+from scantly._workflow.filling import Filling
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.trained import Trained
+from scantly._workflow.verdicts import people_only
 
 WORDS = {"bread": "rye oven dough crust", "drink": "tea juice cup ice", "=soup": "leek broth ladle"}
 OFFLINE, KEEP = ("--encoder", "none"), ("--save-model", "model")
@@ -173,11 +174,11 @@ def test_a_person_has_the_last_word_on_checked_rows(dishes, table):
     data.tags[0] = ["bread"]
     model = Trained(Classifier(encoder=None).fit(data.X, [row[0] for row in data.tags]))
     found = Labelling.of(data, is_exclusive=True)
-    first = filling.fill(model, data, found).verdicts[0]
+    first = Filling(model, data, found).fill()[0]
     assert (first.labels, first.flag, *first.others) == (["bread"], "label looks wrong", "drink")
     found.answer(0, ["bread"], [])
-    assert filling.fill(model, data, found).verdicts[0][:3] == (["bread"], 1, None)
-    assert filling.fill(None, data, found).verdicts[1].labels == [dishes[0][1]]
+    assert Filling(model, data, found).fill()[0][:3] == (["bread"], 1, None)
+    assert people_only(data, found)[1].labels == [dishes[0][1]]
 
 
 @pytest.mark.parametrize(

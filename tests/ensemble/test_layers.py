@@ -9,6 +9,7 @@ import pytest
 import scantly
 from scantly import Classifier, Tagger
 from scantly._ensemble.estimator import FrontDoor
+from scantly._ensemble.levels import Level
 
 PACKAGE = Path(scantly.__file__).parent
 ABOVE = ["cli", "_demo", "review", "_workflow", "distributed", "plot.py"]
@@ -23,7 +24,7 @@ PRIVATE = {
 
 @pytest.mark.parametrize("file", [f for f in FILES if f.is_file()], ids=lambda file: file.stem)
 def test_no_model_is_looked_into(file):
-    doors = {door.__name__ for door in FrontDoor.__subclasses__()}
+    doors = {door.__name__ for door in [*FrontDoor.__subclasses__(), Level]}
     for node in ast.walk(ast.parse(file.read_text("utf-8"))):
         if isinstance(node, ast.Call) and ast.unparse(node.func) in ("isinstance", "issubclass"):
             tested = {one.id for one in ast.walk(node.args[1]) if isinstance(one, ast.Name)}

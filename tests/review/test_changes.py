@@ -1,5 +1,6 @@
 """Renames, splits and batches: in a review, in its journal, and as `fill` reads them."""
 
+import csv
 import json
 
 import pytest
@@ -216,3 +217,28 @@ def test_rules_and_hints_give_the_first_suggestions_and_follow_a_rename():
         [names[LABELS[q.row][0]]] for q in questions
     ]
     assert sorted(review.model.classes_) == ["access", "delivery", "money"]
+
+
+@pytest.mark.parametrize("task", ["classify", "tag"])
+def test_a_rename_reaches_the_hints_of_fill_and_of_its_saved_model(tmp_path, task):
+    # Only the hints can tell these rows' labels.
+    rows = [
+        (f"a ticket of day {row}", own.upper(), own * (row < 30))
+        for row, [own] in enumerate(LABELS)
+    ]
+    with open(sheet := tmp_path / "t.csv", "w", newline="") as file:
+        csv.writer(file).writerows([("text", "guess", "label"), *rows])
+    [question] = Opener(sheet, {"hint_columns": ["guess"]}, task).questions()
+    journal = question.gatherer.tied(tmp_path / "t.csv.journal")
+    review = review_of(question.data, task, encoder=None, journal=journal, hint_columns=["guess"])
+    review.rename("login", "access")
+    review.rename("billing", "login")
+    names = {"login": "access", "billing": "login", "delivery": "delivery"}
+    options = ("--task", task, "--hint-columns", "guess", "--save-model", tmp_path / "m")
+    run("fill", sheet, "-o", tmp_path / "filled.csv", *options)
+    (new := tmp_path / "new").mkdir()
+    (new / "t.csv").write_bytes(sheet.read_bytes())
+    run("predict", tmp_path / "m", new / "t.csv", "--keep-columns", "-o", new / "filled.csv")
+    for folder in (tmp_path, new):
+        found = [row["suggested"] for row in read_sheet(folder / "filled.csv")]
+        assert found[30:] == [names[own] for [own] in LABELS[30:]]

@@ -26,7 +26,7 @@ def data():
 
 
 def test_a_whole_round_prints_nothing(data, capsys):
-    model = Trained(training.train(data, training.plan_tagger(data)))
+    model = Trained(training.train(training.plan_training(data, "tag")))
     assert next(predicting.predict(model, [data]))["tags"][0] in ("bird", "tree")
     first = next(suggesting.suggest(model, data))
     assert (first["row"], first["tag"], first["has"]) == (1, "tree", ["bird"])

@@ -10,7 +10,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from scantly._workflow import training
 from scantly._workflow.copying import Copier
 from scantly._workflow.finishing import fill_sheet
 from scantly._workflow.questions import Opener
@@ -54,7 +53,7 @@ def _filled(folder: Path) -> tuple[list[dict[str, str]], Record]:
     sheet, copy = folder / "functions.csv", folder / "finished.csv"
     write_sample(sheet)
     questions, settings = Opener(sheet, {}).questions(), {"encoder": None, "random_state": 0}
-    finished = fill_sheet(questions, settings, None, lambda _, *planned: training.train(*planned))
+    finished = fill_sheet(questions, settings)
     copier = Copier(sheet, questions)
     copier.write(copy, copier.content(finished))
     with copy.open(newline="", encoding="utf-8") as file:

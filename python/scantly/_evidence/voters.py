@@ -50,6 +50,14 @@ def guesses_of(column: Any, find: Callable[[Any], Any], exclusive: bool) -> list
     return [read[cell] if _is_text(cell) else guesses_in(cell, find, exclusive) for cell in cells]
 
 
+def renamed_guesses(
+    column: Any, renames: Mapping[Any, Any], spelling: Spelling, exclusive: bool
+) -> list[list[Any]]:
+    """The guesses under their labels' new names. `spelling` knows the old names too."""
+    rows = guesses_of(column, spelling.find, exclusive)
+    return [[renames.get(spelling.find(guess), guess) for guess in row] for row in rows]
+
+
 def _is_text(cell: Any) -> bool:
     return isinstance(cell, str)
 

@@ -1,5 +1,6 @@
 """Some rows' best labels and their chances, in the form that both tasks share."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,18 @@ class Guesses(NamedTuple):
     chances: NDArray
     counts: NDArray
     """How many of its first labels each row is given."""
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Guesses"]) -> "Guesses":
+        if not parts:
+            return cls(np.zeros((0, 1), np.intp), np.zeros((0, 1)), np.zeros(0, int))
+        k = max(part.labels.shape[1] for part in parts)
+        return cls(*map(np.concatenate, zip(*(part.widened(k) for part in parts), strict=True)))
+
+    def widened(self, k: int) -> "Guesses":
+        """A copy with room for at least `k` labels a row."""
+        more = (0, 0), (0, max(0, k - self.labels.shape[1]))
+        return Guesses(np.pad(self.labels, more), np.pad(self.chances, more), self.counts.copy())
 
     def take(self, rows: NDArray) -> "Guesses":
         return Guesses(self.labels[rows], self.chances[rows], self.counts[rows])

@@ -93,10 +93,8 @@ class Repeats(Record, stored_as="repeats"):
             return guesses
         blended = self.blended(guesses.take(rows).matrix(counts.shape[1]), sizes, counts)
         n_given = np.ones(len(rows), int) if self.exclusive else (blended >= least).getnnz(axis=1)
-        more = max(0, n_given.max() - guesses.labels.shape[1])
-        labels, chances = (np.pad(part, ((0, 0), (0, more))) for part in guesses[:2])
+        labels, chances, totals = guesses.widened(n_given.max())
         labels[rows], chances[rows] = best_of(blended, labels.shape[1])
-        totals = guesses.counts.copy()
         totals[rows] = n_given
         return Guesses(labels, chances, totals)
 

@@ -11,12 +11,9 @@ from scantly._support.intervals import caution, mean_interval
 from scantly._support.wording import counted, listing
 from scantly._workflow.records import Record
 from scantly._workflow.rows import fingerprint
-from scantly._workflow.trained import Trained
+from scantly._workflow.trained import Scored, Trained
 from scantly.io import Dataset
 from scantly.io._dataset import join
-
-_Pairs = list[tuple[list[str], list[str]]]
-"""The true and the chosen names of each row."""
 
 
 class Quality(NamedTuple):
@@ -52,22 +49,18 @@ def evaluate(model: Trained, data: Dataset) -> Evaluation:
     labelled = {row: labels for row, labels in enumerate(model.truth(data)) if labels}
     truth = [list(map(str, labels)) for labels in labelled.values()]
     _check_known(model, truth)
-    rows = join([data], list(labelled))
-    pairs = list(zip(truth, _names_chosen(model, rows), strict=True))
-    task = model.task
-    by_row = task.marks(truth, [chosen for _, chosen in pairs], _names_chosen(model, rows, top_k=5))
+    task, rows = model.task, join([data], list(labelled))
+    chosen = model.chosen_for(data, list(labelled))
+    best = model.chosen_for(data, list(labelled), top_k=5)
+    by_row = task.marks(truth, chosen, list(map(list, best)))
     # Each class's figures need exact labels.
-    pairs = [pair for pair in pairs if task.is_settled(pair[0])]
+    pairs = [pair for pair in zip(truth, chosen, strict=True) if task.is_settled(pair[0])]
     figures = {name: float(np.average(v, weights=w)) for name, (v, w) in by_row.items()}
     intervals = {name: mean_interval(*parts) for name, parts in by_row.items()}
     if each := _each(model.noun, pairs):
         figures["macro_f1"] = float(np.mean([record["f1"] for record in each]))
     doubt = caution(len(rows), intervals[task.measure])
     return Evaluation(rows, list(labelled.values()), Quality(figures, intervals, doubt), each)
-
-
-def _names_chosen(model: Trained, rows: Dataset, top_k: int | None = None) -> list[list[str]]:
-    return list(map(list, model.chosen_for(rows, top_k)))
 
 
 def _check_known(model: Trained, truth: list[list[str]]) -> None:
@@ -85,7 +78,8 @@ def _check_known(model: Trained, truth: list[list[str]]) -> None:
         )
 
 
-def _each(noun: str, pairs: _Pairs) -> list[Record]:
+def _each(noun: str, pairs: list[tuple[list[str], Scored]]) -> list[Record]:
+    """From the true and the chosen names of each row."""
     true = Counter(name for labels, _ in pairs for name in labels)
     predicted = Counter(name for _, chosen in pairs for name in chosen)
     right = Counter(name for labels, chosen in pairs for name in chosen if name in labels)

@@ -6,21 +6,17 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
+from scantly._labels.tags import ones_at
 from scantly._trust.appraisal import HELD_OUT, SPOT_CHECK
-from scantly._trust.confidence import acceptable
 from scantly._trust.shares import estimate_shares
 from scantly._workflow.evaluating import held_out
 from scantly._workflow.evidence_report import EXPLANATION, hint_rows, rule_rows
-from scantly._workflow.filling import Filling, confidences
-from scantly._workflow.labelling.record import Labelling
+from scantly._workflow.filling import Filling
 from scantly._workflow.records import Record
 from scantly._workflow.rows import number
 from scantly._workflow.spot_check import SpotCheck
-from scantly._workflow.trained import Trained
 from scantly._workflow.verdicts import changed_rows
-from scantly.io import Dataset
 
 PRECISIONS = (0.8, 0.9, 0.95, 0.99)
 ENCODER_KEYS = ("encoder", "encoders", "encoder_choice")
@@ -35,38 +31,28 @@ _ABOUT_SHARES = (
 )
 
 
-def report_on(
-    model: Trained,
-    data: Dataset,
-    found: Labelling,
-    filling: Filling,
-    spot: SpotCheck,
-    precision: float | None = None,
-) -> Record:
-    verdicts, suggested, appraisal = filling
-    assert suggested
-    assert appraisal
-    labelled, report = held_out(model.estimator), model.estimator.report_
-    given = Counter(chain(*(verdicts[row].labels for row in suggested.rows)))
-    sure = confidences(verdicts, suggested.rows)[1]
+def report_on(filling: Filling, spot: SpotCheck, precision: float | None = None) -> Record:
+    model, data, found, verdicts = filling.model, filling.data, filling.found, filling.verdicts
+    labelled, report = held_out(model.estimator), model.report
+    given = Counter(chain(*(verdicts[row].labels for row in filling.rows)))
     return {
         "rows": len(verdicts),
-        "filled": sum(bool(verdicts[row].labels) for row in suggested.rows),
+        "filled": sum(bool(verdicts[row].labels) for row in filling.rows),
         "flags": dict(Counter(verdict.flag.value for verdict in verdicts if verdict.flag)),
         "labels": {origin.value: count for origin, count in found.counts().items()},
         "changed": [number(data, row) for row in changed_rows(verdicts, found)],
         "held_out": labelled.figures,
         "intervals": labelled.intervals,
         "caution": labelled.caution,
-        "quality": appraisal.report()["quality"],
+        "quality": filling.appraisal.report()["quality"],
         "spot_check": {"rows": len(spot.rows), "todo": len(spot.todo)},
         "trade": [
-            {"precision": level, "rows": int(acceptable(sure, level).sum())}
+            {"precision": level, "rows": sum(filling.acceptable(level).values())}
             for level in sorted({*PRECISIONS, precision or PRECISIONS[0]})
-            if appraisal.confidence
+            if filling.appraisal.confidence
         ],
-        "shares": shares_of(model, found, filling),
-        "never_suggested": [name for name in model.names if suggested.rows and not given[name]],
+        "shares": shares_of(filling),
+        "never_suggested": [name for name in model.names if filling.rows and not given[name]],
         "rules": [
             rule | {"conflicting_rows": [number(data, row) for row in rule["conflicting_rows"]]}
             for rule in report.get("rules", ())
@@ -75,23 +61,19 @@ def report_on(
     } | {key: report.get(key) for key in ENCODER_KEYS}
 
 
-def shares_of(model: Trained, found: Labelling, filling: Filling) -> dict[str, Record]:
+def shares_of(filling: Filling) -> dict[str, Record]:
     """Each label's share of the rows, and its own precision and recall. The largest comes first."""
-    verdicts, suggested, appraisal = filling
-    assert suggested
-    assert appraisal
-    places = {name: at for at, name in enumerate(model.names)}
+    model, verdicts, places = filling.model, filling.verdicts, filling.model.places
     known = [
         [places[name] for name in model.implied([*verdicts[row].labels]) if name in places]
-        for row, origin in enumerate(found.origins)
+        for row, origin in enumerate(filling.found.origins)
         if origin
     ]
-    parts = np.ones(sum(map(len, known))), list(chain(*known)), np.cumsum([0, *map(len, known)])
-    matrix = sp.csr_matrix(parts, (len(known), len(places)))
+    matrix = ones_at(np.cumsum([0, *map(len, known)]), list(chain(*known)), len(places))
     # A row that is given nothing after all has no share in any label.
-    is_given = np.array([bool(verdicts[r].labels or verdicts[r].others) for r in suggested.rows])
-    guesses = suggested.guesses._replace(chances=suggested.guesses.chances * is_given[:, None])
-    held, truth = appraisal.tested[:2] if appraisal.tested else (None, None)
+    is_given = np.array([bool(verdicts[r].labels or verdicts[r].others) for r in filling.rows])
+    guesses = filling.guesses._replace(chances=filling.guesses.chances * is_given[:, None])
+    held, truth = tested[:2] if (tested := filling.appraisal.tested) else (None, None)
     shares = estimate_shares(matrix, guesses, held, truth)
 
     def entry(values: Any, at: int) -> Any:
@@ -115,11 +97,8 @@ def spot_check_advice(report: Record) -> str | None:
     n_rows, n_todo = report["spot_check"].values()
     if not n_todo:
         return None
-    rows = (
-        f"the {n_todo:,} rows"
-        if n_todo == n_rows
-        else f"the remaining {n_todo:,} of the {n_rows:,} rows"
-    )
+    part = "" if n_todo == n_rows else f"remaining {n_todo:,} of the "
+    rows = f"the {part}{n_rows:,} rows"
     return (
         f"For a figure that holds however the labels were chosen, check {rows} marked todo under "
         "spot_check: correct the suggestion, or replace todo with ok. Then fill the copy again."
@@ -130,18 +109,16 @@ def summary_rows(reports: Mapping[str, Record]) -> Iterator[Sequence[Any]]:
     """A workbook travels without the terminal, so it gets the figures and how they came about."""
     for column, report in reports.items():
         quality = report["quality"]
-        yield from [
-            (),
-            (f"Quality of the filled rows: {column}".rstrip(": "), "estimate", "from", "to"),
-        ]
-        measure = MEASURES[quality["measure"]]
-        yield (
-            (measure, quality["value"], *quality["interval"])
-            if quality["basis"]
-            else (measure, "unknown")
-        )
-        yield (how_measured(quality) + " Intervals are at 95%." * bool(quality["basis"]),)
-        yield from [(advice,)] if (advice := spot_check_advice(report)) else ()
+        yield ()
+        yield f"Quality of the filled rows: {column}".rstrip(": "), "estimate", "from", "to"
+        if quality["basis"]:
+            yield MEASURES[quality["measure"]], quality["value"], *quality["interval"]
+            yield (f"{how_measured(quality)} Intervals are at 95%.",)
+        else:
+            yield MEASURES[quality["measure"]], "unknown"
+            yield (how_measured(quality),)
+        if advice := spot_check_advice(report):
+            yield (advice,)
         if report["trade"]:
             yield from [(), ("To have this share right", "accept unread", "and check")]
             for step in report["trade"]:

@@ -1,25 +1,24 @@
 """The whole job on a sheet, for the command, the page and `scantly.fill` alike."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
 
-from scantly._ensemble.levels import Level, known_in
+from scantly._ensemble.levels import known_in
 from scantly._features.once import encoding_once
 from scantly._support.validation import check_number
-from scantly._workflow import figures, filling, grouping, spot_check, training
+from scantly._workflow import figures, grouping, spot_check, training
+from scantly._workflow.filling import Filling
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.questions import Question
 from scantly._workflow.records import Record
 from scantly._workflow.rows import blank_rows
 from scantly._workflow.trained import Trained
-from scantly._workflow.verdicts import Verdict
+from scantly._workflow.verdicts import Verdict, people_only
 from scantly.io import Dataset
-
-Fit = Callable[[Question, Dataset, training.Plan], Any]
 
 
 class Column(NamedTuple):
@@ -58,56 +57,31 @@ def check_precision(precision: float | None) -> None:
 
 
 def fill_sheet(
-    questions: Sequence[Question], settings: dict[str, Any], precision: float | None, fit: Fit
+    questions: Sequence[Question],
+    settings: dict[str, Any],
+    precision: float | None = None,
+    fit: grouping.Fit = training.train,
 ) -> Finished:
-    """`fit` trains as planned, and may say so."""
-
-    def planned(question: Question, rows: Dataset, own: dict[str, Any]) -> Any:
-        plan = training.plan_filling(rows, question.task, question.remembered, **own)
-        return fit(question, rows, plan)
-
+    """Train and finish. Rows with no label are waiting for one."""
+    settings = settings | {"skip_untagged": True}
     with encoding_once():
-        models = grouping.fit_columns([(own, own.rows) for own in questions], settings, planned)
+        models = grouping.fit_columns([(own, own.rows) for own in questions], settings, fit)
         columns = [Column(q.column, q.data, q.found, Trained(models[q.column])) for q in questions]
         return finish(columns, settings["random_state"], precision)
 
 
-def settings_for(question: Question, every: Sequence[Question], settings: dict[str, Any]) -> Any:
-    """This column's part of a vocabulary, of rules and of hints that are about several."""
-    labels = [set(other.found.names()) for other in every]
-    place = [other.column for other in every].index(question.column)
-    settings = grouping.up_to_date(settings, question.found)
-    return grouping.settings_among(settings, labels, question.data, place)
-
-
-def _with_known(columns: Sequence[Column]) -> Iterator[Column]:
-    """Each level of a tree must keep to the labels that people gave at the others."""
-    for column in columns:
-        estimator = column.model and column.model.estimator
-        if isinstance(estimator, Level):
-            data = copy(column.data)
-            data.aside = data.aside | {
-                known_in(other.name): [
-                    own[0] if len(own) == 1 else "" for own in other.found.labels
-                ]
-                for other in columns
-                if other.name in estimator.columns
-            }
-            column = column._replace(data=data)
-        yield column
-
-
 def finish(columns: Sequence[Column], seed: int, precision: float | None = None) -> Finished:
-    """With models that were just fitted on these rows."""
+    """With models that were just fitted on these rows. A column with none keeps people's labels."""
     spot = spot_check.draw([column.found for column in columns], blank_rows(columns[0].data), seed)
     verdicts, reports = [], {}
     for name, data, found, model in _with_known(columns):
+        if model is None:
+            verdicts.append(people_only(data, found))
+            continue
+        filling = Filling(model, data, found)
         checked = spot.checked(found, is_shared=len(columns) > 1)
-        tested = model and _having_held_out(model, data, found, checked)
-        result = filling.fill(model, data, found, checked, precision, tested)
-        verdicts.append(result.verdicts)
-        if model:
-            reports[name] = figures.report_on(model, data, found, result, spot, precision)
+        verdicts.append(filling.fill(checked, precision, _having_held_out(filling, checked)))
+        reports[name] = figures.report_on(filling, spot, precision)
     return Finished(columns, verdicts, spot, reports)
 
 
@@ -120,7 +94,7 @@ def predict_sheet(
     """With saved models."""
     with encoding_once():
         verdicts = [
-            filling.predict(model, data, found, top_k, threshold, precision).verdicts
+            Filling(model, data, found, top_k, threshold).predict(precision)
             for _, data, found, model in _with_known(columns)
             if model
         ]
@@ -128,20 +102,32 @@ def predict_sheet(
     return Finished(columns, verdicts, spot, {})
 
 
-def _having_held_out(
-    model: Trained, data: Dataset, found: Labelling, checked: Collection[int]
-) -> Any:
+def _with_known(columns: Sequence[Column]) -> Iterator[Column]:
+    """Each level of a tree keeps to the labels that people gave at the others, so it gets them."""
+    known = {
+        known_in(column.name): [own[0] if len(own) == 1 else "" for own in column.found.labels]
+        for column in columns
+        if column.name
+    }
+    for column in columns:
+        data = copy(column.data)
+        data.aside = data.aside | known
+        yield column._replace(data=data)
+
+
+def _having_held_out(filling: Filling, checked: Collection[int]) -> Any:
     """A large fit holds out only some rows. Then a second one holds out just the checked rows."""
+    model, found = filling.model, filling.found
     held, rows = model.estimator.out_of_fold().rows, np.array(sorted(checked), np.intp)
-    n_labelled = sum(map(bool, found.origins))
-    if isinstance(model.estimator, Level):
-        return model.estimator
-    if np.isin(rows, held).all() or len(held) > 0.8 * n_labelled or len(held) < 10 * len(rows):
-        return model.estimator
     seen = list(map(bool, found.origins))
+    is_enough = np.isin(rows, held).all() or len(held) > 0.8 * sum(seen)
+    # A level of a tree has no folds of its own to set.
+    if is_enough or len(held) < 10 * len(rows) or not hasattr(model.estimator, "cv"):
+        return None
     arguments = model.task.fit_arguments(found.labels, found.rejected, seen)
     rest = np.setdiff1d(np.flatnonzero(seen), rows)
     # The other folds leave enough rows to weigh the heads by.
     more = np.random.default_rng(0).permutation(rest)[: min(len(rest) // 5, 1500)]
     split = np.setdiff1d(rest, more), np.append(rows, more)
-    return clone(model.estimator).set_params(cv=[split]).fit(model.features(data), **arguments)
+    refitted = clone(model.estimator).set_params(cv=[split])
+    return refitted.fit(model.features(filling.data), **arguments)

@@ -4,6 +4,7 @@ import json
 import warnings
 from collections.abc import Sequence
 from io import BytesIO
+from itertools import chain
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -18,7 +19,7 @@ from scantly._tasks import TASKS
 from scantly._workflow import evidence, training
 from scantly._workflow.copying import columns_of, named, our_names
 from scantly._workflow.finishing import check_precision, fill_sheet
-from scantly._workflow.questions import Opener, Question
+from scantly._workflow.questions import Opener
 from scantly._workflow.rows import require_labels
 from scantly._workflow.writeback.cells import joined, names_for, typed_labels
 from scantly.io import Dataset, ReadError
@@ -95,17 +96,18 @@ def fill(
     settings["rules"] = [own | {"label": as_text(own["label"])} for own in Rules.of(rules).rules]
     settings["hint_columns"] = hint_names(hint_columns)
     reading = evidence.reading_for(reading, settings)
+    opener = Opener(_as_records(frame), reading, task, unlabeled, vocabulary or ())
     try:
-        questions = Opener(
-            _as_records(frame), reading, task, unlabeled, vocabulary or ()
-        ).questions()
+        questions = opener.questions()
     except ReadError as error:
-        raise ValueError(
-            str(error).replace("<stream>", "The table").replace(", line ", ", row ")
-        ) from None
+        message = str(error).replace("<stream>", "The table").replace(", line ", ", row ")
+        raise ValueError(message) from None
     for question in questions if evidence.needs_labels(settings) else ():
         require_labels(question.rows, "The table", TASKS[question.task].noun)
-    finished = fill_sheet(questions, settings | {"random_state": random_state}, precision, _fit)
+    training.check_features(questions[0].data, "The table")
+    for note in chain(*(question.notes for question in questions)):
+        warnings.warn(note, stacklevel=2)
+    finished = fill_sheet(questions, settings | {"random_state": random_state}, precision)
 
     columns = columns_of(finished)
     for question, name in zip(questions, wanted, strict=True):
@@ -117,13 +119,6 @@ def fill(
     frame = frame.with_columns(nw.new_series(name, cells, backend=backend) for name, cells in new)
     fitted = (column.model.estimator for column in finished.columns if column.model)
     return Filled(frame.to_native(), finished.report(), dict(zip(wanted, fitted, strict=True)))
-
-
-def _fit(question: Question, rows: Dataset, plan: training.Plan) -> Any:
-    training.check_features(rows, "The table")
-    for note in question.notes:
-        warnings.warn(note, stacklevel=5)
-    return training.train(rows, plan)
 
 
 def _as_records(frame: Any) -> BytesIO:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from functools import reduce
 from itertools import chain
 from typing import Any
 
@@ -10,8 +9,9 @@ from scantly._ensemble.levels import Level
 from scantly._evidence.levels import find_tree, paths_of
 from scantly._evidence.tree import levels_of, lineage
 from scantly._support.wording import listing
-from scantly._workflow import evidence
-from scantly._workflow.labelling.record import Labelling
+from scantly._workflow import evidence, training
+from scantly._workflow.evidence import Settings
+from scantly._workflow.labelling.relabelling import new_names
 from scantly._workflow.paths import USUAL_SEPARATOR
 from scantly._workflow.questions import Question
 from scantly._workflow.rows import with_tags
@@ -20,43 +20,45 @@ from scantly.io import Dataset
 
 Asked = tuple[Question, Dataset]
 """A label column, and the rows with all of people's labels for it."""
-Fit = Callable[[Question, Dataset, dict[str, Any]], Any]
-"""Trains with these settings."""
+Fit = Callable[[training.Plan], Any]
+"""Trains as planned, and may say so."""
 
 _SEPARATORS = (USUAL_SEPARATOR, " › ", " ¦ ")
 
 
-def fit_columns(columns: Sequence[Asked], settings: dict[str, Any], fit: Fit) -> dict[str, Any]:
-    """An estimator for each column, in their order."""
-    by_name = {question.column: (question, rows) for question, rows in columns}
+def fit_columns(columns: Sequence[Asked], settings: Settings, fit: Fit) -> dict[str, Any]:
+    """An estimator for each column, in their order. `settings` are those of `plan_training`."""
+    questions = {question.column: question for question, _ in columns}
+    rows = {question.column: own for question, own in columns}
     cells = cells_of(columns)
     chains = find_tree(cells)
-    groups = chains + [[name] for name in by_name if name not in chain(*chains)]
-    labels = [{label for name in own for label in by_name[name][1].tag_names} for own in groups]
+    groups = chains + [[name] for name in rows if name not in chain(*chains)]
+    labels = [{label for name in own for label in rows[name].tag_names} for own in groups]
+    # Several columns may be labelled on different rows.
+    settings = settings | {"skip_untagged": True} if columns[1:] else settings
     models = {}
     for place, names in enumerate(groups):
-        question, rows = by_name[names[0]]
-        records = [by_name[name][0].found for name in names]
-        own = settings_among(reduce(up_to_date, records, settings), labels, rows, place)
-        # The rules that people made in a review come after those of the file.
-        reviewed = [rule for found in records for rule in found.rules]
-        own |= {"rules": [*(own.get("rules") or ()), *reviewed]} if reviewed else {}
-        if len(names) == 1:
-            models[names[0]] = fit(question, rows, own)
-            continue
-        marks = "".join(labels[place])
-        separator = next((one for one in _SEPARATORS if one.strip() not in marks), "\x1f")
-        paths = paths_of([cells[name] for name in names], separator)
-        rejected = _rejected_paths([by_name[name][1] for name in names], paths, separator)
-        rows = with_tags(rows, [[path] if path else [] for path in paths], rejected)
-        vocabulary = _placed(own.get("vocabulary"), rows.tag_names, separator)
-        own |= {"path_separator": separator, "vocabulary": vocabulary}
-        model = fit(question._replace(column=USUAL_SEPARATOR.join(names), notes=[]), rows, own)
-        for depth, name in enumerate(names):
-            level, (asked, own_rows) = Level(model, names, depth), by_name[name]
-            level.layout_ = model.layout_ | own_rows.layout | asked.remembered
-            models[name] = level.measured(Trained(model).features(rows))
-    return {name: models[name] for name in by_name}
+        levels, data = [questions[name] for name in names], rows[names[0]]
+        own = _settings_of(levels, settings, labels, place)
+        if names[1:]:
+            marks = "".join(labels[place])
+            separator = next((one for one in _SEPARATORS if one.strip() not in marks), "\x1f")
+            paths = paths_of([cells[name] for name in names], separator)
+            rejected = _rejected_paths([rows[name] for name in names], paths, separator)
+            data = with_tags(data, [[path] if path else [] for path in paths], rejected)
+            vocabulary = _placed(own["vocabulary"], data.tag_names, separator)
+            own |= {"path_separator": separator, "vocabulary": vocabulary}
+        plan = training.plan_training(data, levels[0].task, **own)
+        remembered = plan.remembered | levels[0].remembered
+        if own.get("hint_columns") and (renames := _new_names(levels)):
+            remembered["renames"] = renames
+        model = fit(plan._replace(column=USUAL_SEPARATOR.join(names), remembered=remembered))
+        models[names[0]] = model
+        for depth, name in enumerate(names if names[1:] else ()):
+            level = Level(model, names, depth)
+            level.layout_ = model.layout_ | rows[name].layout | questions[name].remembered
+            models[name] = level.measured(Trained(model).features(data))
+    return {name: models[name] for name in rows}
 
 
 def cells_of(columns: Sequence[Asked]) -> dict[str, list[str | None]]:
@@ -68,39 +70,27 @@ def cells_of(columns: Sequence[Asked]) -> dict[str, list[str | None]]:
     }
 
 
-def up_to_date(settings: dict[str, Any], found: Labelling) -> dict[str, Any]:
-    """With the labels under the names that a review has given them."""
-    if vocabulary := settings.get("vocabulary"):
-        settings = settings | {"vocabulary": found.up_to_date(vocabulary)}
-    for old, new in found.renames if settings.get("rules") else ():
-        rules = [own | {"label": new} if own["label"] == old else own for own in settings["rules"]]
-        settings = settings | {"rules": rules}
-    return settings
+def settings_for(question: Question, every: Sequence[Question], settings: Settings) -> Settings:
+    """For a column that is trained alone, though the sheet has `every` one."""
+    labels = [set(other.found.names()) for other in every]
+    place = [other.column for other in every].index(question.column)
+    return _settings_of([question], settings, labels, place)
 
 
-def settings_among(
-    settings: dict[str, Any], labels: Sequence[set[str]], data: Dataset, place: int
-) -> dict[str, Any]:
-    """For the model at `place`, of several that have these `labels`.
+def _settings_of(
+    levels: Sequence[Question], settings: Settings, labels: Sequence[set[str]], place: int
+) -> Settings:
+    """For the model of these columns. It is at `place` among those that have the `labels`."""
+    own = evidence.renamed(settings, _new_names(levels))
+    if labels[1:]:
+        own = evidence.share_out(own, labels, levels[0].data, place)
+    # The rules that people made in a review come after those of the file.
+    rules = [*(own["rules"] or ()), *(rule for one in levels for rule in one.found.rules)]
+    return own | {"rules": rules or None}
 
-    One vocabulary may list the labels of all. An unused one goes to an empty column.
-    """
-    if len(labels) == 1:
-        return dict(settings)
-    if vocabulary := settings.get("vocabulary"):
-        described = vocabulary if isinstance(vocabulary, dict) else {}
-        owners = {
-            name: [at for at, own in enumerate(labels) if own & {name, *levels_of(name, ">")}]
-            for name in vocabulary
-        }
-        takes_unused = not labels[place] or (all(labels) and {*chain(*owners.values())} == {place})
-        names = [name for name, own in owners.items() if place in own or (takes_unused and not own)]
-        settings = settings | {"vocabulary": {name: described.get(name) for name in names} or None}
-        labels = [
-            own | {last for name in owners if at in owners[name] for last in levels_of(name, ">")}
-            for at, own in enumerate(labels)
-        ]
-    return evidence.share_out(settings, labels, data, place)
+
+def _new_names(levels: Sequence[Question]) -> dict[str, str]:
+    return new_names(rename for one in levels for rename in one.found.renames)
 
 
 def _rejected_paths(

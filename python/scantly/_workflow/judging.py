@@ -10,16 +10,15 @@ from scantly._workflow.trained import Trained
 from scantly._workflow.verdicts import Verdict
 from scantly.io import Dataset
 from scantly.io._dataset import join
-from scantly.io._ours import Flag
+from scantly.io._ours import Flag, Origin
 
 
-def judge_given(
-    model: Trained, data: Dataset, found: Labelling, rows: Sequence[int]
-) -> Iterator[tuple[int, Verdict]]:
+def judge_given(model: Trained, data: Dataset, found: Labelling) -> Iterator[tuple[int, Verdict]]:
     """A label stays whatever the verdict. Of several candidates, the likeliest is taken."""
     blank, labels = blank_rows(data), found.labels
     if model.task.exclusive:
         labels = list(map(model.implied, labels))
+    rows = [row for row, origin in enumerate(found.origins) if origin == Origin.GIVEN]
     rows = [row for row in rows if labels[row] and row not in blank]
     rows = [row for row in rows if all(name in model.labels for name in labels[row])]
     judge = _classes if model.task.exclusive else _tags
@@ -30,25 +29,22 @@ def judge_given(
 def _classes(model: Trained, data: Dataset, labels: Sequence[list[str]]) -> Iterator[Verdict]:
     y = [{model.labels[name] for name in row} for row in labels]
     found = model.estimator.wrong_labels(model.features(data), y, limit=len(data))
-    doubts, places = (
-        {doubt.row: doubt for doubt in found},
-        {n: at for at, n in enumerate(model.names)},
-    )
+    doubts = {doubt.row: doubt for doubt in found}
     needed = [row for row, own in enumerate(labels) if len(own) > 1 or row in doubts]
-    batches = model.batches(join([data], needed)) if needed else ()
-    every = (row for X in batches for row in model.estimator.predict_proba(X))
+    every = (row for X in model.batches(data, needed) for row in model.estimator.predict_proba(X))
     chances_of = dict(zip(needed, every, strict=True))
     for row, names in enumerate(labels):
         if row not in chances_of:
             yield Verdict(names, 1.0)
             continue
         chances, doubt = chances_of[row] + 1e-30, doubts.get(row)
-        among = chances[[places[name] for name in names]]
+        places = [model.places[name] for name in names]
+        among = chances[places]
         chance, wrong, others = float(among.max() / among.sum()), 0.0, {}
         if doubt:
             wrong, better = doubt.score, str(doubt.suggested)
-            rest = np.delete(chances, [places[name] for name in names]).sum()
-            others = {better: wrong * float(chances[places[better]] / rest)}
+            rest = np.delete(chances, places).sum()
+            others = {better: wrong * float(chances[model.places[better]] / rest)}
         flag = Flag.UNSURE if chance < model.task.sure else None
         flag = Flag.WRONG if wrong >= model.task.doubted else flag
         yield Verdict([names[among.argmax()]], (1 - wrong) * chance, flag, others)
@@ -63,7 +59,7 @@ def _tags(model: Trained, data: Dataset, labels: Sequence[list[str]]) -> Iterato
         kept = {name: chance for name, chance in right.items() if chance > 1 - model.task.doubted}
         verdict = Verdict(names, model.task.confidence(right.values()))
         if not kept:
-            best = model.chosen_for(join([data], [row]), top_k=len(names) + 1)[0]
+            best = model.chosen_for(data, [row], top_k=len(names) + 1)[0]
             kept = {name: chance for name, chance in best.items() if name not in names}
         is_doubted = any(name not in kept for name in names)
         yield verdict._replace(flag=Flag.WRONG, others=kept) if is_doubted else verdict

@@ -18,7 +18,7 @@ def predict(
     readable: bool = False,
 ) -> Iterator[Record]:
     """One record a row. A `readable` one has the row's text, and its labels as one phrase."""
-    one_class = gives_one_class(model, top_k, threshold)
+    one_class = model.task.exclusive and (top_k == 1 or (top_k is None and threshold is None))
     key = "class" if one_class else "classes" if model.task.exclusive else "tags"
     n_before = 0
     for batch in batches:
@@ -31,11 +31,8 @@ def predict(
             record = identify(batch, row, n_before)
             scores = [round(score, 4) for score in chosen.values()]
             if readable:
-                nothing = (
-                    "the row is empty" if row in blank else f"nearest is {_phrase(nearest[row])}"
-                )
-                phrase = _phrase(chosen) or f"none; {nothing}"
-                yield record | text_of(batch, row) | {key: phrase}
+                why = "the row is empty" if row in blank else f"nearest is {_phrase(nearest[row])}"
+                yield record | text_of(batch, row) | {key: _phrase(chosen) or f"none; {why}"}
             elif one_class:
                 yield record | {key: "".join(chosen), "score": scores[0] if scores else None}
             else:
@@ -51,10 +48,6 @@ def side_by_side(each: Mapping[str, Iterable[Record]]) -> Iterator[Record]:
             for column, record in zip(each, records, strict=True)
             for key, value in record.items()
         }
-
-
-def gives_one_class(model: Trained, top_k: int | None, threshold: float | None) -> bool:
-    return model.task.exclusive and (top_k == 1 or (top_k is None and threshold is None))
 
 
 def _phrase(chosen: Scored) -> str:

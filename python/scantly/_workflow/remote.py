@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scantly import io
+from scantly._tasks import TASKS
 from scantly._workflow import tasks, training
 from scantly._workflow.records import Record
 from scantly._workflow.rows import require_alike, require_labels, summarise
@@ -48,7 +49,7 @@ def _read(order: Parcel) -> _Files:
     heard = Heard.in_turn(tasks.read_for, task, path, reading, False)
     data = heard.result[0]
     facts = data.notes, data.layout, data._feature_names, type(data.X), bool(data.Y.nnz)
-    file = File(path, summarise(data, tasks.NOUNS[task]), *facts)
+    file = File(path, summarise(data, TASKS[task].noun), *facts)
     pairs = zip(data.tags, data.rejected, strict=True)
     needed = [task == "tag" or bool(set(tags) - unlabeled or wrong) for tags, wrong in pairs]
     columns = {"X": data.X, "tags": data.tags, "rejected": data.rejected}
@@ -67,7 +68,6 @@ def _files_of(part: _Files) -> Parcel:
 
 
 class _Planned(NamedTuple):
-    data: io.Dataset
     plan: training.Plan
     sample: Sample
 
@@ -83,7 +83,7 @@ def _plan(whole: _Files, order: Parcel) -> Heard:
     if len(data) < sample.n_rows:
         notes.append(f"Of {sample.n_rows:,} rows, it takes the labelled ones and a sample.")
     plan = heard.result._replace(notes=notes + heard.result.notes)
-    return heard._replace(result=_Planned(data, plan, sample))
+    return heard._replace(result=_Planned(plan, sample))
 
 
 def _notes_of(planned: Heard) -> Parcel:
@@ -91,8 +91,8 @@ def _notes_of(planned: Heard) -> Parcel:
 
 
 def _train(planned: Heard) -> Parcel:
-    data, plan, sample = planned.result
-    heard = Heard.of(training.train, data, plan, fit_in_task)
+    plan, sample = planned.result
+    heard = Heard.of(training.train, plan, fit_in_task)
     sample.renumber(heard.result)
     return Parcel(heard)
 
@@ -127,7 +127,7 @@ class Training:
 
     def plan(self, planner: Planner, name: str, labelled: bool) -> list[str]:
         """The plan's notes. Messages call the data `name`."""
-        order = Parcel((planner, name, tasks.NOUNS[self._task] if labelled else None))
+        order = Parcel((planner, name, TASKS[self._task].noun if labelled else None))
         self._held = self._client.submit(_plan, self._held, order, pure=False)
         return list(self._ask(_notes_of, self._held).told())
 

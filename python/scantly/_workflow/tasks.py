@@ -13,7 +13,6 @@ from scantly.io._read import read_sheet
 from scantly.io._source import Reading
 from scantly.io._tags import SEPARATORS, cutter, is_plural
 
-NOUNS = {"tag": "tag", "classify": "class"}
 # Among classes, a|b marks a doubt. More such cells than this are lists of tags.
 _MOST_DOUBTS = 0.2
 _ENOUGH_CELLS = 15

@@ -9,13 +9,14 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import get_tags
 
+from scantly._evidence.aside import with_aside
 from scantly._evidence.tree import Spelling, Tree
 from scantly._support.wording import listing
 from scantly._tasks import task_of
-from scantly._workflow.evidence import reading_for, with_cells
+from scantly._workflow.evidence import cells_for, reading_for
 from scantly._workflow.rows import refuse_gaps, relabelled
 from scantly.io import Dataset
-from scantly.io._dataset import in_batches
+from scantly.io._dataset import join
 
 Scored = dict[str, float]
 """The names of a row's chosen labels and their scores, best first."""
@@ -31,14 +32,15 @@ class Trained:
         self.noun = self.task.noun
         self.labels = {str(label): label for label in estimator.classes_.tolist()}
         self.names = list(self.labels)
+        self.places = {name: at for at, name in enumerate(self.names)}
         self._kinds: dict[str, str] = getattr(estimator, "column_kinds_", {})
         self.tree: Tree | None = getattr(estimator, "tree_", None)
-        report = getattr(estimator, "report_", {})
-        self.rules = report.get("rules", [])
-        self.layout = estimator.layout_ or self._layout_from_python()
-        if not estimator.layout_:
-            hints = [hint["column"] for hint in report.get("hints", ())]
-            self.layout = reading_for(self.layout, {"rules": self.rules, "hint_columns": hints})
+        self.report: dict[str, Any] = getattr(estimator, "report_", {})
+        self.rules = self.report.get("rules", [])
+        hints = [hint["column"] for hint in self.report.get("hints", ())]
+        self.layout = estimator.layout_ or reading_for(
+            self._layout_from_python(), {"rules": self.rules, "hint_columns": hints}
+        )
         if not _is_sound(self.layout):
             raise ValueError(f"{name} is damaged: its record of the training file is malformed.")
         # Whether a row is one string.
@@ -88,8 +90,10 @@ class Trained:
         return {"like": self.layout | {"skip_tags": True}, "tag_separator": ""}
 
     def features(self, data: Dataset) -> Any:
-        X = self._features(data)
-        return with_cells(X, data, self.rules) if self.can_assess else X
+        """With the cells that the model's rules and hints read."""
+        X, renames = self._features(data), self.layout.get("renames", {})
+        cells = cells_for(data, self.rules, renames, self.names, self.task.exclusive)
+        return with_aside(X, cells) if self.can_assess else X
 
     def _features(self, data: Dataset) -> Any:
         if isinstance(data.X, list) != self.takes_text:
@@ -129,13 +133,12 @@ class Trained:
 
     def implied(self, names: list[str]) -> list[str]:
         """In a tree, the classes that a row with these labels may have, or the tags that it has."""
-        if not self.tree:
-            return names
         return list(dict.fromkeys(label for name in names for label in self._implied(name)))
 
     @cached_property
     def _implied(self) -> Callable[[str], list[str]]:
-        assert self.tree
+        if not self.tree:
+            return lambda name: [name]
         spelling = Spelling(self.tree.nodes, self.tree.separator)
         rows = self.tree.implied(self.task.exclusive).tolil().rows
         labels = {
@@ -171,14 +174,15 @@ class Trained:
         pairs = ((row, name) for row, names in enumerate(data.rejected) for name in names)
         return [(row, self.labels[name]) for row, name in pairs if name in self.labels]
 
-    def batches(self, data: Dataset) -> Iterator[Any]:
-        """The features of a few rows at a time, whose scores for every label fit in memory."""
-        return map(self.features, in_batches([data], min(10_000, 1 + 2**25 // len(self.names))))
+    def batches(self, data: Dataset, rows: list[int]) -> Iterator[Any]:
+        """The features of a few `rows` at a time, whose scores for every label fit in memory."""
+        size = min(10_000, 1 + 2**25 // len(self.names))
+        return (
+            self.features(join([data], rows[at : at + size])) for at in range(0, len(rows), size)
+        )
 
-    def chosen_for(
-        self, data: Dataset, top_k: int | None = None, threshold: Any = None
-    ) -> list[Scored]:
-        return [row for X in self.batches(data) for row in self.chosen(X, top_k, threshold)]
+    def chosen_for(self, data: Dataset, rows: list[int], top_k: int | None = None) -> list[Scored]:
+        return [row for X in self.batches(data, rows) for row in self.chosen(X, top_k)]
 
     def chosen(self, X: Any, top_k: int | None = None, threshold: Any = None) -> list[Scored]:
         """What `predict` gives, unless `top_k` or `threshold` takes the place of its settings."""
@@ -190,13 +194,14 @@ class Trained:
 def _is_sound(layout: Any) -> bool:
     lists = ["columns", "text_columns", "number_columns", "tag_columns"]
     lists += ["tag_separators", "unlabeled", "hint_columns", "rule_columns"]
+    tables = ["spellings", "renames"]
     return (
         isinstance(layout, dict)
         and all(isinstance(layout.get(key, []), list) for key in lists)
         and all(isinstance(name, str) for key in lists for name in layout.get(key, []))
         and all(isinstance(layout.get(key), str | None) for key in ("id_column", "tag_separator"))
-        and isinstance(spellings := layout.get("spellings", {}), dict)
-        and all(isinstance(name, str) for name in spellings.values())
+        and all(isinstance(layout.get(key, {}), dict) for key in tables)
+        and all(isinstance(name, str) for key in tables for name in layout.get(key, {}).values())
         and layout.get("index_base") in (None, 0, 1)
         and isinstance(width := layout.get("n_features", 1), int)
         and 0 < width < 2**31

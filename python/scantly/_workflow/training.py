@@ -6,14 +6,14 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-import numpy as np
 import scipy.sparse as sp
 
-from scantly._classifier import Classifier
+from scantly._evidence.aside import with_aside
 from scantly._support.wording import counted, excerpt, listing
-from scantly._tagger import Tagger
+from scantly._tasks import TASKS, task_of
 from scantly._workflow import evidence
 from scantly._workflow.doubts import doubts_about_classes, placeholders, usual_spellings
+from scantly._workflow.labelling.reviews import features_to_review
 from scantly._workflow.paths import as_paths, separator_of
 from scantly._workflow.rows import blank_rows, fingerprint, has_text, refuse_gaps, relabelled
 from scantly.io import Dataset
@@ -26,60 +26,15 @@ _FEW_LABELS = 3000
 class Plan(NamedTuple):
     """A fit that has not begun, so that its `notes` can be read before the wait."""
 
+    data: Dataset
     estimator: Any
-    labels: list[Any]
+    arguments: dict[str, Any]
+    """Those of `fit`, after X."""
     notes: list[str]
     remembered: dict[str, Any]
     """What the model keeps about its training file, beside the reader's layout."""
-    arguments: dict[str, Any]
-    """Those of `fit`, after X and y."""
-
-
-def plan_tagger(data: Dataset, skip_untagged: bool = False, **settings: Any) -> Plan:
-    """A row with no tags teaches that none applies, unless such rows are skipped."""
-    seen = [bool(tags or wrong) for tags, wrong in zip(data.tags, data.rejected, strict=True)]
-    n_seen, notes = sum(seen), []
-    arguments: dict[str, Any] = {}
-    if n_rejected := sum(map(len, data.rejected)):
-        arguments["rejected"] = data.rejected
-        notes.append(f"Learning from {counted(n_rejected, 'rejected tag')} too.")
-    if skip_untagged and n_seen:
-        arguments["sample_weight"] = list(map(float, seen))
-    elif 0 < 2 * n_seen < len(data) and data.Y.nnz < 1.5 * n_seen:
-        notes.append(
-            "Most rows have no tag, and few have two. If they are classes, use `task=` classify."
-        )
-    elif 0 < n_seen < 0.8 * len(data):
-        notes.append(
-            f"The {len(data) - n_seen:,} rows with no tag teach that none applies. If they are "
-            "only waiting for their tags, pass `skip_untagged=True`."
-        )
-    return Plan(Tagger(**with_structure(data, False, settings)), data.tags, notes, {}, arguments)
-
-
-def plan_classifier(data: Dataset, unlabeled: Sequence[str] = (), **settings: Any) -> Plan:
-    names = [name for name in data.tag_names if name not in unlabeled]
-    for doubt in doubts_about_classes(names):
-        warnings.warn(doubt, stacklevel=2)
-    candidates = [set(tags).difference(unlabeled) or None for tags in data.tags]
-    sizes = Counter(min(len(classes or ()), 2) for classes in candidates)
-    note = f"Labels: {sizes[1]:,} exact, {sizes[2]:,} with candidates, {sizes[0]:,} unlabelled."
-    arguments = {"rejected": data.rejected} if any(data.rejected) else {}
-    remembered = {"unlabeled": list(unlabeled)}
-    estimator = Classifier(unlabeled=None, **with_structure(data, True, settings))
-    return Plan(estimator, candidates, [note], remembered, arguments)
-
-
-def with_structure(data: Dataset, exclusive: bool, settings: dict[str, Any]) -> dict[str, Any]:
-    settings = evidence.as_read(settings, data)
-    labels = [
-        *data.tag_names,
-        *(settings.get("vocabulary") or ()),
-        *evidence.ruled_labels(settings),
-    ]
-    if not data.tag_names:
-        labels += chain(*(data.aside.get(name, ()) for name in settings.get("hint_columns") or ()))
-    return {"path_separator": separator_of(labels, exclusive)} | settings
+    column: str = ""
+    """The label column's name, if the sheet has several."""
 
 
 def plan_training(
@@ -90,21 +45,63 @@ def plan_training(
     advise: bool = False,
     **settings: Any,
 ) -> Plan:
-    """For a model that is kept. With `advise`, it says where an encoder would add much."""
-    if task == "classify":
-        plan = plan_classifier(data, unlabeled, **settings)
+    """A row with no tags teaches that none applies, unless such rows are skipped.
+
+    With `advise`, the notes say where an encoder would add much.
+    """
+    own, labels, remembered = TASKS[task], data.tags, {}
+    seen = [bool(tags or wrong) for tags, wrong in zip(labels, data.rejected, strict=True)]
+    if own.exclusive:
+        labels = [[name for name in row if name not in unlabeled] for row in labels]
+        remembered["unlabeled"] = list(unlabeled)
+        warn_of_classes([name for name in data.tag_names if name not in unlabeled])
+        sizes = Counter(min(len(row), 2) for row in labels)
+        notes = [
+            f"Labels: {sizes[1]:,} exact, {sizes[2]:,} with candidates, {sizes[0]:,} unlabelled."
+        ]
     else:
-        plan = plan_tagger(data, skip_untagged, **settings)
-    return plan._replace(notes=plan.notes + _encoder_advice(data, plan) * advise)
+        notes = _notes_on_tags(data, len(data) if skip_untagged else sum(seen))
+    if advise and (n_labelled := sum(map(bool, labels))) <= _FEW_LABELS and has_text(data):
+        notes.append(
+            f"With {counted(n_labelled, 'labelled row')}, `encoder=auto` is likely to do much "
+            "better on text: it knows what the words and the labels' names mean. It downloads its "
+            "models once."
+        )
+    estimator = own.estimator(**with_structure(data, own.exclusive, settings))
+    arguments = own.fit_arguments(labels, data.rejected, seen if skip_untagged else ())
+    return Plan(data, estimator, arguments, notes, remembered)
 
 
-def plan_filling(data: Dataset, task: str, remembered: dict[str, Any], **settings: Any) -> Plan:
-    """Rows with no label are waiting for one."""
-    if task == "classify":
-        plan = plan_classifier(data, (), **settings)
-    else:
-        plan = plan_tagger(data, skip_untagged=True, **settings)
-    return plan._replace(remembered=remembered)
+def _notes_on_tags(data: Dataset, n_seen: int) -> list[str]:
+    notes = []
+    if n_rejected := sum(map(len, data.rejected)):
+        notes.append(f"Learning from {counted(n_rejected, 'rejected tag')} too.")
+    if 0 < 2 * n_seen < len(data) and data.Y.nnz < 1.5 * n_seen:
+        notes.append(
+            "Most rows have no tag, and few have two. If they are classes, use `task=` classify."
+        )
+    elif 0 < n_seen < 0.8 * len(data):
+        notes.append(
+            f"The {len(data) - n_seen:,} rows with no tag teach that none applies. If they are "
+            "only waiting for their tags, pass `skip_untagged=True`."
+        )
+    return notes
+
+
+def warn_of_classes(names: Sequence[str]) -> None:
+    for doubt in doubts_about_classes(names):
+        warnings.warn(doubt, stacklevel=3)
+
+
+def with_structure(data: Dataset, exclusive: bool, settings: dict[str, Any]) -> dict[str, Any]:
+    """With the hint columns as they were read, and the separator of labels that are paths."""
+    hints = evidence.hints_read(settings, data)
+    labels = [*data.tag_names, *(settings.get("vocabulary") or ())]
+    labels += evidence.ruled_labels(settings)
+    if not data.tag_names:
+        labels += chain(*(data.aside.get(name, ()) for name in hints))
+    separator = separator_of(labels, exclusive)
+    return {"path_separator": separator} | settings | {"hint_columns": hints or None}
 
 
 def tidy_labels(
@@ -135,16 +132,6 @@ def tidy_labels(
     return tidy, {"unlabeled": marks, "spellings": spellings}, notes
 
 
-def _encoder_advice(data: Dataset, plan: Plan) -> list[str]:
-    n_labelled = sum(map(bool, plan.labels))
-    if not has_text(data) or n_labelled > _FEW_LABELS:
-        return []
-    return [
-        f"With {counted(n_labelled, 'labelled row')}, `encoder=auto` is likely to do much better "
-        "on text: it knows what the words and the labels' names mean. It downloads its models once."
-    ]
-
-
 def check_features(data: Dataset, name: str) -> list[str]:
     """Refuse rows that no model can learn from, and return notes on doubtful ones."""
     if sp.issparse(data.X):
@@ -155,18 +142,17 @@ def check_features(data: Dataset, name: str) -> list[str]:
     return [f"No text in {counted(n_empty, 'row')}."] if n_empty else []
 
 
-def train(data: Dataset, plan: Plan, fit: Callable[..., Any] | None = None) -> Any:
-    """The fitted estimator, which remembers how `data` was read. `fit` replaces its own method."""
-    X = data.X
-    if isinstance(X, np.ndarray):
-        # Named columns may have missing values.
-        X = dict(zip(data.feature_names, X.T, strict=True))
-    X = evidence.with_cells(X, data, plan.estimator.rules or ())
-    estimator = (fit or type(plan.estimator).fit)(plan.estimator, X, plan.labels, **plan.arguments)
-    remember(estimator, data, **plan.remembered)
+def train(plan: Plan, fit: Callable[..., Any] | None = None) -> Any:
+    """The fitted estimator, which remembers how the rows were read. `fit` replaces its own."""
+    data, estimator = plan.data, plan.estimator
+    renames, exclusive = plan.remembered.get("renames", {}), task_of(estimator).exclusive
+    cells = evidence.cells_for(data, estimator.rules or (), renames, data.tag_names, exclusive)
+    X = with_aside(features_to_review(data), cells)
+    estimator = (fit or type(estimator).fit)(estimator, X, **plan.arguments)
+    remember(estimator, data, plan.remembered)
     return estimator
 
 
-def remember(estimator: Any, data: Dataset, **more: Any) -> None:
+def remember(estimator: Any, data: Dataset, more: dict[str, Any]) -> None:
     """Make a fitted model read later files as `data` was read."""
     estimator.layout_ = data.layout | {"fingerprint": fingerprint(data)} | more

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from scantly._workflow.labelling.likeness import same_labels
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.notation import in_order, joined_labels
+from scantly._workflow.rows import blank_rows
+from scantly.io import Dataset
 from scantly.io._ours import Flag, Origin
 
 N_CHOICES = 2
@@ -25,7 +28,16 @@ class Verdict(NamedTuple):
     """Where no person gave the labels."""
 
 
-def as_said(found: Labelling, row: int) -> Verdict:
+def people_only(data: Dataset, found: Labelling) -> list[Verdict]:
+    """The verdicts before a model has spoken."""
+    blank = blank_rows(data)
+    return [
+        _as_said(found, row) if origin else Verdict((), flag=Flag.NO_TEXT if row in blank else None)
+        for row, origin in enumerate(found.origins)
+    ]
+
+
+def _as_said(found: Labelling, row: int) -> Verdict:
     """A person's word on a row. What a model has not judged is certain only if it was checked."""
     labels, is_checked = found.labels[row], found.origins[row] != Origin.GIVEN
     flag = Flag.DISAGREE if row in found.overruled else None
@@ -40,21 +52,18 @@ def as_columns(
     columns: dict[str, list[Any]] = {
         name: [] for name in ("suggested", "confidence", "flag", "source", "choices")
     }
+    joined = partial(joined_labels, layout) if lists else "|".join
     for row, verdict in enumerate(verdicts):
         labels, origin = list(verdict.labels), found.origins[row]
         if not origin and (labels or (lists and verdict.flag != Flag.NO_TEXT)):
             origin = verdict.origin
             labels = labels if found.is_exclusive else in_order(layout, labels)
-        cell = joined_labels(layout, labels) if lists else "|".join(labels)
+        cell = joined(labels)
         entries = [(cell, _percent(verdict.confidence))]
         if earlier := found.overruled.get(row):
-            entries.append(
-                (joined_labels(layout, earlier) if lists else "|".join(earlier), "overruled")
-            )
+            entries.append((joined(earlier), "overruled"))
         if former := found.renamed.get(row):
-            entries.append(
-                (joined_labels(layout, former) if lists else "|".join(former), "renamed")
-            )
+            entries.append((joined(former), "renamed"))
         entries += [
             (name, _percent(chance))
             for name, chance in verdict.others.items()

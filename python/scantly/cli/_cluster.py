@@ -12,8 +12,7 @@ from scantly._evidence.levels import find_tree
 from scantly._support.arguments import Separate
 from scantly._support.wording import counted, listing
 from scantly._workflow import remote
-from scantly._workflow.finishing import settings_for
-from scantly._workflow.grouping import cells_of
+from scantly._workflow.grouping import cells_of, settings_for
 from scantly._workflow.questions import Opener
 from scantly._workflow.records import Record
 from scantly._workflow.trained import Trained

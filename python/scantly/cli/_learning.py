@@ -32,9 +32,7 @@ from scantly.cli._reading import Reading, with_reading_options
 from scantly.cli._terminal import console, say, show_notes
 
 if TYPE_CHECKING:
-    from scantly._workflow.questions import Question
     from scantly._workflow.training import Plan
-    from scantly.io import Dataset
 
 
 @with_reading_options
@@ -149,14 +147,8 @@ def train(
     reading, labelled = evidence.reading_for(reading, settings), evidence.needs_labels(settings)
     if favor_rare_tags:
         settings["favor"] = "rare_tags"
-    planner: partial[Any] = partial(
-        training.plan_training,
-        task=task,
-        unlabeled=unlabeled or (),
-        skip_untagged=skip_untagged,
-        advise=encoder is None,
-        **settings,
-    )
+    settings |= {"unlabeled": unlabeled or (), "skip_untagged": skip_untagged}
+    settings["advise"] = encoder is None
     said, models = None if is_unsaid else task, {}
     opener = Opener(None, reading, said, unlabeled or (), by_content=False, usual_task=task)
     if scheduler:
@@ -164,17 +156,13 @@ def train(
 
         with _cluster.connection(scheduler) as client:
             for column, how, own in _cluster.each_column(data, opener, settings):
-                planner = partial(planner, skip_untagged=skip_untagged or bool(column), **own)
+                own["skip_untagged"] |= bool(column)
+                planner = partial(training.plan_training, **own)
                 fit = _cluster.prepare_fit(client, data, how, planner, labelled)
                 models[column] = _timed(fit)
     else:
         columns = _gathering.read_together(data, opener, journal or (), labelled)
-
-        def fit_one(question: "Question", rows: "Dataset", own: dict[str, Any]) -> Any:
-            # Several columns may be labelled on different rows.
-            own |= {"task": question.task} | ({"skip_untagged": True} if question.column else {})
-            return _train(", ".join(map(str, data)), question, rows, planner(rows, **own))
-
+        fit_one = partial(_train, ", ".join(map(str, data)))
         with encoding_once() if columns[1:] else nullcontext():
             models = grouping.fit_columns(columns, settings, fit_one)
     save_models(models, output)
@@ -202,15 +190,15 @@ def model_settings(
     }
 
 
-def _train(name: str, question: "Question", rows: "Dataset", plan: "Plan") -> Any:
+def _train(name: str, plan: "Plan") -> Any:
     from scantly._workflow import training
 
-    show_notes(training.check_features(rows, name))
+    show_notes(training.check_features(plan.data, name))
     if separator := plan.estimator.path_separator:
-        labels = f"The labels of {question.column}".removesuffix(" of ")
+        labels = f"The labels of {plan.column}".removesuffix(" of ")
         show_notes([f"{labels} are paths in a tree, with {separator!r} between their names."])
-    say(*(f"{question.column}: {note}".removeprefix(": ") for note in plan.notes))
-    return _timed(partial(training.train, rows, plan))
+    say(*(f"{plan.column}: {note}".removeprefix(": ") for note in plan.notes))
+    return _timed(partial(training.train, plan))
 
 
 def _timed(fit: Callable[[], Any]) -> Any:

@@ -138,14 +138,6 @@ class Labelling:
         for row, earlier in disputed.items():
             self.overrule(row, change(earlier))
 
-    def up_to_date(self, vocabulary: Any) -> Any:
-        """A vocabulary under the names that its labels have been given since."""
-        named = vocabulary
-        for old, new in self.renames:
-            named = named if isinstance(named, Mapping) else dict.fromkeys(named)
-            named = {new if name == old else name: words for name, words in named.items()}
-        return named
-
     def names(self) -> list[str]:
         return list(dict.fromkeys(chain(*self.labels)))
 

@@ -1,11 +1,19 @@
 """What a rename, a merge or a split does to one row. A review and `fill` must agree on it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 
 def renamed(labels: Collection[Any], old: Any, new: Any) -> list[Any]:
     return list(dict.fromkeys(new if label == old else label for label in labels))
+
+
+def new_names(renames: Iterable[Sequence[Any]]) -> dict[Any, Any]:
+    """Where a run of renames, each from an old name to a new one, leaves the old names."""
+    names: dict[Any, Any] = {}
+    for old, new, *_ in renames:
+        names = {old: new} | {first: new if now == old else now for first, now in names.items()}
+    return names
 
 
 def rejected_after_renaming(

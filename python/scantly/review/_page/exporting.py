@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from scantly._ensemble.several import save_models
-from scantly._workflow import training
 from scantly._workflow.copying import Copier, version_of
 from scantly._workflow.destination import check_destination, free_names
 from scantly._workflow.figures import how_measured
@@ -91,7 +90,7 @@ class Exporter:
         questions = [subject.as_question() for subject in subjects]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", USUAL_IN_A_REVIEW)
-            return fill_sheet(questions, settings, None, lambda _, *work: training.train(*work))
+            return fill_sheet(questions, settings)
 
     def _new_names(self) -> list[Path]:
         path = self._output or self._original.path

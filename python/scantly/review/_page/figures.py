@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from scantly._workflow import figures, filling
+from scantly._workflow import figures
+from scantly._workflow.filling import Filling
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.records import Record
 from scantly._workflow.trained import Trained
-from scantly._workflow.verdicts import Verdict
+from scantly._workflow.verdicts import Verdict, people_only
 from scantly.review._page.opening import Subject
 
 _FEWEST_RANDOM = 10
@@ -24,21 +25,20 @@ class Figures(NamedTuple):
 
 def work_out(subject: Subject) -> tuple[list[Verdict], Labelling, Figures]:
     (_, data, found, model), answers = subject.to_finish(), subject.review._answers
+    if model is None:
+        return people_only(data, found), found, Figures()
     # The page asks its random rows in their order, so those so far are a fair sample already.
     checked = subject.review._sample.answered(answers)
     checked = [row for row in checked if answers.task.is_settled(found.labels[row])]
-    n_given = sum(map(bool, found.given))
-    result = filling.fill(model, data, found, _if_enough(checked, n_given))
-    if model is None or result.appraisal is None:
-        return result.verdicts, found, Figures()
+    filling = Filling(model, data, found)
+    verdicts = filling.fill(_if_enough(checked, sum(map(bool, found.given))))
     confused = _confusions(model, found)
     labels = {
         name: own | {"confused": confused.get(name, [])}
-        for name, own in figures.shares_of(model, found, result).items()
+        for name, own in figures.shares_of(filling).items()
     }
-    n_tested = result.appraisal.report()["quality"]["rows"]
-    rules = model.estimator.report_.get("rules") or ()
-    return result.verdicts, found, Figures(labels, n_tested, rules)
+    n_tested = filling.appraisal.report()["quality"]["rows"]
+    return verdicts, found, Figures(labels, n_tested, model.rules)
 
 
 def _if_enough(checked: list[int], n_given: int) -> list[int]:

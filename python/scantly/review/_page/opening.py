@@ -1,12 +1,15 @@
 """The review of one of a file's label columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scantly._workflow import evidence, finishing, training
+from scantly._evidence.aside import with_aside
+from scantly._tasks import TASKS
+from scantly._workflow import evidence, finishing, grouping, training
 from scantly._workflow.labelling.record import Labelling
+from scantly._workflow.labelling.relabelling import new_names
 from scantly._workflow.labelling.reviews import features_to_review
 from scantly._workflow.questions import Question
 from scantly._workflow.trained import Trained
@@ -15,14 +18,17 @@ from scantly.review._changes import NAMES, Step
 from scantly.review._review import Review
 
 
-def review_of(data: Dataset, task: str, **settings: Any) -> Review:
-    settings = training.with_structure(data, task == "classify", settings)
-    X = evidence.with_cells(features_to_review(data), data, settings.get("rules") or ())
-    settings["rejected"] = list(map(set, data.rejected))
-    if task == "classify":
-        classes = training.plan_classifier(data, ()).labels
-        return Review(X, classes, task=task, unlabeled=None, **settings)
-    return Review(X, list(map(set, data.tags)), task=task, **settings)
+def review_of(data: Dataset, task: str, renames: Mapping[str, str] = {}, **settings: Any) -> Review:
+    """`renames` are those of other reviews, which the hints must follow."""
+    own = TASKS[task]
+    settings = training.with_structure(data, own.exclusive, settings)
+    rules = settings.get("rules") or ()
+    cells = evidence.cells_for(data, rules, renames, data.tag_names, own.exclusive)
+    if own.exclusive:
+        training.warn_of_classes(data.tag_names)
+    X, y = with_aside(features_to_review(data), cells), own.as_y(data.tags)
+    rejected = list(map(set, data.rejected))
+    return Review(X, y, task=task, unlabeled=None, rejected=rejected, **settings)
 
 
 class Subject(NamedTuple):
@@ -55,12 +61,13 @@ class Subject(NamedTuple):
 
     def to_finish(self) -> finishing.Column:
         """With the review's own model, if it has one."""
-        question = self.question
+        question, said = self.question, self.said()
+        remembered = question.remembered | {"renames": new_names(said.renames)}
         # A copy, since the review goes on using its own.
         if (model := copy(self.review._fitted())) is not None:
-            training.remember(model, question.data, **question.remembered)
+            training.remember(model, question.data, remembered)
         trained = None if model is None else Trained(model)
-        return finishing.Column(question.column, question.data, self.said(), trained)
+        return finishing.Column(question.column, question.data, said, trained)
 
 
 def open_subject(
@@ -70,8 +77,7 @@ def open_subject(
     journal: Path,
     data_changed: bool,
 ) -> Subject:
-    own = finishing.settings_for(question, every, settings)
-    # Those of other reviews. This one's are in its journal.
-    own |= {"rules": [*(own.get("rules") or ()), *question.found.rules]}
+    own = grouping.settings_for(question, every, settings)
     own |= {"journal": question.gatherer.tied(journal), "data_changed": data_changed}
-    return Subject(question, review_of(question.rows, question.task, **own))
+    renames = new_names(question.found.renames)
+    return Subject(question, review_of(question.rows, question.task, renames, **own))

@@ -7,9 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from scantly._workflow import filling
 from scantly._workflow.labelling.record import Labelling
-from scantly._workflow.verdicts import Verdict
+from scantly._workflow.verdicts import Verdict, people_only
 from scantly.io._ours import Origin
 from scantly.review._answers import Answers
 from scantly.review._page.column import Column
@@ -80,7 +79,7 @@ class Lookout:
         self._wanted: Plan | None = None
         subject = column.subject._replace(review=column.learner.plan.review)
         found = subject.said()
-        verdicts = filling.people_only(subject.question.data, found)
+        verdicts = people_only(subject.question.data, found)
         self.latest = Outlook(verdicts, found, subject.review._answers, Figures())
         self.plan: Plan | None = None
         """The one that `latest` comes from."""
