@@ -90,8 +90,8 @@ def test_scores_and_held_out_scores(problem, n_landmarks, centre, precise, form)
         check(scores, row, ~np.isin(every, np.flatnonzero(units == units[row])))
 
     folds = [(every % 3 > 0, every[::-1][2::6]), (every < 100, every[100:140])]
-    for (trains, held), scores in zip(folds, fit.held_out_folds(folds, JOB), strict=True):
-        check(scores, held, trains)
+    for trains, held in folds:
+        check(fit.held_out(JOB, trains, held), held, trains)
 
 
 @pytest.mark.parametrize("n_landmarks", [None, 40])

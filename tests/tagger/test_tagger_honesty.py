@@ -87,7 +87,7 @@ def test_the_rows_that_judge_a_large_fit_have_no_vote(monkeypatch, n_rows, tree)
 
     def watched(self, *arguments):
         begin(self, *arguments)
-        votes.extend(np.concatenate([fold.held for fold in self._folds])[self._voting])
+        votes.extend(self._rows.numbers[self._rows.weights > 0])
 
     def measured(judged, *others):
         judges.extend(judged[0][0].rows)

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
@@ -18,14 +17,13 @@ from scantly._core import rank, rmcv, tagger, tree
 from scantly._features.block import Rows
 from scantly._features.words import Words
 from scantly._heads.flat import FlatLearner
-from scantly._heads.head import Calibration, HeldOut, Holding, Noise
+from scantly._heads.head import Calibration, Holding, Noise
 from scantly._heads.pool import Inputs
 from scantly._heads.problem import Problem
-from scantly._heads.splits import make_splits
+from scantly._heads.splits import make_splits, rows_of
 from scantly._heads.tree import Chunk, TreeLearner
-from scantly._support.ridge import Linear, Targets
+from scantly._support.ridge import Targets
 from scantly._support.runtime import Job
-from scantly._tagger import calibration, held_out
 
 JOB = Job(2)
 
@@ -46,23 +44,11 @@ def test_leave_one_out_equals_refitting_without_the_row_and_its_copies(n_feature
     problem = problem_of(container(X), Y, weights)
     held = FlatLearner(problem, JOB).held_out(problem.splits.folds, Holding(2))
     alpha = 3 * np.average(np.square(X).sum(axis=1), weights=weights)
-    for row, scores in zip(held.rows, np.concatenate(held.every_score), strict=True):
+    for row, scores in zip(rows_of(problem.splits.folds), held.matrix, strict=True):
         others = (X[row] != X).any(axis=1)
         refit = Ridge(alpha).fit(X[others], Y[others], weights[others])
         shift = np.average(Y, 0, weights) - np.average(Y[others], 0, weights[others])
         assert_allclose(scores, refit.predict(X[[row]])[0] + shift, atol=1e-4)
-
-
-def test_the_link_recovers_a_bent_curve_and_the_kernel_applies_it():
-    random, bend = np.random.default_rng(0), lambda logits: np.minimum(logits, 0.3 * logits) - 0.5
-    logits = random.uniform(-6, 8, 200_000).astype(np.float32)
-    labels, weights = random.random(len(logits)) < expit(bend(logits)), np.ones_like(logits)
-    link = calibration._fit_link(logits, labels, weights, 1.0)
-    identity = Linear(np.ones((1, 1), "f4"), np.zeros(1, "f4"))
-    table, new = np.float32([[0], [0], [0], [0], [1], [1], [1]]), logits[:500, None]
-    curve = Calibration(table, np.float32(link), 0.0, 1.0)
-    found = tagger.scores(new, identity, curve, JOB)
-    assert_allclose(found, expit(bend(new)), atol=0.01)
 
 
 def test_heads_combine_as_a_numpy_twin_does():
@@ -75,42 +61,6 @@ def test_heads_combine_as_a_numpy_twin_does():
         logits += (a * root + b) * root * np.sign(z) + c * largest + d + e * z
     found = tagger.combine(scores, [Calibration(t, straight, 1.0, 2.0) for t in tables], JOB)
     assert_allclose(found, tables[0, -1] * expit(logits), atol=1e-5)
-
-
-def test_the_sample_of_each_tags_scores_stands_for_all_of_them():
-    scores = np.random.default_rng(0).random((3000, 40), np.float32)
-    held = HeldOut(np.arange(3000), None, None, np.array_split(scores, 3))
-    rows, tags, shares = held_out._sample_each_tag(held, 0, JOB)
-    assert_allclose(np.bincount(tags, shares), 3000, rtol=0.02)
-    assert_allclose(np.bincount(tags, shares * scores[rows, tags]), scores.sum(axis=0), rtol=0.1)
-
-
-@pytest.mark.parametrize("ceiling", [1.0, 0.6])
-def test_the_calibrator_reaches_the_optimum_that_scipy_finds(ceiling):
-    random = np.random.default_rng(0)
-    terms = np.column_stack([random.normal(size=(900, 2)), np.ones(900)]).astype(np.float32)
-    tags, weights = random.integers(4, size=900, dtype=np.uint32), random.uniform(0.5, 2, 900)
-    labels = random.random(900) < ceiling * expit(terms @ [2, 0.5, -1] + 0.3 * tags)
-
-    def loss(flat):
-        shared, deviations = flat[:3], flat[3:].reshape(4, 3)
-        chances = ceiling * expit((terms * (shared + deviations[tags])).sum(axis=1))
-        data = -weights @ np.log(np.where(labels, chances, 1 - chances))
-        return data + 0.5 * (shared**2 @ [0.3, 0.1, 2] + (deviations**2 * [2, 5, 1]).sum())
-
-    best = minimize(loss, np.zeros(15), tol=1e-8).x
-    prior = {
-        "start": [0, 0, 0],
-        "start_penalties": [0.3, 0.1, 2],
-        "penalties": [2, 5, 1],
-        "ceilings": [ceiling],
-    }
-    arguments = ([*terms.T.copy()], tags, labels, weights.astype("f4"), 4, JOB)
-    found, _ = tagger.fit_logistic(*arguments, **prior)
-    assert_allclose(found, best[:3] + best[3:].reshape(4, 3), atol=0.03)
-    near = random.random((4, 3))
-    assert_allclose(tagger.fit_logistic(*arguments, near=near, **prior)[0], found, atol=0.03)
-    assert_allclose(tagger.logits(*arguments[:2], found), (terms * found[tags]).sum(1), atol=1e-5)
 
 
 @pytest.mark.parametrize("grams", [False, True])
@@ -152,14 +102,13 @@ def test_the_scores_of_a_fit_are_those_of_ridge(n_tags):
 
 
 @pytest.mark.parametrize("n_rows", [1, 31, 600])
-def test_enriching_ranking_columns_and_looking_up_equal_numpy(n_rows):
+def test_enriching_summing_and_looking_up_equal_numpy(n_rows):
     random = np.random.default_rng(0)
     scores = random.integers(9, size=(n_rows, 37)).astype(np.float32)
     B = sp.csr_matrix(random.random((37, 37), np.float32) * (random.random((37, 37)) < 0.2))
     tagger.enrich(enriched := scores.copy(), B, JOB)
     assert_allclose(enriched, scores @ B.toarray().T, rtol=1e-5)
-    order = np.argsort(-scores.T, axis=1, kind="stable")[:, :7]
-    assert_array_equal(tagger.top_k_of_columns(np.array_split(scores, 3), 7, JOB)[0], order)
+    assert_array_equal(tagger.weighted_sum([scores, enriched], [2, -1]), 2 * scores - enriched)
     columns = random.integers(37, size=(n_rows, 5), dtype=np.uint32)
     found = rank.look_up(sp.csr_matrix(scores, dtype=float), columns)
     assert_array_equal(found, np.take_along_axis(scores, columns, axis=1))
@@ -214,6 +163,15 @@ def test_the_beam_equals_a_dense_twin():
     tags, scores = model.top_k(problem.X, 7, None, JOB)
     assert_allclose(scores, -np.sort(-expected)[:, :7], atol=1e-5)
     assert_allclose(scores, np.take_along_axis(expected, tags, axis=1), atol=1e-5)
+    weights = np.array([model.weights_of(tag, np.arange(50)) for tag in tags[0]])
+    places = np.argsort(model.lowest.tags)[tags[0]]
+    groups = np.searchsorted(model.lowest.group_starts, places, side="right") - 1
+    plain = dense_scores(model.lowest.leaves, np.eye(50)) - dense_scores(
+        model.lowest.leaves, np.zeros((1, 50))
+    )
+    assert_allclose(
+        weights.T, plain[:, groups, places - model.lowest.group_starts[groups]], atol=1e-6
+    )
     few_entries = problem.X[:1].multiply(np.arange(50) < 9).tocsr().astype(np.float32)
     few_entries.eliminate_zeros()
     batch = sp.vstack([few_entries, problem.X], format="csr")
@@ -232,6 +190,16 @@ def test_a_deep_tree_finds_each_tag_by_its_word_and_is_saved(
     model = load(tmp_path / "deep")
     assert len(model._members_[0].head.middle) == depth
     assert np.mean(model.predict_top_k(texts, k=1)[0][:, 0] == tags) > 0.97
+
+
+@pytest.mark.parametrize("part", ["tags", "group_starts", "starts", "offsets", "lanes"])
+def test_a_tree_with_an_index_out_of_range_is_refused(part):
+    X, Y = counts_and_tags(100, 20, 70)
+    model = TreeLearner(problem_of(sp.csr_matrix(X), Y), JOB).final()
+    model._check_state()
+    (vars(model.lowest) | vars(model.lowest.leaves))[part][-1] = 255
+    with pytest.raises(ValueError, match="inconsistent"):
+        model._check_state()
 
 
 def test_the_enrichment_is_the_papers_for_an_endless_gamma():
@@ -281,4 +249,4 @@ def test_earlier_trials_leave_no_trace_in_held_out_scores():
     fresh = FlatLearner(problem, JOB).but(noise=noise).held_out(folds, Holding(3))
     for _ in range(2):
         found = learner.but(noise=noise).held_out(folds, Holding(3))
-        assert_array_equal(np.vstack(found.every_score), np.vstack(fresh.every_score))
+        assert_array_equal(found.matrix, fresh.matrix)

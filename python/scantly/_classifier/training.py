@@ -140,7 +140,7 @@ class ClassTraining(Training):
         scores = np.empty((len(learners), 0, examples.n_classes), np.float32)
         if folds:
             found = out_of_fold(learners, problem, folds, Holding(width=1), job)
-            scores = np.array([held.every_score[0][firsts] for held in found])
+            scores = np.array([held.matrix for held in found]).take(firsts, axis=1)
         labels, weights = examples.labels[rows], examples.weights[rows]
         names = [learner.name for learner in learners]
         kind = "no graph" if not problem.has_graph else "text" if problem.has_text else "other"

@@ -13,7 +13,7 @@ from scantly._features.sentences import Encoders
 from scantly._heads.head import HeldOut, Holding, Learner, Member
 from scantly._heads.problem import Problem, Visible
 from scantly._heads.registry import HEADS
-from scantly._heads.splits import Fold, rows_of
+from scantly._heads.splits import Fold
 from scantly._heads.tree import ChunkFitter
 from scantly._support.runtime import Job, side_by_side
 from scantly._support.validation import Matrix, draw_seed
@@ -123,7 +123,4 @@ def out_of_fold(
 
     at_once = 0 if len(problem.splits.copies) <= _MOST_SIDE_BY_SIDE else 1
     by_head = zip(*side_by_side(scores_in, folds if slow else [], job, at_once), strict=True)
-    rows = rows_of(folds)
-    return [
-        held or HeldOut.of(rows, np.vstack(next(by_head)), holding.width, job) for held in quick
-    ]
+    return [held or HeldOut.of(np.vstack(next(by_head)), holding.width, job) for held in quick]

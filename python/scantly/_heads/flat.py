@@ -199,21 +199,19 @@ class FlatLearner(Learner):
         return self._small and self.problem.splits.independent and not self.noise.per_feature_noise
 
     def _leave_one_out(self, noise: Noise, rows: NDArray, full_rates: bool) -> NDArray:
-        problem, job, copies = self.problem, self.job, self.problem.splits.copies
+        problem, job = self.problem, self.job
         model, leverage = self._solve_exactly(self._variance(noise, None, job)[0], None, rows, job)
-        places = (copies, np.arange(len(copies)))
-        shape = (copies.max() + 1, len(problem.weights))
-        members = sp.csr_matrix((problem.weights[: len(copies)], places), shape=shape)
-        left_weights = np.bincount(copies, problem.weights[: len(copies)])[copies[rows]]
-        left_tags = (members @ problem.Y).sorted_indices()[copies[rows]]
-        left = (left_weights, left_tags)
-        scores = tagger.leave_one_out(problem.X[rows], model, leverage, *left, job)
-        if not full_rates:
-            return scores
-        others = (problem.weights.sum() - left_weights)[:, None].astype(np.float32)
-        scores += left_tags.astype(np.float32).toarray() / others
-        scores -= self._base_rates(None) * (left_weights[:, None] / others).astype(np.float32)
-        return scores
+        return tagger.leave_one_out(
+            problem.X[rows],
+            model,
+            rows.tolist(),
+            leverage,
+            job,
+            y=problem.Y,
+            weights=problem.weights,
+            copies=problem.splits.copies,
+            rates=self._base_rates(None) if full_rates else None,
+        )
 
     def _base_rates(self, fold: Fold | None) -> NDArray:
         def compute() -> NDArray:
@@ -226,38 +224,36 @@ class FlatLearner(Learner):
         """Holding out a row lowers the base rates of its own tags. A calibrator would learn to read
         that from any mismatch with the counts that it is given."""
         rows, noise = rows_of(folds), self.noise
-        ridge, exact = _ridge_of(noise), None
+        ridge, by_folds = _ridge_of(noise), holding.by_folds or not self.leaves_one_out()
         # A small fit's trials are kept, since its test folds come back to them.
         last = holding.leader is None and not self._small
         if not self._small:
             wanted = {ridge, _ridge_of(holding.leader or noise)}
             self._forget(lambda what, _: isinstance(what, Noise) and what not in wanted)
-        if self.leaves_one_out() and not holding.by_folds:
+        if by_folds:
+            matrix = np.empty((len(rows), self._shape.n_tags), np.float32)
+        else:
             key = ("leave one out", ridge, len(rows), holding.full_rates)
-            exact = self._cached(
+            matrix = self._cached(
                 key, None, lambda: self._leave_one_out(noise, rows, holding.full_rates)
             )
-        starts = np.cumsum([0, *(len(fold.held) for fold in folds)])
+            matrix = matrix.copy() if noise.enrichment else matrix
+        of_folds = np.split(matrix, np.cumsum([len(fold.held) for fold in folds]))
 
-        def score(index: int, job: Job) -> tuple[NDArray, NDArray, NDArray]:
-            fold = folds[index]
-            if exact is None:
-                scores = self._fold_fit(noise, fold, job).scores
+        def score(index: int, job: Job) -> None:
+            fold, scores = folds[index], of_folds[index]
+            if by_folds:
+                scores[:] = self._fold_fit(noise, fold, job).scores
                 if last:
                     del self._cache[ridge, _key_of(fold)]
                 if not holding.full_rates:
-                    scores = scores + (self._base_rates(fold) - self._base_rates(None))
-            else:
-                scores = exact[starts[index] : starts[index + 1]]
+                    scores += self._base_rates(fold) - self._base_rates(None)
             if noise.enrichment:
-                scores = scores if last else scores.copy()
                 tagger.enrich(scores, self._enrichment(noise.enrichment, fold, job), job)
-            return *tagger.top_k(scores, holding.width, job), scores
 
         # The search has fitted the first folds already, so they had best be the ones left over.
-        found = side_by_side(score, range(len(folds))[::-1], self.job)
-        tags, best, every = zip(*found[::-1], strict=True)
-        return HeldOut(rows, np.concatenate(tags), np.concatenate(best), every)
+        side_by_side(score, range(len(folds))[::-1], self.job)
+        return HeldOut.of(matrix, holding.width, self.job)
 
     def fit(self, visible: Visible, job: Job) -> Fit:
         self._forget(lambda _, fold: fold is not None)

@@ -1,8 +1,7 @@
 """The protocol of both tasks: a `Learner` fits a `Head` on the visible labels."""
 
-from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
@@ -111,45 +110,18 @@ class Holding(NamedTuple):
     """During a search, the best noise so far. Later trials build on its fits."""
 
 
-@dataclass(frozen=True)
-class HeldOut:
+class HeldOut(NamedTuple):
     """Each held-out row's best labels and their scores, from a head that did not see its own."""
 
-    rows: NDArray
     labels: NDArray
     scores: NDArray
-    every_score: Sequence[NDArray] = ()
-    """The whole matrix of scores, in pieces, if the head gives one."""
+    matrix: NDArray | None = None
+    """Every score, if the head gives them."""
 
     @classmethod
-    def of(cls, rows: NDArray, scores: NDArray, width: int, job: Job) -> "HeldOut":
-        scores = np.ascontiguousarray(scores, np.float32)
-        return cls(rows, *tagger.top_k(scores, width, job), [scores])
-
-    def filled(self, n_labels: int) -> "HeldOut":
-        """With every score, and 0 where the head gave none."""
-        if self.every_score:
-            return self
-        scores = np.zeros((len(self.rows), n_labels), np.float32)
-        np.put_along_axis(scores, self.labels, self.scores, axis=1)
-        return replace(self, every_score=[scores])
-
-    def add_to(self, total: NDArray, weight: float) -> None:
-        """Add `every_score`, a few rows at a time, so that no copy of it is made."""
-        start = 0
-        for piece in self.every_score:
-            for rows in np.array_split(piece, 1 + piece.size // 2**17):
-                total[start : start + len(rows)] += rows * np.float32(weight)
-                start += len(rows)
-
-    def at(self, rows: NDArray, labels: NDArray) -> NDArray:
-        """Some of `every_score`, which it would take longer to join than to search."""
-        found, start = np.zeros(labels.shape, np.float32), 0
-        for piece in self.every_score:
-            own = np.flatnonzero((start <= rows) & (rows < start + len(piece)))
-            found[own] = piece.take((rows[own] - start) * piece.shape[1] + labels[own])
-            start += len(piece)
-        return found
+    def of(cls, matrix: NDArray, width: int, job: Job) -> "HeldOut":
+        matrix = np.ascontiguousarray(matrix, np.float32)
+        return cls(*tagger.top_k(matrix, width, job), matrix)
 
 
 class Fit(NamedTuple):

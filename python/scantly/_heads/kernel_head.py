@@ -67,12 +67,12 @@ class KernelLearner(Learner):
         return self.problem.splits.independent
 
     def held_out(self, folds: list[Fold], holding: Holding) -> HeldOut:
-        rows = rows_of(folds)
+        fit, job = self._solved, self.job
         if self.leaves_one_out() and not holding.by_folds:
-            scores = self._solved.held_out(self.job, self.problem.splits.copies, rows)
+            scores = fit.held_out(job, self.problem.splits.copies, rows_of(folds))
         else:
-            scores = np.concatenate(self._solved.held_out_folds(folds, self.job))
-        return HeldOut.of(rows, scores, holding.width, self.job)
+            scores = np.concatenate([fit.held_out(job, trains, held) for trains, held in folds])
+        return HeldOut.of(scores, holding.width, job)
 
     def fit(self, visible: Visible, job: Job) -> Fit:
         ridge = self._solved.model

@@ -5,7 +5,7 @@ the anchors are a random sample of landmarks, and time and memory grow linearly 
 Either way, the scores of a fit without some rows come in closed form.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -118,6 +118,7 @@ class KernelFit(NamedTuple):
         """The scores of `rows`, or of all, each from a fit without every row of its unit.
 
         `units` has a number for each row, by default its own. Rows past its end always train.
+        A mask of the rows that train thus gives the scores of a fold.
         """
         units = np.arange(len(self.kernel)) if units is None else units
         rows = np.arange(len(units)) if rows is None else rows
@@ -129,7 +130,3 @@ class KernelFit(NamedTuple):
         distinct, places = np.unique(rows, return_inverse=True)
         units = units.astype(np.int64)
         return self.solution.held_out(self.kernel.parts(), units, distinct.tolist(), job)[places]
-
-    def held_out_folds(self, folds: Iterable[tuple[NDArray, NDArray]], job: Job) -> list[NDArray]:
-        """For each (mask of the rows that train, other rows to score), those rows' scores."""
-        return [self.held_out(job, trains, held) for trains, held in folds]

@@ -66,9 +66,8 @@ class FixedLearner(Learner):
         return Fit(self.head)
 
     def held_out(self, folds: list[Fold], holding: Holding) -> HeldOut:
-        rows = rows_of(folds)
-        scores = self.head.scores(Inputs([self.problem.X[rows]]), self.job)
-        return HeldOut.of(rows, scores, holding.width, self.job)
+        scores = self.head.scores(Inputs([self.problem.X[rows_of(folds)]]), self.job)
+        return HeldOut.of(scores, holding.width, self.job)
 
     def leaves_one_out(self) -> bool:
         return True

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Prior(NamedTuple):
-    """What a head's scores add to a logit before any evidence: weights on `score_terms`."""
+    """What a head's scores add to a logit before any evidence: weights on z, ±√|z| and max z."""
 
     linear: float = 0.0
     root: float = 5.0

@@ -14,7 +14,8 @@ from scantly._heads.head import Calibration, Fit, FusedHead, Head, HeldOut, Hold
 from scantly._heads.levels import Chunks, Level, LowestLevel
 from scantly._heads.pool import Pool
 from scantly._heads.problem import Problem, Visible
-from scantly._heads.splits import Fold, rows_of
+from scantly._heads.splits import Fold
+from scantly._labels.ranking import spread
 from scantly._labels.tags import ones_at
 from scantly._support.memory import require_memory
 from scantly._support.ridge import Targets
@@ -66,9 +67,8 @@ class Tree(FusedHead, stored_as="tree"):
     beam: int = _BEAM
 
     def chances(self, X: Matrix, calibration: Calibration | None, job: Job) -> NDArray:
-        scores = np.zeros((X.shape[0], len(self.lowest.tags)), np.float32)
-        np.put_along_axis(scores, *self.top_k(X, scores.shape[1], calibration, job), axis=1)
-        return scores
+        n_tags = len(self.lowest.tags)
+        return spread(*self.top_k(X, n_tags, calibration, job), n_tags)
 
     def top_k(
         self, X: Matrix, k: int, calibration: Calibration | None, job: Job
@@ -80,7 +80,7 @@ class Tree(FusedHead, stored_as="tree"):
         return tree.top_k(X, lowest, *groups, k, calibration, job)
 
     def weights_of(self, label: int, features: NDArray) -> NDArray:
-        return self.lowest.weights_of(label, features)
+        return tree.weights_of(self.lowest, label, features.tolist())
 
     def takes(self, widths: list[int], pool: Pool | None) -> bool:
         parts = self.root, *(level.leaves for level in (*self.middle, self.lowest))
@@ -90,13 +90,9 @@ class Tree(FusedHead, stored_as="tree"):
         return TreeLearner(problem, job).but(noise=noise).final()
 
     def _check_state(self) -> None:
-        levels = [*self.middle, self.lowest]
-        if not (
-            self.root.hold(-(-levels[0].n_groups // tree.OUTPUTS))
-            and all(len(above.tags) == below.n_groups for above, below in pairwise(levels))
-            and 0 < self.beam < 2**16
-        ):
-            raise ValueError("the tag tree is inconsistent")
+        tree.verify(self.root, [*self.middle, self.lowest])
+        if not 0 < self.beam < 2**16:
+            raise ValueError("the tag tree's beam is out of range")
 
 
 @dataclass(frozen=True)
@@ -209,7 +205,7 @@ class TreeLearner(Learner):
                 self._trees[key, noise] = model.top_k(self._X[fold.held], 64, None, self.job)
             parts.append(self._trees[key, noise])
         tags, scores = (np.concatenate([part[i][:, :width] for part in parts]) for i in (0, 1))
-        return HeldOut(rows_of(folds), tags, scores)
+        return HeldOut(tags, scores)
 
     def fit(self, visible: Visible, job: Job) -> Fit:
         Y, weights = self.problem.Y, self.problem.weights

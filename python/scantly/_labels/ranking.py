@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._core import rank
+from scantly._core import rank, tagger
 from scantly._labels.tags import Tags, name_array, positions, read_tags
 from scantly._support.runtime import Job
 from scantly._support.validation import check_count
@@ -35,6 +35,20 @@ def look_up(matrix: Any, columns: NDArray) -> NDArray:
     return rank.look_up(
         matrix.astype(np.float64, copy=False), columns.astype(np.uint32, copy=False)
     )
+
+
+def best_first(labels: NDArray, scores: NDArray, k: int | None = None) -> tuple[NDArray, NDArray]:
+    """Each row's labels and float32 scores in order of those scores, and only `k` if given."""
+    scores = np.ascontiguousarray(scores, np.float32)
+    order, scores = tagger.top_k(scores, k or scores.shape[1], Job(1))
+    return np.take_along_axis(labels, order, axis=1), scores
+
+
+def spread(labels: NDArray, scores: NDArray, n_labels: int) -> NDArray:
+    """Rows × labels, with each row's scores at its labels and 0 elsewhere."""
+    matrix = np.zeros((len(labels), n_labels), scores.dtype)
+    np.put_along_axis(matrix, labels, scores, axis=1)
+    return matrix
 
 
 def ndcg(hits: NDArray, sizes: NDArray, k: int) -> NDArray:

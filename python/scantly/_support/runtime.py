@@ -101,6 +101,12 @@ def side_by_side(
     return [future.result() for future in futures] + [run(at) for at in range(whole, len(items))]
 
 
+def batches(n_rows: int, most: int) -> Iterator[slice]:
+    """The rows in runs of `most`, or of one if that is less."""
+    step = max(1, most)
+    return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
 def caller_level() -> int:
     """The `stacklevel` at which a warning names the first line outside this package."""
     package, frame, level = os.path.dirname(os.path.dirname(__file__)), sys._getframe(1), 1

@@ -2,46 +2,49 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scantly._core import tagger
 from scantly._ensemble.fitting import out_of_fold
-from scantly._heads.head import Holding, Learner
+from scantly._heads.head import Calibration, HeldOut, Holding, Learner
 from scantly._heads.names import FixedLearner
 from scantly._heads.problem import Problem
 from scantly._heads.splits import rows_of
-from scantly._heads.tag_constants import ENCODER_MARGIN, Prior
+from scantly._heads.tag_constants import ENCODER_MARGIN, SCORE_SCALE, Prior
 from scantly._heads.tree import TreeLearner
+from scantly._labels.ranking import best_first
 from scantly._support.intervals import gains_clearly
 from scantly._support.runtime import Job
-from scantly._tagger.calibration import Calibrated, CalibrationPairs, calibrate, uninformed
 from scantly._tagger.guesses import Guesses
 from scantly._tagger.held_out import HeldOutScores
-from scantly._tagger.support import Support
+from scantly._tagger.pairs import centred_log
+from scantly._tagger.support import HeldOutRows
 from scantly._tagger.tuning import most_held
 
 _ENOUGH_TO_CALIBRATE, _MOST_TO_CALIBRATE = 20_000, 40_000
 # Each fold of a tree costs a whole tree.
 _ENOUGH_FOR_A_TREE, _MOST_FOR_A_TREE = 2400, 10_000
+# How firmly the tags are held alike. A tree gives only its best scores, of few rows.
+_DEVIATION, _TREE_DEVIATION = 3.0, 12.0
 
 
-@dataclass(frozen=True)
-class Combination:
-    """Some heads, and how they are combined."""
+class Combination(NamedTuple):
+    """Some heads, and how they are combined. The last three are None if no row was held out."""
 
     learners: list[Learner]
-    scored: HeldOutScores | None
-    calibrated: Calibrated
-
-    @cached_property
-    def guesses(self) -> Guesses | None:
-        """None if no row could be held out."""
-        if (scored := self.scored) is None:
-            return None
-        held, keys = scored.ranked, self.calibrated.chances * scored.predictable
-        return Guesses(held.rows, held.labels, keys, scored.truth, scored.row_weights)
+    calibrations: list[Calibration]
+    shares: list[float]
+    """How much each head counts, out of 1."""
+    ceiling: float
+    guesses: Guesses | None = None
+    """From models of the other half of the rows."""
+    best: HeldOutScores | None = None
+    """The same tags with one score each: the only head's, or else their chance."""
+    chances: NDArray | None = None
+    """Those of `best`."""
 
 
 def best_of(combinations: Sequence[Combination], silent: NDArray) -> Combination:
@@ -65,32 +68,20 @@ class Combiner:
 
     def __call__(self, learners: list[Learner], reserved: NDArray) -> list[Combination]:
         """That of all the heads and, if the encoder may be left out, that of the others."""
-        if not (sets := self._pairs(learners, reserved)):
-            by_name = self._by_name(learners)
-            calibrated = uninformed(_priors(learners), self.problem.counts, by_name)
-            return [Combination(learners, None, calibrated)]
-        return [Combination(own, pairs.scored, calibrate(pairs, self.job)) for own, pairs in sets]
+        scored = self._held_out_scores(learners, reserved)
+        combinations = [self._calibrate(learners, scored)]
+        features = [learner.problem.features for learner in learners]
+        kept = [at for at, own in enumerate(features) if not (own and own.encoders)]
+        if scored and len(kept) < len(learners) and self.encoder_is_optional:
+            plain, heads = [learners[at] for at in kept], [scored.heads[at] for at in kept]
+            scored = replace(
+                scored, heads=heads, priors=_priors(plain), by_name=self._by_name(plain)
+            )
+            combinations.append(self._calibrate(plain, scored))
+        return combinations
 
     def _by_name(self, learners: list[Learner]) -> bool:
         return self.has_vocabulary and any(isinstance(one, FixedLearner) for one in learners)
-
-    def _pairs(
-        self, learners: list[Learner], reserved: NDArray
-    ) -> list[tuple[list[Learner], CalibrationPairs]]:
-        """The matrices of every score live only as long as this call."""
-        if (scored := self._held_out_scores(learners, reserved)) is None:
-            return []
-        seed, sets = self.problem.seed, [(learners, scored)]
-        features = [learner.problem.features for learner in learners]
-        kept = [at for at, own in enumerate(features) if not (own and own.encoders)]
-        if len(kept) < len(learners) and self.encoder_is_optional:
-            plain, heads = [learners[at] for at in kept], [scored.heads[at] for at in kept]
-            others = replace(
-                scored, heads=heads, priors=_priors(plain), by_name=self._by_name(plain)
-            )
-            sets.append((plain, others))
-        halves = self.problem.splits.draw(0.5, seed)[scored.heads[0].rows]
-        return [(own, CalibrationPairs.of(scores, halves, seed, self.job)) for own, scores in sets]
 
     def _held_out_scores(self, learners: list[Learner], reserved: NDArray) -> HeldOutScores | None:
         problem, (n_rows, n_tags) = self.problem, self.problem.Y.shape
@@ -105,13 +96,58 @@ class Combiner:
         if not (folds := problem.splits.covering(enough, most)):
             return None
         width = int(np.clip(16 + 3 * problem.Y.nnz / n_rows, 20, 64)) + 4 * (len(learners) - 1)
-        support = Support.of(problem, folds)
-        counts_others = len(learners) > 1 and support.is_natural(problem.counts)
+        rows = HeldOutRows(problem, folds)
+        counts_others = len(learners) > 1 and rows.is_natural
         holding = Holding(width, full_rates=not counts_others)
         heads = out_of_fold(learners, problem, folds, holding, self.job)
-        scored = HeldOutScores.of(heads, _priors(learners), problem, support)
-        scored = replace(scored, by_name=self._by_name(learners), counts_others=counts_others)
+        scored = HeldOutScores(
+            rows, heads, _priors(learners), self._by_name(learners), counts_others
+        )
         return scored if scored.informative else None
+
+    def _calibrate(self, learners: list[Learner], scored: HeldOutScores | None) -> Combination:
+        """From each held-out row's best tags and a sample of the rest, or else from the priors."""
+        counts, seed, priors = self.problem.counts, self.problem.seed, _priors(learners)
+        scales = [prior.scale or SCORE_SCALE for prior in priors]
+        ranges, samples, sides = [(0.0, 1.0)] * len(priors), [], []
+        if scored:
+            scales, width = scored.scales, scored.ranked.labels.shape[1]
+            largest = (head.scores[:, 0] for head in scored.heads)
+            ranges = [(float(own.min()), float(own.max())) for own in largest]
+            samples = [scored.best().thinned(np.arange(width) >= width // 2)]
+            sides = [self.problem.splits.draw(0.5, seed)[scored.rows.numbers]]
+            if tail := scored.tail(seed, self.job):
+                samples, sides = [*samples, tail[1]], [*sides, sides[0][tail[0]]]
+        found = tagger.calibrate(
+            samples,
+            sides,
+            self.job,
+            priors=priors,
+            scales=scales,
+            greatest=[greatest for _, greatest in ranges],
+            counts=counts.tolist(),
+            frequency=centred_log(counts),
+            predictable=(counts > 0) | self._by_name(learners),
+            pooled=scored.pooled if scored else np.zeros(len(counts), bool),
+            deviation=_TREE_DEVIATION if scored and scored.ranked.matrix is None else _DEVIATION,
+        )
+        tables = zip(found.tables, ranges, strict=True)
+        calibrations = [Calibration(table, found.link, *own) for table, own in tables]
+        combination = Combination(learners, calibrations, found.shares, found.ceiling)
+        return _with_guesses(combination, scored, found.chances) if scored else combination
+
+
+def _with_guesses(combination: Combination, scored: HeldOutScores, chances: NDArray) -> Combination:
+    """It keeps no matrix of every score, since those are most of a fit's memory."""
+    rows, (tags, scores, _), priors = scored.rows, scored.ranked, scored.priors
+    # Only those that a model without the row could have given.
+    keys = chances * ((rows.at(slice(None), tags)[1] > 0) | scored.by_name)
+    guesses = Guesses(rows.numbers, tags, keys, rows.truth, rows.weights)
+    if len(priors) > 1:
+        tags, chances = best_first(tags, chances)
+        scores, priors = chances, [Prior()]
+    best = HeldOutScores(rows, [HeldOut(tags, scores)], priors)
+    return combination._replace(guesses=guesses, best=best, chances=chances)
 
 
 def _priors(learners: list[Learner]) -> list[Prior]:

@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._core import tagger
-from scantly._labels.ranking import look_up, ndcg
+from scantly._labels.ranking import best_first, look_up, ndcg
 from scantly._support.intervals import caution, mean_interval
-from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
 
@@ -61,8 +59,7 @@ class Guesses:
 
     def marks(self, threshold: float) -> dict[str, tuple[NDArray, NDArray]]:
         true, sizes = look_up(self.truth, self.tags) * (self.keys > 0), self.truth.getnnz(axis=1)
-        order = tagger.top_k(np.ascontiguousarray(self.keys, dtype=np.float32), 5, Job(1))[0]
-        hits, chosen = np.take_along_axis(true, order, axis=1), self.keys >= threshold
+        hits, chosen = best_first(true, self.keys, 5)[0], self.keys >= threshold
         n_right = (true * chosen).sum(axis=1)
         return tag_marks(hits, sizes, chosen.sum(axis=1), n_right, self.weights)
 

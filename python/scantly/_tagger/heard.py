@@ -7,16 +7,11 @@ from numpy.typing import NDArray
 
 from scantly._core import tagger
 from scantly._evidence.told import Told
+from scantly._labels.ranking import spread
 from scantly._support.runtime import Job
 from scantly._tagger.guesses import Guesses
 
 _BATCH_SCORES = 2**22
-
-
-def _chances(guesses: Guesses) -> NDArray:
-    chances = np.zeros(guesses.truth.shape, np.float32)
-    np.put_along_axis(chances, guesses.tags, guesses.keys, axis=1)
-    return chances
 
 
 def weigh_votes(
@@ -25,15 +20,16 @@ def weigh_votes(
     if guesses is None:
         return told.weigh(used[:0], np.zeros((0, n_tags), np.float32), hashes)
     guesses = guesses.where(np.flatnonzero(guesses.truth.getnnz(axis=1))[: told.most_rows])
-    told.weigh(used[guesses.rows], _chances(guesses), hashes)
+    told.weigh(used[guesses.rows], spread(guesses.tags, guesses.keys, n_tags), hashes)
 
 
 def heard(told: Told, guesses: Guesses | None, used: NDArray) -> Guesses | None:
     if guesses is None or not told:
         return guesses
-    n_batches, ranked = 1 + len(guesses.rows) * guesses.truth.shape[1] // _BATCH_SCORES, []
-    for rows in np.array_split(np.arange(len(guesses.rows)), n_batches):
-        chances = told.held_out(used[guesses.rows[rows]], _chances(guesses.where(rows)))
+    (n_rows, n_tags), ranked = guesses.truth.shape, []
+    for rows in np.array_split(np.arange(n_rows), 1 + n_rows * n_tags // _BATCH_SCORES):
+        chances = spread(guesses.tags[rows], guesses.keys[rows], n_tags)
+        chances = told.held_out(used[guesses.rows[rows]], chances)
         chances = told.tree.closed(chances) if told.tree else chances
         ranked.append(tagger.top_k(chances, guesses.tags.shape[1], Job(1)))
     tags, keys = map(np.concatenate, zip(*ranked, strict=True))

@@ -26,6 +26,7 @@ from scantly._heads.pool import Inputs, Pool
 from scantly._heads.problem import Problem, TagProblem, Visible
 from scantly._heads.splits import Splits, make_splits
 from scantly._heads.tree import TreeLearner
+from scantly._labels.ranking import best_first
 from scantly._support.runtime import Job, caller_level
 from scantly._support.validation import check_choice
 from scantly._tagger.combining import Combiner, best_of
@@ -180,9 +181,9 @@ class TagTraining(Training):
                 stacklevel=caller_level(),
             )
         model._remember_tags(self._tags)
-        model._members_, model._calibration_ = members, chosen.calibrated.calibrations
+        model._members_, model._calibration_ = members, chosen.calibrations
         model._featureless_, model._gains_ = _featureless(problem), gains
-        model._finder_ = Finder.fit(problem.Y, chosen.scored, chosen.calibrated, job)
+        model._finder_ = Finder.fit(problem.Y, chosen, job)
         hashes, Y = self._hashes, self._tags.matrix
         model._memory_ = Memory.of(hashes, self._weights, Y, self._rejected, self.seed)
         model._pool_ = self._pool()
@@ -200,7 +201,7 @@ class TagTraining(Training):
             "model": "tree" if isinstance(first, TreeLearner) else "flat",
             "heads": [
                 {"name": member.name, "share": share}
-                for member, share in zip(members, chosen.calibrated.shares, strict=True)
+                for member, share in zip(members, chosen.shares, strict=True)
             ],
             "chosen": asdict(search.settings if search else Settings()),
             "trials": [trial.summary() for trial in search.trials] if search else [],
@@ -238,8 +239,7 @@ def _shortlist(guesses: Guesses | None, used: NDArray) -> Shortlist:
     if guesses is None:
         return Shortlist(used[:0], np.zeros((0, 1), np.intp), np.zeros((0, 1)))
     rows, firsts = np.unique(guesses.rows, return_index=True)
-    order, chances = tagger.top_k(guesses.keys[firsts], guesses.keys.shape[1], Job(1))
-    return Shortlist(used[rows], np.take_along_axis(guesses.tags[firsts], order, 1), chances)
+    return Shortlist(used[rows], *best_first(guesses.tags[firsts], guesses.keys[firsts]))
 
 
 def _featureless(problem: Problem) -> NDArray:

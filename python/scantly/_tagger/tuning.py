@@ -1,6 +1,6 @@
 """Which settings the tagger tries, in what order, and on how many rows."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._core import tree
+from scantly._core import tagger, tree
 from scantly._ensemble.search import Marks, Search
 from scantly._features.vectoriser import FeatureBuilder, FeatureSettings, Vectoriser
 from scantly._features.words import Words
@@ -18,11 +18,11 @@ from scantly._heads.problem import Problem
 from scantly._heads.splits import Fold, rows_of
 from scantly._heads.tag_constants import SEARCH_MARGIN, Prior
 from scantly._heads.tree import ChunkFitter, TreeLearner
+from scantly._labels.ranking import best_first, ndcg
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 from scantly._tagger.held_out import HeldOutScores
-from scantly._tagger.pairs import CEILINGS, Penalties, fit_logistic
-from scantly._tagger.support import Support
+from scantly._tagger.support import HeldOutRows
 
 _NOISE_LADDER = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 8.0, 20.0, 60.0, 200.0)
 _MOST_TAGS_TO_ENRICH = 1500
@@ -31,7 +31,7 @@ _LONG_TEXT = 200
 
 _CANDIDATES = 16
 # Firm, because the calibrator is judged here on the rows that it was fitted to.
-_PENALTIES = Penalties(deviation=30.0)
+_DEVIATION = 30.0
 # With fewer rows, none can be spared, so each fifth in turn tests what the others chose.
 _ENOUGH_TO_RESERVE, _TEST_FOLDS = 1000, 5
 # Held-out rows that tell settings apart, and the most that are scored.
@@ -146,13 +146,15 @@ class _Comparison:
     def __init__(
         self, corpus: Corpus, learner_for: Callable[[Settings], Learner], folds: list[Fold]
     ) -> None:
-        problem, rows = corpus.labels, rows_of(folds)
         self._learner_for, self._folds = learner_for, folds
-        self._support, self._voting = Support.of(problem, folds), ~corpus.reserved[rows]
-        self._voters = problem.splits.copies[rows[problem.Y.getnnz(axis=1)[rows] > 0]]
-        self._ceilings: Sequence[float] = CEILINGS
+        self._rows = rows = HeldOutRows(corpus.labels, folds)
+        rows.weights *= ~corpus.reserved[rows.numbers]
+        self._sizes = rows.truth.getnnz(axis=1)
+        self._votes = rows.weights[self._sizes > 0]
+        self._voters = corpus.labels.splits.copies[rows.numbers[self._sizes > 0]]
+        self._ceiling: float | None = None
         self._learners: dict[Settings, Learner] = {}
-        self._marks: dict[tuple[Settings, bool], tuple[NDArray, NDArray]] = {}
+        self._marks: dict[tuple[Settings, bool], NDArray] = {}
 
     def learners(self, *wanted: Settings) -> list[Learner]:
         """It lets go of those for any other features."""
@@ -169,19 +171,18 @@ class _Comparison:
         for settings, learner in zip((standing, rival), learners, strict=True):
             if (settings, by_folds) not in self._marks:
                 self._marks[settings, by_folds] = self._mark(learner, holding)
-        before, votes = self._marks[standing, by_folds]
-        return Marks(before, self._marks[rival, by_folds][0], votes, self._voters)
+        before, after = self._marks[standing, by_folds], self._marks[rival, by_folds]
+        return Marks(before, after, self._votes, self._voters)
 
-    def _mark(self, learner: Any, holding: Holding) -> tuple[NDArray, NDArray]:
-        held = learner.held_out(self._folds, holding)
-        scored = HeldOutScores.of([held], [Prior()], learner.problem, self._support)
-        scored = replace(scored, row_weights=scored.row_weights * self._voting)
+    def _mark(self, learner: Any, holding: Holding) -> NDArray:
+        """The first call finds the ceiling for all."""
+        scored = HeldOutScores(self._rows, [learner.held_out(self._folds, holding)])
         best = scored.best()
-        fitted, ceiling = fit_logistic(
-            best, scored.terms, scored.pooled, self._ceilings, learner.job, _PENALTIES
+        weights, self._ceiling = tagger.fit_logistic(
+            best, Prior(), scored.pooled, learner.job, deviation=_DEVIATION, ceiling=self._ceiling
         )
-        self._ceilings = [ceiling]
-        return scored.row_ndcg(best.labels, best.logits(fitted))
+        hits, _ = best_first(best.labels, tagger.logits(best.pairs, weights), 5)
+        return ndcg(hits, self._sizes, 5)[self._sizes > 0]
 
 
 class Tuner:

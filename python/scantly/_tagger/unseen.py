@@ -4,7 +4,7 @@ A model gives its own rows the tags that they have and little else, so it can ne
 tags nor say how likely others are.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from scantly._heads.head import Member, Noise
 from scantly._heads.pool import Inputs
 from scantly._heads.problem import Problem
 from scantly._heads.splits import make_splits
+from scantly._support.runtime import batches
 from scantly._support.validation import Matrix
 from scantly._tagger.scoring import Scorer
 
@@ -31,6 +32,12 @@ class Portion(NamedTuple):
     counts: NDArray
     """The rows of each tag that its heads were trained on."""
     in_sample: bool = False
+
+
+def in_batches(portions: Iterable[Portion], most: int) -> Iterator[Portion]:
+    for whole in portions:
+        for some in batches(len(whole.rows), most):
+            yield whole._replace(rows=whole.rows[some], scorer=whole.scorer[some])
 
 
 def portions(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scantly._ensemble.answers import WrongLabel
 from scantly._heads.tag_constants import USUAL_MISTAKES
 from scantly._support.validation import Matrix
-from scantly._tagger.unseen import Portion
+from scantly._tagger.unseen import Portion, in_batches
 
 _BATCH_SCORES = 2**22
 
@@ -25,18 +25,16 @@ def find_wrong(
     counts = known.getnnz(axis=0)
     # A slip is as often a common tag as any tag of the list.
     slips = USUAL_MISTAKES * (counts + counts.mean()) / (2 * known.shape[0])
-    found, step = [np.zeros((4, 0))], max(1, _BATCH_SCORES // len(names))
-    for portion in portions:
-        for start in range(0, len(portion.rows), step):
-            batch = portion.rows[start : start + step]
-            chances = portion.scorer[start : start + step].matrix()
-            rows, tags = known[batch].nonzero()
-            scores = slips[tags] / (slips[tags] + chances[rows, tags])
-            chances[rows, tags] = 0
-            others = np.where(chances.max(axis=1) >= threshold, chances.argmax(axis=1), -1)
-            # Heads that know a tag from no other row have nothing to doubt it by.
-            doubted = (portion.counts[tags] > 0) | by_name
-            found.append(np.array([batch[rows], tags, others[rows], scores])[:, doubted])
+    found = [np.zeros((4, 0))]
+    for portion in in_batches(portions, _BATCH_SCORES // len(names)):
+        chances = portion.scorer.matrix()
+        rows, tags = known[portion.rows].nonzero()
+        scores = slips[tags] / (slips[tags] + chances[rows, tags])
+        chances[rows, tags] = 0
+        others = np.where(chances.max(axis=1) >= threshold, chances.argmax(axis=1), -1)
+        # Heads that know a tag from no other row have nothing to doubt it by.
+        doubted = (portion.counts[tags] > 0) | by_name
+        found.append(np.array([portion.rows[rows], tags, others[rows], scores])[:, doubted])
     table = np.hstack(found)
     table = table[:, np.lexsort((table[1], table[0], -table[3]))[:limit]]
     labels = [*names.tolist(), None]

@@ -1,6 +1,7 @@
 //! `scantly._core`: converts arrays, detaches from the interpreter and maps errors.
 
 mod arrays;
+mod calibrator;
 mod classes;
 mod encoder;
 mod formats;

@@ -1,4 +1,4 @@
-//! `scantly._core.tagger`: single-precision scoring, held-out scores and the calibrators.
+//! `scantly._core.tagger`: single-precision scoring, held-out scores and co-occurrence.
 
 use numpy::{IntoPyArray, PyArray3, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
@@ -6,7 +6,6 @@ use scantly_core::calibration::{self, Calibration, KNOTS};
 use scantly_core::product::Product;
 use scantly_core::rank;
 use scantly_core::tagger::cooccurrence::{Candidates, Cooccurrence};
-use scantly_core::tagger::logistic::{self, Pairs, Prior};
 use scantly_core::tagger::{enrichment, held_out};
 
 use crate::arrays::{Doubles, Grid, MatrixArg, SparseArg, Vector, into_scipy, row_major};
@@ -19,19 +18,18 @@ type Sparse<'py> = SparseArg<'py, f32>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("KNOTS", KNOTS)?;
+    crate::calibrator::register(module)?;
     crate::add_functions!(
         module,
         scores,
         score_top_k,
         top_k,
-        top_k_of_columns,
+        weighted_sum,
         fit_enrichment,
         enrich,
         combine,
         leave_one_out,
         row_hashes,
-        fit_logistic,
-        logits,
         describe_candidates
     )
 }
@@ -114,15 +112,13 @@ fn top_k<'py>(scores: Table<'py>, k: usize, job: Job) -> PyResult<Ranked<'py, f3
 }
 
 #[pyfunction]
-fn top_k_of_columns<'py>(
+fn weighted_sum<'py>(
     py: Python<'py>,
-    pieces: Vec<Table<'py>>,
-    k: usize,
-    job: Job,
-) -> PyResult<Ranked<'py, f32>> {
-    let pieces = pieces.iter().map(row_major).collect::<PyResult<Vec<_>>>()?;
-    let size = pieces.iter().map(|piece| piece.len()).sum();
-    Ok(into_ranked(py, job.run_sized(py, size, |run| rank::top_k_of_columns(&pieces, k, run))?))
+    heads: Vec<Table<'py>>,
+    weights: Vec<f32>,
+) -> PyResult<Grid<'py, f32>> {
+    let heads = heads.iter().map(row_major).collect::<PyResult<Vec<_>>>()?;
+    Ok(py.detach(|| held_out::weighted_sum(&heads, &weights)).map_err(to_python)?.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -145,21 +141,27 @@ fn enrich<'py>(mut rows: PyReadwriteArray2<'py, f32>, b: Sparse<'py>, job: Job) 
     job.run_sized(py, size, |context| enrichment::apply(rows, b, context))
 }
 
-#[pyfunction]
+#[pyfunction(signature = (x, model, rows, leverage, job, *, y, weights, copies, rates))]
+#[allow(clippy::too_many_arguments)]
 fn leave_one_out<'py>(
     x: MatrixArg<'py, f32>,
     model: LinearArg<'py, f32>,
+    rows: Vec<usize>,
     leverage: Doubles<'py>,
-    left_weights: Doubles<'py>,
-    left_tags: SparseArg<'py, f64>,
     job: Job,
+    y: SparseArg<'py, f64>,
+    weights: Doubles<'py>,
+    copies: PyReadonlyArray1<'py, i64>,
+    rates: Option<PyReadonlyArray1<'py, f32>>,
 ) -> PyResult<Grid<'py, f32>> {
     let (py, x, leverage) = (leverage.py(), x.view()?, leverage.as_slice()?);
+    let (y, weights, copies) = (y.view()?, weights.as_slice()?, copies.as_slice()?);
+    let training = held_out::Training { y, weights, copies };
     let (weights, intercept) = model.view()?;
-    let (left_weights, left_tags) = (left_weights.as_slice()?, left_tags.view()?);
+    let rates = rates.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
     let scores = job.run(py, |context| {
         let fitted = Product::new(x, weights, intercept, context)?;
-        held_out::leave_one_out(&fitted, leverage, left_weights, left_tags, context)
+        held_out::leave_one_out(&fitted, &rows, leverage, training, rates, context)
     })?;
     Ok(scores.into_pyarray(py))
 }
@@ -172,52 +174,6 @@ fn row_hashes<'py>(
 ) -> PyResult<Vector<'py, u64>> {
     let x = x.view()?;
     Ok(job.run_sized(py, x.size(), |context| held_out::row_hashes(x, context))?.into_pyarray(py))
-}
-
-#[pyfunction(signature = (
-    terms, tags, labels, weights, n_tags, job, *, start, start_penalties, penalties, ceilings,
-    near = None
-))]
-#[allow(clippy::too_many_arguments)]
-fn fit_logistic<'py>(
-    terms: Vec<PyReadonlyArray1<'py, f32>>,
-    tags: PyReadonlyArray1<'py, u32>,
-    labels: PyReadonlyArray1<'py, bool>,
-    weights: PyReadonlyArray1<'py, f32>,
-    n_tags: usize,
-    job: Job,
-    start: Vec<f64>,
-    start_penalties: Vec<f64>,
-    penalties: Vec<f64>,
-    ceilings: Vec<f64>,
-    near: Option<PyReadonlyArray2<'py, f64>>,
-) -> PyResult<(Grid<'py, f64>, f64)> {
-    let (py, terms) = (tags.py(), slices(&terms)?);
-    let (tags, labels, weights) = (tags.as_slice()?, labels.as_slice()?, weights.as_slice()?);
-    let prior =
-        Prior { shared_start: &start, shared_penalties: &start_penalties, penalties: &penalties };
-    let near = near.as_ref().map(PyReadonlyArray2::as_array);
-    let fitted = job.run_sized(py, 40 * terms.len() * tags.len(), |context| {
-        let pairs = Pairs::new(&terms, tags, labels, weights, n_tags, context)?;
-        pairs.fit(&prior, &ceilings, near, context)
-    })?;
-    Ok((fitted.weights.into_pyarray(py), fitted.ceiling))
-}
-
-#[pyfunction]
-fn logits<'py>(
-    terms: Vec<PyReadonlyArray1<'py, f32>>,
-    tags: PyReadonlyArray1<'py, u32>,
-    coefficients: PyReadonlyArray2<'py, f64>,
-) -> PyResult<Vector<'py, f32>> {
-    let (py, terms, tags) = (tags.py(), slices(&terms)?, tags.as_slice()?);
-    let coefficients = row_major(&coefficients)?;
-    let found = py.detach(|| logistic::logits(&terms, tags, coefficients));
-    Ok(found.map_err(to_python)?.into_pyarray(py))
-}
-
-fn slices<'a>(terms: &'a [PyReadonlyArray1<f32>]) -> PyResult<Vec<&'a [f32]>> {
-    terms.iter().map(|term| Ok(term.as_slice()?)).collect()
 }
 
 #[derive(FromPyObject)]

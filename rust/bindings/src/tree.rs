@@ -1,16 +1,17 @@
 //! `scantly._core.tree`: the tag tree.
 
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use scantly_core::Matrix;
 use scantly_core::ridge::coordinate::Stopping;
 use scantly_core::tree::chunk::{self, Chunks};
 use scantly_core::tree::{beam, cluster};
 
-use crate::arrays::{Named, SparseArg};
+use crate::arrays::{Named, SparseArg, Vector};
 use crate::named;
 use crate::ridge::Targets;
-use crate::run::Job;
+use crate::run::{Job, to_python};
 use crate::scoring::{CalibrationArg, Ranked, calibration_of, into_ranked, work};
 
 type Indices<'py> = PyReadonlyArray1<'py, u32>;
@@ -18,7 +19,7 @@ type Floats<'py> = PyReadonlyArray1<'py, f32>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("OUTPUTS", chunk::OUTPUTS)?;
-    crate::add_functions!(module, balanced_groups, fit_chunks, route, top_k)
+    crate::add_functions!(module, balanced_groups, fit_chunks, route, top_k, weights_of, verify)
 }
 
 #[derive(FromPyObject)]
@@ -33,13 +34,16 @@ struct ChunksArg<'py> {
 
 impl ChunksArg<'_> {
     fn view(&self) -> PyResult<Chunks<'_>> {
+        let (intercepts, []) = self.intercepts.as_slice()?.as_chunks() else {
+            return Err(PyValueError::new_err("the tag tree's intercepts are cut off"));
+        };
         Ok(Chunks {
             starts: self.starts.as_slice()?,
             features: self.features.as_slice()?,
             offsets: self.offsets.as_slice()?,
             lanes: self.lanes.as_slice()?,
             values: self.values.as_slice()?,
-            intercepts: self.intercepts.as_slice()?.as_chunks().0,
+            intercepts,
         })
     }
 }
@@ -49,6 +53,32 @@ struct LevelArg<'py> {
     leaves: ChunksArg<'py>,
     tags: Indices<'py>,
     group_starts: Indices<'py>,
+}
+
+impl LevelArg<'_> {
+    fn view(&self) -> PyResult<beam::Level<'_>> {
+        Ok(beam::Level {
+            leaves: self.leaves.view()?,
+            tags: self.tags.as_slice()?,
+            group_starts: self.group_starts.as_slice()?,
+        })
+    }
+}
+
+#[pyfunction]
+fn verify(root: ChunksArg<'_>, levels: Vec<LevelArg<'_>>) -> PyResult<()> {
+    let levels = levels.iter().map(LevelArg::view).collect::<PyResult<Vec<_>>>()?;
+    beam::verify(root.view()?, &levels).map_err(to_python)
+}
+
+#[pyfunction]
+fn weights_of<'py>(
+    level: LevelArg<'py>,
+    tag: u32,
+    features: Vec<u32>,
+) -> PyResult<Vector<'py, f32>> {
+    let weights = level.view()?.weights_of(tag, &features).map_err(to_python)?;
+    Ok(weights.into_pyarray(level.tags.py()))
 }
 
 #[pyfunction]
@@ -142,13 +172,9 @@ fn top_k<'py>(
     calibration: Option<CalibrationArg<'py>>,
     job: Job,
 ) -> PyResult<Ranked<'py, f32>> {
-    let (py, x) = (level.tags.py(), x.view()?);
+    let (py, x) = (groups.py(), x.view()?);
     let (groups, chances) = (groups.as_array(), chances.as_array());
-    let level = beam::Level {
-        leaves: level.leaves.view()?,
-        tags: level.tags.as_slice()?,
-        group_starts: level.group_starts.as_slice()?,
-    };
+    let level = level.view()?;
     let calibration = calibration_of(&calibration, level.tags.len())?;
     let work = work(Matrix::Sparse(x), groups.ncols().saturating_mul(chunk::LANES));
     let ranking =

@@ -162,24 +162,19 @@ pub fn top_k<W: Real>(scores: ArrayView2<W>, k: usize, context: &Context) -> Res
     Ok(to_ranking(&batches, scores.nrows(), k))
 }
 
-/// Ranks the columns of scores without NaN, whose rows come in `pieces`.
+/// Ranks the columns of scores without NaN.
 pub fn top_k_of_columns(
-    pieces: &[ArrayView2<f32>],
+    scores: ArrayView2<f32>,
     k: usize,
     context: &Context,
 ) -> Result<Ranking<f32>> {
-    let n_cols = pieces.first().map_or(0, |piece| piece.ncols());
-    pieces.iter().try_for_each(|piece| check_size("a row of scores", piece.ncols(), n_cols))?;
-    let rows: Vec<&[f32]> = pieces
-        .iter()
-        .flat_map(|&piece| (0..piece.nrows()).map(move |at| row_of(piece, at)))
-        .collect();
-    let (k, width) = (k.min(rows.len()), n_cols.div_ceil(context.threads()));
+    let (n_rows, n_cols) = scores.dim();
+    let (k, width) = (k.min(n_rows), n_cols.div_ceil(context.threads()));
     let batches = context.map(ranges(n_cols, width), |columns| {
         let mut floors = vec![f32::NEG_INFINITY; columns.len()];
         let mut best = vec![Vec::new(); columns.len()];
-        for (row, scores) in rows.iter().enumerate() {
-            let blocks = scores[columns.clone()].chunks(16).zip(floors.chunks_mut(16));
+        for row in 0..n_rows {
+            let blocks = row_of(scores, row)[columns.clone()].chunks(16).zip(floors.chunks_mut(16));
             for ((values, floors), best) in blocks.zip(best.chunks_mut(16)) {
                 let passes = |value: &f32, floor: &f32| (value > floor) | (row < k);
                 if !values.iter().zip(&*floors).fold(false, |any, (v, f)| any | passes(v, f)) {

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use ndarray::{ArrayView2, s};
 
-use super::chunk::{Chunks, OUTPUTS, Scores, Workspace};
+use super::chunk::{Chunks, OUTPUTS, Scores, Workspace, inconsistent, tiles};
 use crate::calibration::{Calibration, largest};
 use crate::context::ranges;
 use crate::error::check_size;
@@ -76,7 +76,35 @@ pub fn route(
     Ok(to_ranking(&batches, x.n_rows(), width))
 }
 
+/// Checks a whole tree, whose `levels` run from the top down.
+pub fn verify(root: Chunks, levels: &[Level]) -> Result<()> {
+    levels.iter().try_for_each(Level::verify)?;
+    if levels.windows(2).any(|pair| pair[0].tags.len() != pair[1].n_groups()) {
+        return Err(inconsistent());
+    }
+    root.verify(levels.first().ok_or_else(inconsistent)?.n_groups().div_ceil(OUTPUTS))
+}
+
 impl Level<'_> {
+    fn verify(&self) -> Result<()> {
+        let mut tags = self.tags.to_vec();
+        tags.sort_unstable();
+        let sound = tags.iter().copied().eq(0..tags.len() as u32)
+            && self.n_groups() > 0
+            && tiles(self.group_starts, tags.len())
+            && (0..self.n_groups()).all(|group| (1..=OUTPUTS).contains(&self.group(group).len()));
+        if sound { self.leaves.verify(self.n_groups()) } else { Err(inconsistent()) }
+    }
+
+    /// A tag's weights on some features, in the model of its own group.
+    pub fn weights_of(&self, tag: u32, features: &[u32]) -> Result<Vec<f32>> {
+        let place = self.tags.iter().position(|&other| other == tag).ok_or_else(inconsistent)?;
+        let group = (0..self.n_groups()).find(|&group| self.group(group).contains(&place));
+        let group = group.ok_or_else(inconsistent)?;
+        let lane = place - self.group(group).start;
+        Ok(features.iter().map(|&feature| self.leaves.weight(group, lane, feature)).collect())
+    }
+
     fn n_groups(&self) -> usize {
         self.group_starts.len().saturating_sub(1)
     }

@@ -110,10 +110,37 @@ fn span(bounds: &[u32], index: usize) -> Range<usize> {
     bounds.get(index..index + 2).map_or(0..0, |pair| pair[0] as usize..pair[1] as usize)
 }
 
+/// Whether the spans between `bounds` cover `0..end`, in order.
+pub(super) fn tiles(bounds: &[u32], end: usize) -> bool {
+    bounds.first() == Some(&0) && bounds.last() == Some(&(end as u32)) && bounds.is_sorted()
+}
+
+pub(super) fn inconsistent() -> Error {
+    Error::Format("the tag tree is inconsistent".into())
+}
+
 impl Chunks<'_> {
     pub fn check(&self, n_chunks: usize) -> Result<()> {
         check_size("the tree's chunks", self.intercepts.len(), n_chunks)?;
         check_size("the tree's chunk bounds", self.starts.len(), n_chunks + 1)
+    }
+
+    /// Checks all of it, as for a model that was read from a file.
+    pub fn verify(&self, n_chunks: usize) -> Result<()> {
+        self.check(n_chunks)?;
+        let sound = tiles(self.starts, self.features.len())
+            && self.offsets.len() == self.features.len() + 1
+            && tiles(self.offsets, self.lanes.len())
+            && self.lanes.iter().all(|&lane| usize::from(lane) < OUTPUTS);
+        if sound { Ok(()) } else { Err(inconsistent()) }
+    }
+
+    /// The weight of one feature in one lane of a chunk; 0 if it was pruned.
+    pub fn weight(&self, chunk: usize, lane: usize, feature: u32) -> f32 {
+        let slots = span(self.starts, chunk);
+        let features = self.features.get(slots.clone()).unwrap_or_default();
+        let Ok(place) = features.binary_search(&feature) else { return 0.0 };
+        self.weights(slots.start + place).find(|pair| pair.0 == lane).map_or(0.0, |pair| pair.1)
     }
 
     #[inline(always)]
