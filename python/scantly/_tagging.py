@@ -5,7 +5,6 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import NotFittedError
 
 from scantly import metrics
 from scantly._labels.ranking import align
@@ -13,7 +12,6 @@ from scantly._labels.tags import Form, Tags, name_array, write_tags
 from scantly._modelfile.model import Model
 from scantly._modelfile.schema import Array
 from scantly._support.memory import require_memory
-from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import check_count
 
 Ranker: TypeAlias = Callable[[int], tuple[NDArray, NDArray]]
@@ -34,8 +32,6 @@ class Chosen(NamedTuple):
 
 class TaggingModel(Model):
     """Not a scikit-learn classifier: `cv=3` would then stratify, which fails on tag lists."""
-
-    n_jobs: int | None
 
     classes_: Annotated[NDArray, Array("OUiuf", "labels")]
     tag_counts_: Annotated[NDArray, Array("iu", "labels")]
@@ -90,14 +86,7 @@ class TaggingModel(Model):
             if k >= len(least) or not open_ended.any():
                 break
             k *= 4
-        passed &= passed.cumsum(axis=1) <= most
-        return Chosen.where(passed, tags, scores)
-
-    def _job(self) -> Job:
-        """How to run a prediction; raises if there is no model yet."""
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        return Job(thread_count(self.n_jobs))
+        return Chosen.where(passed & (passed.cumsum(axis=1) <= most), tags, scores)
 
     def _require_room_to_score(self, n_rows: int) -> None:
         require_memory(
@@ -132,6 +121,5 @@ class TaggingModel(Model):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
         tags.target_tags.required = True
         return tags

@@ -39,8 +39,8 @@ class RadiusLearner(Learner):
 @pytest.fixture
 def with_radii(monkeypatch):
     for task, offers in registry.HEADS.items():
-        monkeypatch.setitem(registry.HEADS, task, offers.copy())
-    registry.register(lambda problem, job: [RadiusLearner(problem, job)], "tag", "classify")
+        more = [*offers, lambda problem, job: [RadiusLearner(problem, job)]]
+        monkeypatch.setitem(registry.HEADS, task, more)
 
 
 def shells(n_rows, seed):

@@ -63,12 +63,12 @@ def problem():
 @pytest.mark.parametrize(
     ("centre", "precise", "form"), [(True, False, sp.csr_matrix), (False, True, np.array)]
 )
-def test_scores_and_held_out_scores(problem, n_landmarks, centre, precise, form):
+def test_scores_and_held_out_scores(problem, monkeypatch, n_landmarks, centre, precise, form):
+    if precise:
+        monkeypatch.setattr(kernel_ridge, "_SINGLE_PRECISION_CONDITION", 0)
     kernel, distance, Y, weights = problem
     limits = {"most_exact": 0, "most_landmarks": n_landmarks} if n_landmarks else {}
-    system = KernelSystem(
-        kernel, JOB, alpha=ALPHA, n_outputs=3, weights=weights, precise=precise, **limits
-    )
+    system = KernelSystem(kernel, JOB, alpha=ALPHA, n_outputs=3, weights=weights, **limits)
     fit = system.solve(form(Y), JOB, centre=centre)
     K, landmarks = np.exp(-distance), fit.model.rows if n_landmarks else None
 

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 
-from scantly._classifier.held_out import HeldOutLabels, find_wrong, recall
+from scantly._classifier.held_out import HeldOutLabels, find_wrong
 from scantly._classifier.mixture import Mixture
 from scantly._classifier.removal import losses, variants
 from scantly._classifier.training import ClassTraining
 from scantly._ensemble.answers import Assessment, Explanation, WrongLabel
-from scantly._ensemble.estimator import FrontDoor
+from scantly._ensemble.estimator import FrontDoor, FrontDoorArguments
+from scantly._ensemble.memory import recall
 from scantly._ensemble.novelty import novelty_of, remoteness
 from scantly._features.block import Rows
 from scantly._features.fingerprints import row_hashes
@@ -22,6 +23,7 @@ from scantly._heads.pool import Inputs, Neighbours
 from scantly._labels.classes import candidates_among, read_labels, share_right
 from scantly._modelfile.schema import Array
 from scantly._support.arguments import with_arguments
+from scantly._support.runtime import batches
 from scantly._support.validation import Matrix, check_count, check_number
 from scantly._support.wording import counted
 from scantly._trust.repeats import text_hashes
@@ -31,19 +33,11 @@ _LEAST_LOGIT = -1e4
 
 
 @with_arguments
-class ClassifierArguments:
+class ClassifierArguments(FrontDoorArguments):
     encoder: Any = "auto"
-    vocabulary: Any = None
     use_names: bool = True
     class_prior: Any = None
     unlabeled: Any = -1
-    cv: Any = None
-    n_jobs: int | None = None
-    verbose: bool = False
-    random_state: Any = 0
-    path_separator: str | None = None
-    rules: Any = None
-    hint_columns: Any = None
 
 
 class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
@@ -172,9 +166,7 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
                 "Label more rows, or ask for less.",
                 stacklevel=2,
             )
-        sizes = np.maximum(
-            ((chances >= (least or 0)) & np.isfinite(logits)).sum(axis=1), 1
-        ).tolist()
+        sizes = ((chances >= (least or 0)) & np.isfinite(logits)).sum(axis=1).clip(min=1)
         order = np.argsort(-chances, axis=1, kind="stable")
         return [self.classes_[row[:size]].tolist() for row, size in zip(order, sizes, strict=True)]
 
@@ -191,9 +183,8 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
         with no label, or with one that the model does not know, are passed over.
         """
         limit, rows = check_count("limit", limit, at_least=0), self._read(X)
-        candidates = candidates_among(
-            self._with_leaves(y), len(rows), self.classes_, self.unlabeled
-        )
+        y = self._with_leaves(y)
+        candidates = candidates_among(y, len(rows), self.classes_, self.unlabeled)
         judged = np.flatnonzero(candidates.any(axis=1) & ~candidates.all(axis=1))
         rows, candidates = rows.take(judged), candidates[judged]
         logits = np.empty(candidates.shape)
@@ -286,9 +277,8 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
     def _outputs(self, rows: Rows, with_novelty: bool = False) -> tuple[NDArray, NDArray]:
         """The logits, and the novelty or else NaN, of rows that have their sentence vectors."""
         logits, novelty = np.empty((len(rows), len(self.classes_))), np.full(len(rows), np.nan)
-        for start in range(0, len(rows), _BATCH_ROWS):
-            batch = np.arange(start, min(len(rows), start + _BATCH_ROWS))
-            scores, inputs = self._head_scores(rows.take(batch))
+        for batch in batches(len(rows), _BATCH_ROWS):
+            scores, inputs = self._head_scores(rows.take(np.arange(*batch.indices(len(rows)))))
             logits[batch] = self._mixture_.logits(scores)
             if with_novelty:
                 novelty[batch] = self._novelty_from(scores[0], inputs)
@@ -313,5 +303,5 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = True
         return tags

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from scantly._evidence.told import Told
 from scantly._heads.splits import Fold, make_splits, read_groups, stratified_folds
-from scantly._labels.classes import class_array, informative, read_labels
+from scantly._labels.classes import class_array, informative, read_labels, too_few_classes
 from scantly._labels.vocabulary import Vocabulary
 from scantly._support.memory import require_memory
 from scantly._support.runtime import caller_level
@@ -52,14 +52,9 @@ def read_classes(y: Any, weights: NDArray, model: Any, told: Told) -> tuple[NDAr
         known = Vocabulary.of(vocabulary, used)
         classes = used if vocabulary is None else class_array(known.labels.tolist())
     if len(classes) < 2:
-        found = f"only one class, {classes.tolist()[0]!r}" if len(classes) else "no labelled row"
-        marker = (
-            f" The value {unlabeled!r} was read as no label; if it is a class, pass unlabeled=None."
-        )
-        raise ValueError(
-            f"y has {found}, and a classifier needs at least two classes. Label more rows, or name "
-            f"the others in vocabulary=.{marker if labels.saw_marker else ''}"
-        )
+        need = "a classifier needs at least two classes."
+        remedy = "Label more rows, or name the others in vocabulary=."
+        raise too_few_classes(classes, f"{need} {remedy}", labels, unlabeled)
     require_memory(
         24 * len(weights) * len(classes),
         f"A classifier for {len(weights):,} rows and {len(classes):,} classes",
@@ -114,12 +109,8 @@ class Examples:
     ) -> "Examples":
         kept = np.flatnonzero(weights)
         labelled = labelled[kept]
-        keys = [
-            ~labelled[:, None],
-            hashes[kept, None].view(np.uint8),
-            np.packbits(candidates[kept], 1),
-        ]
-        packed = np.hstack(keys, dtype=np.uint8)
+        content = hashes[kept, None].view(np.uint8), np.packbits(candidates[kept], 1)
+        packed = np.hstack([~labelled[:, None], *content], dtype=np.uint8)
         _, firsts, places = np.unique(
             packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
         )

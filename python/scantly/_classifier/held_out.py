@@ -32,12 +32,6 @@ class LastFit(NamedTuple):
         return cls(hashes[rows], logits[rows], novelty[rows])
 
 
-def recall(kept: NDArray, hashes: NDArray) -> tuple[NDArray, NDArray]:
-    """Which of these hashes are among the rising ones that were `kept`, and their places there."""
-    known = np.isin(hashes, kept)
-    return known, np.searchsorted(kept, hashes[known])
-
-
 @dataclass(frozen=True)
 class HeldOutLabels(Record, stored_as="held-out memory"):
     hashes: Annotated[NDArray, Array(np.uint64, "labelled")]

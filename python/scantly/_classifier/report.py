@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from scantly._classifier.examples import Examples
 from scantly._game.randomness import clustering_score, verdict
-from scantly._game.report import NOTABLE, cautions
+from scantly._game.regularizer import best_candidates
+from scantly._game.report import NOTABLE, UNTESTED, cautions
 from scantly._heads.class_constants import NEIGHBOURS
 from scantly._heads.problem import ClassProblem
 from scantly._support.intervals import mean_interval
@@ -24,10 +25,7 @@ def accuracy_report(
 ) -> dict[str, Any]:
     """The accuracy, its interval and any caution. A row that cannot be hidden counts as a miss."""
     if not len(rows):
-        doubt = (
-            "No labelled row could be held out, so the model's accuracy is unknown and its "
-            "probabilities are not calibrated. Label a second row of each class."
-        )
+        doubt = f"{UNTESTED} Label a second row of each class."
         return {"held_out": {}, "held_out_rows": 0, "intervals": {}, "caution": doubt}
     weights, n_lone = examples.weights[rows], int((~testable).sum())
     hits = examples.labels[rows, logits.argmax(axis=1)]
@@ -67,12 +65,6 @@ def randomness_report(problem: ClassProblem, logits: NDArray) -> dict[str, Any]:
     """Whether the labelled rows cluster in the graph."""
     if not problem.has_graph:
         return verdict(None)
-    likeliest = np.where(problem.candidates, logits, -np.inf).argmax(axis=1)
+    likeliest = best_candidates(problem.candidates, logits)
     graph = problem.inputs.neighbours.graph(problem.n_neighbours, NEIGHBOURS.falloff)
     return verdict(clustering_score(graph, problem.weights > 0, likeliest, problem.seed))
-
-
-def count_rows(candidates: NDArray, labelled: NDArray, weights: NDArray) -> dict[str, int]:
-    sizes = candidates[labelled & (weights > 0)].sum(axis=1)
-    exact, n_rows = int((sizes == 1).sum()), int(np.count_nonzero(weights))
-    return {"labeled": exact, "ambiguous": len(sizes) - exact, "unlabeled": n_rows - len(sizes)}

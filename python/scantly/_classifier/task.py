@@ -28,9 +28,6 @@ class Classifying(Task):
     def as_y(self, labels: Labels) -> list[Any]:
         return [set(row) or None for row in labels]
 
-    def cell(self, labels: Collection[str]) -> Any:
-        return "|".join(labels) or None
-
     def choose(self, model: Any, X: Any, top_k: int | None, threshold: Any) -> Chosen:
         top_k = 1 if top_k is None and threshold is None else top_k
         if isinstance(model, Level):

@@ -14,18 +14,21 @@ from scantly._classifier.examples import Examples, check_taught, read_classes
 from scantly._classifier.features import Features, Settings
 from scantly._classifier.held_out import HeldOutLabels, LastFit, suspected_share
 from scantly._classifier.mixture import Mixture, cross_fit, fit_alone, offsets_for
-from scantly._classifier.report import accuracy_report, count_rows, head_report, randomness_report
+from scantly._classifier.report import accuracy_report, head_report, randomness_report
 from scantly._classifier.search import search
 from scantly._ensemble.answers import Shortlist
 from scantly._ensemble.fitting import Given, Known, Training, out_of_fold
 from scantly._ensemble.memory import Memory, read_rejected
 from scantly._ensemble.novelty import FEWEST_FOR_THRESHOLD, fit_novelty, novelty_of, remoteness
+from scantly._evidence.told import Told
 from scantly._features.block import Rows
 from scantly._features.cache import BlockCache
 from scantly._features.fingerprints import row_hashes
 from scantly._features.sentences import Encoders, with_sentences
 from scantly._features.vectoriser import Vectoriser
-from scantly._game.regularizer import read_class_prior, uniform_over
+from scantly._game.randomness import warn_if_biased
+from scantly._game.regularizer import best_candidates, read_class_prior, uniform_over
+from scantly._game.report import count_rows
 from scantly._heads import class_constants as constants
 from scantly._heads.game import GAP
 from scantly._heads.guesses import make_room
@@ -45,32 +48,32 @@ class ClassTraining(Training):
     task = "classify"
     progress = (0.15, 0.85)
 
-    def __init__(self, model: Any, given: Given) -> None:
-        super().__init__(model, given)
-        if not len(rows := given.rows):
+    def __init__(self, model: Any, rows: Rows, given: Given, told: Told) -> None:
+        super().__init__(model, rows, given, told)
+        if not len(rows):
             raise ValueError("X has no rows.")
         use_names = check_flag("use_names", model.use_names)
         self._weights = check_weights(given.sample_weight, len(rows))
-        candidates, vocabulary = read_classes(given.y, self._weights, model, given.told)
+        candidates, vocabulary = read_classes(given.y, self._weights, model, told)
         classes = model.classes_ = vocabulary.labels
         labelled = informative(candidates)
         labels = sp.csr_matrix(candidates & labelled[:, None], dtype=np.float64)
         self._hashes = row_hashes(rows, Job(thread_count(model.n_jobs)))
         model._memory_ = None
         if (rejected := read_rejected(given.rejected, labels, classes, "class")) is not None:
-            given.told.reject(rejected)
+            told.reject(rejected)
             trained = np.zeros(len(rows))
             model._memory_ = Memory.of(self._hashes, trained, labels, rejected, self.seed)
             left = candidates & (rejected.toarray() == 0)
             candidates = np.where(left.any(axis=1, keepdims=True), left, candidates)
             # "Any class but these" is nearly always met, so only a last class left is a label.
             labelled |= left.sum(axis=1) == 1
-        self._candidates, self._labelled = candidates, labelled
         counts = self._weights > 0
+        self._candidates, self._sizes = candidates, count_rows(candidates[counts], labelled[counts])
         settled = labelled & counts & (candidates.sum(axis=1) == 1)
         truth = sp.csr_matrix(candidates & settled[:, None], dtype=np.float64)
         self.known = Known(truth, settled, counts & ~labelled, exclusive=True, seed=self.seed)
-        if given.told.tree:
+        if told.tree:
             known = sp.csr_matrix(candidates & (labelled & counts)[:, None], dtype=np.float64)
             self.known = self.known._replace(candidates=known)
         prior = model.class_prior
@@ -80,7 +83,7 @@ class ClassTraining(Training):
         self._phrases = list(filter(None, sentences))
 
         examples = Examples.of(self._hashes, candidates, labelled, self._weights, self.seed)
-        check_taught(classes, examples.labels, self._named, given.told.voted)
+        check_taught(classes, examples.labels, self._named, told.voted)
         units = examples.units(given.groups)
         self._splits = Splits(examples.folds(model.cv, given.groups, self.seed), units, False)
         self._examples, self.used = examples, examples.rows
@@ -105,7 +108,7 @@ class ClassTraining(Training):
 
     def _problem_for(self, features: Features, settings: Settings, job: Job) -> ClassProblem:
         examples, parts = self._examples, features.parts(settings)
-        testimony = self.given.told.testimony
+        testimony = self.told.testimony
         shares = [part.share for part in parts]
         kernel = Kernel.of(
             [part.matrix for part in parts],
@@ -151,7 +154,7 @@ class ClassTraining(Training):
         self._mixture, logits = cross_fit(scores, labels, weights, *prior, examples.copies[rows])
         self._alone = fit_alone(scores[:1], labels, weights)
         self._held_rows, self._held_logits = rows, logits
-        self.given.told.weigh(examples.rows[rows], logits, self._hashes)
+        self.told.weigh(examples.rows[rows], logits, self._hashes)
         self._report = head_report(names, self._mixture.weights, scores, labels, weights)
         return learners
 
@@ -169,7 +172,7 @@ class ClassTraining(Training):
         novelty, threshold = self._fit_novelty(members[0], visible, job)
         self._remember_held_out(visible, offsets)
         self._transduce(logits + offsets, novelty, job)
-        heard = self.given.told.held_out(examples.rows[self._held_rows], self._held_logits)
+        heard = self.told.held_out(examples.rows[self._held_rows], self._held_logits)
         held = self._held_rows, heard, examples.testable(self._problem.named)
         model.report_ = {
             **accuracy_report(examples, *held, self._optimism, randomness["clustering_score"]),
@@ -179,7 +182,7 @@ class ClassTraining(Training):
             | {"text": dict(self._settings.text), "encoders": list(self._settings.encoders)},
             "spreading": visible.notes,
             "novelty_threshold": threshold,
-            "rows": count_rows(self._candidates, self._labelled, self._weights),
+            "rows": self._sizes,
         }
         _warn(model.report_)
 
@@ -207,7 +210,7 @@ class ClassTraining(Training):
         logits = self._alone.logits(visible.scores[constants.LABELS][None, : examples.n_labelled])
         logits[rows] = held_logits
         hashes, firsts = np.unique(examples.hashes[: examples.n_labelled], return_index=True)
-        labels, told = examples.labels[rows], self.given.told
+        labels, told = examples.labels[rows], self.told
         held_logits = told.held_out(examples.rows[rows], held_logits)
         least = np.where(labels, softmax(held_logits + offsets, axis=1), 1).min(axis=1, initial=1)
         suspected = suspected_share(held_logits, labels, self._mixture.noise)
@@ -216,9 +219,8 @@ class ClassTraining(Training):
         known = np.isin(examples.of_row, rows)
         logits = told.held_out(np.flatnonzero(known), logits[examples.of_row[known]] + offsets)
         logits = self.model._allowing(logits, self._banned(known))
-        order = np.argsort(-logits, axis=1, kind="stable")
-        chances = np.take_along_axis(self._mixture.chances(logits), order, axis=1)
-        self.model._out_of_fold = Shortlist(np.flatnonzero(known), order, chances)
+        ranked = self.model._top_k(logits, examples.n_classes)
+        self.model._out_of_fold = Shortlist(np.flatnonzero(known), *ranked)
 
     def _banned(self, rows: NDArray | slice) -> Any:
         return self.model._memory_ and self.model._memory_.rejected_for(self._hashes[rows])
@@ -231,23 +233,16 @@ class ClassTraining(Training):
         logits = logits[of_row]
         if len(rest := np.flatnonzero(of_row < 0)):
             needed = {stored: self._encoders[stored] for stored in model._needed_encoders()}
-            rows = with_sentences(self.given.rows.take(rest), needed)
+            rows = with_sentences(self.rows.take(rest), needed)
             logits[rest], novelty[rest] = model._outputs(rows, self._problem.has_graph)
         model._last_fit = LastFit.of(self._hashes, logits, novelty)
-        logits = self.given.told.informed(logits)
+        logits = self.told.informed(logits)
         logits = model._allowing(logits, self._banned(slice(None))).clip(min=-1e30)
-        best = np.where(self._candidates, logits, -np.inf).argmax(axis=1)
-        model.transduction_ = model.classes_[best]
+        model.transduction_ = model.classes_[best_candidates(self._candidates, logits)]
 
 
 def _warn(report: dict[str, Any]) -> None:
-    if report["labels_look_random"] is False:
-        warnings.warn(
-            "The labelled rows do not look randomly chosen (clustering score "
-            f"{report['clustering_score']:.1f}), so held-out accuracy may not hold for the other "
-            "rows. Labelling some rows at random would help most.",
-            stacklevel=caller_level(),
-        )
+    warn_if_biased(report)
     for name, found in report["spreading"].items():
         if found["duality_gap"] > GAP and report["heads"][name]["weight"]:
             warnings.warn(

@@ -6,11 +6,10 @@ from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import NotFittedError
 
 from scantly._ensemble.answers import Assessment, Shortlist
 from scantly._ensemble.appraising import Appraising, remember_repeats
-from scantly._ensemble.fitting import Given, Known, Training, Workers
+from scantly._ensemble.fitting import Given, Known, Training
 from scantly._ensemble.memory import Memory
 from scantly._ensemble.relevance import idle_texts
 from scantly._evidence.aside import has_aside, split
@@ -26,6 +25,7 @@ from scantly._heads.head import Member
 from scantly._heads.pool import Pool
 from scantly._modelfile.model import all_or_nothing
 from scantly._modelfile.schema import Array
+from scantly._support.arguments import CommonArguments, with_arguments
 from scantly._support.outliers import warn_of_wild_values
 from scantly._support.runtime import Job, running, thread_count
 from scantly._support.validation import Matrix, check_count
@@ -33,20 +33,24 @@ from scantly._trust.appraisal import Appraisal
 from scantly._trust.guesses import Guesses
 from scantly._trust.repeats import Repeats, text_hashes
 
-_ALONE = Workers()
 _OF_THE_PROCESS = ("_out_of_fold", "_last_fit", "_known")
 # Of a row's best labels, so many are summed for the chances of their ancestors.
 _MOST_LEVELS = 1000
 
 
-class FrontDoor(EncodingModel):
-    _training: ClassVar[type[Training]]
-    _takes_gaps: ClassVar[bool] = False
-    """Whether a plain matrix may hold NaN, as a table always may."""
-
+@with_arguments
+class FrontDoorArguments(CommonArguments):
+    vocabulary: Any = None
+    cv: Any = None
     path_separator: str | None = None
     rules: Any = None
     hint_columns: Any = None
+
+
+class FrontDoor(FrontDoorArguments, EncodingModel):
+    _training: ClassVar[type[Training]]
+    _takes_gaps: ClassVar[bool] = False
+    """Whether a plain matrix may hold NaN, as a table always may."""
 
     report_: dict[str, Any]
     tree_: Tree | None = None
@@ -91,24 +95,15 @@ class FrontDoor(EncodingModel):
             The labels that are known to be wrong. They count against similar rows, and the model
             never gives them to that row again.
         """
-        return self._fit(X, y, sample_weight, groups, rejected)
+        return self._fit(X, Given(y, sample_weight, groups, rejected))
 
     @all_or_nothing
-    def _fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        groups: Any = None,
-        rejected: Any = None,
-        workers: Workers = _ALONE,
-    ) -> Self:
+    def _fit(self, X: Any, given: Given) -> Self:
         X, cells = split(X, hint_names(self.hint_columns))
         rows = read_rows(self, X, reset=True, gaps=self._takes_gaps, narrow=True)
         self._idle_ = None
         told = Told(self, rows, cells)
-        given = Given(rows, y, sample_weight, groups, rejected, workers, told)
-        training = self._training(self, given)
+        training = self._training(self, rows, given, told)
         numbers, names = rows.columns.get("numbers", []), self._names().get("numbers", [])
         for matrix, own_names in zip(numbers, names, strict=True):
             warn_of_wild_values(matrix, own_names)
@@ -118,9 +113,9 @@ class FrontDoor(EncodingModel):
         job = Job(thread_count(self.n_jobs))
         self._idle_ = idle_texts(rows, training.labels, training.seed, job)
         rows = replace(rows, idle=self._idle_)
-        training.given = given._replace(rows=replace(given.rows, idle=self._idle_))
+        training.rows = replace(training.rows, idle=self._idle_)
         choice = self._choose_encoders(rows, training.labels)
-        shared = stored(list(map(workers.encoder, choice.encoders)))
+        shared = stored(list(map(given.workers.encoder, choice.encoders)))
         self._repeats_ = None
         with encoding_once() if training.known.waiting.any() else nullcontext():
             rows = with_sentences(rows, shared)
@@ -130,7 +125,7 @@ class FrontDoor(EncodingModel):
             self.tree_, self._evidence_ = told.tree, told.evidence
             self.report_ |= told.report()
             votes = told.testimony and told.testimony.votes
-            self._known, every = training.known, replace(training.given.rows, votes=votes)
+            self._known, every = training.known, replace(training.rows, votes=votes)
             self._repeats_ = remember_repeats(self, every, self._known)
             self.report_ |= Appraising(self, every, self._known).appraise().report()
         texts = self._columns_in_.names()["text"] if self._idle_ else []
@@ -235,7 +230,7 @@ class FrontDoor(EncodingModel):
         return None
 
     def _novelty_of(self, rows: Rows) -> NDArray:
-        raise NotImplementedError
+        return self._assess(rows, 1).novelty
 
     def _pool(self) -> Pool:
         if self._pool_ is None:
@@ -245,9 +240,6 @@ class FrontDoor(EncodingModel):
             )
         return self._pool_
 
-    def _job(self) -> Job:
-        return Job(thread_count(self.n_jobs))
-
     def _names(self) -> Names:
         """Those of the columns that the features read."""
         names = self._columns_in_.names(getattr(self, "feature_names_in_", None))
@@ -256,12 +248,10 @@ class FrontDoor(EncodingModel):
         return names
 
     def _read(self, X: Any) -> Rows:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        aside = self._evidence_.aside if self._evidence_ else []
+        job, aside = self._job(), self._evidence_.aside if self._evidence_ else []
         X, cells = split(X, aside) if self._evidence_ or has_aside(X) else (X, {})
         rows = read_rows(self, X, reset=False, gaps=self._takes_gaps)
-        votes = self._evidence_ and self._evidence_.voters.votes(rows, cells, self._job())
+        votes = self._evidence_ and self._evidence_.voters.votes(rows, cells, job)
         return replace(rows, votes=votes, idle=self._idle_ or ())
 
     def _reasons(self, row: Rows, label: int) -> list[tuple[str, float]]:
@@ -286,9 +276,8 @@ class FrontDoor(EncodingModel):
         return member.features or self._pool().features
 
     def _needed_encoders(self) -> list[StoredEncoder]:
-        return [
-            *{one: 0 for each in map(self._features_of, self._members_) for one in each.encoders}
-        ]
+        features = map(self._features_of, self._members_)
+        return list(dict.fromkeys(encoder for own in features for encoder in own.encoders))
 
     def _describe_features(self) -> list[dict[str, Any]]:
         names = self._names()

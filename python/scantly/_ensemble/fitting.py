@@ -30,15 +30,13 @@ class Workers(NamedTuple):
 
 
 class Given(NamedTuple):
-    """The arguments of `fit`, with X as rows."""
+    """The arguments of `fit` after X."""
 
-    rows: Rows
     y: Any
-    sample_weight: Any
-    groups: Any
-    rejected: Any
-    workers: Workers
-    told: Told
+    sample_weight: Any = None
+    groups: Any = None
+    rejected: Any = None
+    workers: Workers = Workers()
 
 
 class Known(NamedTuple):
@@ -69,8 +67,9 @@ class Training:
     """Theirs, as `Problem.Y` has them."""
     known: Known
 
-    def __init__(self, model: Any, given: Given) -> None:
-        self.model, self.given = model, given
+    def __init__(self, model: Any, rows: Rows, given: Given, told: Told) -> None:
+        """`rows` are all those of X."""
+        self.model, self.rows, self.given, self.told = model, rows, given, told
         self.seed = draw_seed(model.random_state)
 
     def search(self, rows: Rows, encoders: Encoders, job: Job) -> Problem:

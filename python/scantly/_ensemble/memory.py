@@ -42,6 +42,14 @@ def read_rejected(rejected: Any, Y: Matrix, names: NDArray, noun: str) -> Matrix
     return matrix if matrix.nnz else None
 
 
+def recall(kept: NDArray, hashes: NDArray) -> tuple[NDArray, NDArray]:
+    """Which of these hashes are among the rising ones that were `kept`, and their places there."""
+    places = np.searchsorted(kept, hashes)
+    known = places < len(kept)
+    known[known] = kept[places[known]] == hashes[known]
+    return known, places[known]
+
+
 @dataclass(frozen=True)
 class Memory(Record, stored_as="memory"):
     prints: Annotated[NDArray, Array(np.uint64, "prints")]
@@ -70,27 +78,20 @@ class Memory(Record, stored_as="memory"):
     def hashes_of(self, rows: Rows, job: Job) -> NDArray:
         return row_hashes(rows, job) if self.folded else fingerprints(rows, job)
 
-    def _places(self, prints: NDArray) -> tuple[NDArray, NDArray]:
-        """The rows that it knows, and where it keeps them."""
-        places = np.searchsorted(self.prints, prints)
-        rows = np.flatnonzero(places < len(self.prints))
-        rows = rows[self.prints[places[rows]] == prints[rows]]
-        return rows, places[rows]
-
     def seen(self, prints: NDArray) -> tuple[NDArray, float]:
         """Which of these rows it was trained on, and what share of the training rows they are."""
-        rows, places = self._places(prints)
-        trained = self.trained[places]
-        return rows[trained], len(np.unique(places[trained])) / max(self.trained.sum(), 1)
+        known, places = recall(self.prints[self.trained], prints)
+        return np.flatnonzero(known), len(np.unique(places)) / max(self.trained.sum(), 1)
 
     def banned(self, rows: Rows, job: Job) -> Matrix | None:
         return None if self.rejected is None else self.rejected_for(self.hashes_of(rows, job))
 
     def rejected_for(self, prints: NDArray) -> Matrix | None:
         """Rows × labels, or None if nothing was rejected for these rows."""
-        rows, places = self._places(prints)
+        known, places = recall(self.prints, prints)
         shape = (len(prints), len(self.prints))
-        banned = sp.csr_matrix((np.ones(len(rows)), (rows, places)), shape) @ self.rejected
+        which = sp.csr_matrix((np.ones(len(places)), (np.flatnonzero(known), places)), shape)
+        banned = which @ self.rejected
         return banned.sorted_indices() if banned.nnz else None
 
     def _check_state(self) -> None:

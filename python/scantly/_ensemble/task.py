@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from scantly._ensemble.fitting import Workers
+from scantly._ensemble.fitting import Given, Workers
 from scantly._tagging import Chosen
 
 Labels = Sequence[Collection[Any]]
@@ -48,17 +48,13 @@ class Task:
     def as_y(self, labels: Labels) -> list[Any]:
         raise NotImplementedError
 
-    def cell(self, labels: Collection[str]) -> Any:
-        """What a sheet's column holds for a row with these labels."""
-        raise NotImplementedError
-
     def fit_arguments(self, labels: Labels, rejected: Labels, seen: Sequence[bool]) -> Any:
         """Those of `fit` after X. `seen` marks the rows that a person has looked at."""
         return {"y": self.as_y(labels), "rejected": rejected if any(rejected) else None}
 
     def fit(self, model: Any, X: Any, y: Any, workers: Workers, **arguments: Any) -> Any:
         """`model.fit`, with the same result, while `workers` do what they can."""
-        return model._fit(X, y, workers=workers, **arguments)
+        return model._fit(X, Given(y, workers=workers, **arguments))
 
     def choose(self, model: Any, X: Any, top_k: int | None, threshold: Any) -> Chosen:
         """What `predict` gives, unless `top_k` or `threshold` takes the place of its settings."""

@@ -10,10 +10,11 @@ from scipy.special import logsumexp
 from sklearn.exceptions import ConvergenceWarning
 
 from scantly._core import game
-from scantly._game.graph import check_graph, neighbor_graph, no_graph
+from scantly._game.graph import neighbor_graph, no_graph, read_graph
 from scantly._game.problem import check_weight
 from scantly._game.regularizer import Regularizer, read_expectations, uniform_over
 from scantly._labels.classes import read_labels, read_true_classes
+from scantly._labels.tags import positions
 from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import as_matrix, check_count, check_number
 
@@ -129,7 +130,7 @@ expectation_targets, expectation_weight, unlabeled, n_jobs
     regularizer = Regularizer(
         prior=uniform_over(labels.candidates),
         row_weights=np.ones(n_rows),
-        graph=_read_graph(X, graph, check_count("n_neighbors", n_neighbors), n_rows, job),
+        graph=_graph_for(X, graph, check_count("n_neighbors", n_neighbors), n_rows, job),
         graph_weight=check_weight("graph_weight", graph_weight),
         expectation_features=features,
         expectation_targets=targets,
@@ -167,11 +168,9 @@ def _read_scores(scores: Any) -> NDArray:
     return as_matrix(scores, "scores", np.float64)
 
 
-def _read_graph(X: Any, graph: Any, n_neighbors: int, n_rows: int, job: Job) -> Any:
-    if callable(graph) and X is None:
-        raise ValueError("graph is a function, so pass the X to call it with.")
+def _graph_for(X: Any, graph: Any, n_neighbors: int, n_rows: int, job: Job) -> Any:
     if graph is not None:
-        return check_graph(graph(X) if callable(graph) else graph, n_rows)
+        return read_graph(graph, X, n_rows)
     if X is None:
         return no_graph(n_rows)
     X = as_matrix(X)
@@ -182,11 +181,10 @@ def _read_graph(X: Any, graph: Any, n_neighbors: int, n_rows: int, job: Job) -> 
 
 def _positions(y_true: Any, classes: NDArray, n_rows: int) -> NDArray:
     true_classes, codes = read_true_classes(y_true, n_rows, "y_true")
-    columns = {name: column for column, name in enumerate(classes.tolist())}
-    for name in true_classes.tolist():
-        if name not in columns:
-            raise ValueError(f"y_true holds {name!r}, which is not among {list(columns)}.")
-    return np.array([columns[name] for name in true_classes.tolist()])[codes]
+    if (places := positions(true_classes, classes)).min() < 0:
+        name = true_classes.tolist()[places.argmin()]
+        raise ValueError(f"y_true holds {name!r}, which is not among {classes.tolist()}.")
+    return places[codes]
 
 
 def _penalty(regularizer: Regularizer, truth: NDArray) -> float:

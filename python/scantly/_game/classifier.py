@@ -2,16 +2,17 @@
 
 from typing import Any, Self
 
-from scantly._game.arguments import GAMEArguments
 from scantly._game.estimator import GAMEModel
 from scantly._game.problem import Problem, check_weight, prepare
 from scantly._game.solving import Start
 from scantly._modelfile.model import all_or_nothing
+from scantly._support.arguments import with_arguments
 from scantly._support.runtime import running
 from scantly._support.validation import check_count, check_flag
 
 
-class GAMEClassifier(GAMEArguments, GAMEModel):
+@with_arguments
+class GAMEClassifier(GAMEModel):
     """Logistic regression for missing and ambiguous labels, trained for the worst case.
 
     An adversary gives each row a distribution over its candidate classes, and pays for
@@ -111,6 +112,10 @@ class GAMEClassifier(GAMEArguments, GAMEModel):
     >>> GAMEClassifier(n_neighbors=2).fit(X, y).predict([[0.3], [9.5]]).tolist()
     ['ant', 'cat']
     """
+
+    graph_weight: float = 1000.0
+    n_refits: int = 0
+    warm_start: bool = False
 
     @all_or_nothing
     def fit(

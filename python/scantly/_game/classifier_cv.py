@@ -1,19 +1,24 @@
 """GAME that chooses its own settings."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
 
-from scantly._game.arguments import GAMECVArguments
 from scantly._game.estimator import GAMEModel
-from scantly._game.fits import FITS, GRAPH_WEIGHTS, Fit, held_out_folds, held_out_scores, run_fits
-from scantly._game.problem import Problem, prepare
-from scantly._game.randomness import clustering_score
+from scantly._game.fits import FITS, GRAPH_WEIGHTS, held_out_folds, held_out_scores, run_fits
+from scantly._game.problem import GAMEArguments, prepare
+from scantly._game.randomness import clustering_score, warn_if_biased
+from scantly._game.regularizer import best_candidates
 from scantly._game.report import report_on
 from scantly._labels.classes import informative
 from scantly._modelfile.model import all_or_nothing
+from scantly._support.arguments import with_arguments
 from scantly._support.runtime import running
+
+
+@with_arguments
+class GAMECVArguments(GAMEArguments):
+    cv: Any = 3
 
 
 class GAMEClassifierCV(GAMECVArguments, GAMEModel):
@@ -112,7 +117,10 @@ duality_gap_, n_iter_, n_features_in_, feature_names_in_
             names = ["supervised"]
             if candidates.sum() > len(candidates):
                 (fit,) = run_fits(problem, candidates, ["graph"], job.part(0.15, 0.25))
-                clustering = _clustering(problem, fit)
+                strata, seed = best_candidates(candidates, fit.solution.scores), problem.solver.seed
+                clustering = clustering_score(
+                    fit.regularizer.graph, informative(candidates), strata, seed
+                )
                 names = list(FITS)
             scores = held_out_scores(problem, folds, names, job.part(0.25, 0.9))
             self.report_ = report_on(problem, folds, scores, clustering)
@@ -121,13 +129,7 @@ duality_gap_, n_iter_, n_features_in_, feature_names_in_
                 (fit,) = run_fits(problem, candidates, [chosen], job.part(0.9, 1.0))
         calibrated = fit.solution.divided_by(self.report_["temperature"])
         self._store(problem, calibrated, problem.kept[fit.rows])
-        if self.report_["labels_look_random"] is False:
-            warnings.warn(
-                f"The labelled rows do not look randomly chosen (clustering score {clustering:.1f}"
-                f"), so held-out accuracy may not hold for the other rows. The {chosen} fit was "
-                "taken; see report_. Labelling some rows at random would help most.",
-                stacklevel=3,
-            )
+        warn_if_biased(self.report_, f"The {chosen} fit was taken; see report_. ")
         self._warn(problem, fit.regularizer, fit.solution)
         return self
 
@@ -136,10 +138,3 @@ duality_gap_, n_iter_, n_features_in_, feature_names_in_
         whole = {"reason", "held_out_accuracy"} <= set(self.report_)
         if not whole or self.report_.get("chosen") not in FITS:
             raise ValueError("report_ is incomplete, or does not name a known fit")
-
-
-def _clustering(problem: Problem, fit: Fit) -> float | None:
-    candidates = problem.labels.candidates
-    graph = problem.regularizer.graph
-    likeliest = np.where(candidates, fit.solution.scores, -np.inf).argmax(axis=1)
-    return clustering_score(graph, informative(candidates), likeliest, problem.solver.seed)

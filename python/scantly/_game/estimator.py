@@ -12,24 +12,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from scantly._core import game
 from scantly._game.graph import count_unreached
-from scantly._game.problem import Problem
-from scantly._game.regularizer import Regularizer, softmax_over
+from scantly._game.problem import GAMEArguments, Problem
+from scantly._game.regularizer import Regularizer, best_candidates, softmax_over
 from scantly._game.solving import Solution
 from scantly._labels.classes import informative, share_right
 from scantly._modelfile.model import Model
 from scantly._modelfile.schema import OPTIONAL, Array
 from scantly._support.outliers import warn_of_wild_values
-from scantly._support.runtime import Job, caller_level, thread_count
+from scantly._support.runtime import caller_level
 from scantly._support.validation import Matrix, check_features
 
 _KERNEL_STATE = ("_landmarks_", "_kernel_coef_", "bandwidth_")
 
 
-class GAMEModel(ClassifierMixin, Model):
+class GAMEModel(GAMEArguments, ClassifierMixin, Model):
     """A fitted softmax model, on the features themselves or on kernel values at landmarks."""
-
-    n_jobs: int | None
-    unlabeled: Any
 
     classes_: Annotated[NDArray, Array("biufUO", "classes")]
     intercept_: Annotated[NDArray, Array(np.float64, "classes")]
@@ -122,9 +119,8 @@ class GAMEModel(ClassifierMixin, Model):
     def _scores(self, X: Matrix) -> NDArray:
         if hasattr(self, "coef_"):
             return X @ self.coef_.T + self.intercept_
-        job = Job(thread_count(self.n_jobs))
         kernel = (self._landmarks_, self.bandwidth_, self._kernel_coef_)
-        return game.kernel_scores(X, *kernel, job) + self.intercept_
+        return game.kernel_scores(X, *kernel, self._job()) + self.intercept_
 
     def _store(self, problem: Problem, solution: Solution, solved: NDArray) -> None:
         """Keep a solution for the rows `solved`; the model fills in for the other rows."""
@@ -150,7 +146,7 @@ class GAMEModel(ClassifierMixin, Model):
             candidates[~candidates.any(axis=1)] = True
             self.label_distributions_ = softmax_over(candidates, scores)
             self.label_distributions_[solved] = solution.labels
-        self.transduction_ = self.classes_[np.where(candidates, scores, -np.inf).argmax(axis=1)]
+        self.transduction_ = self.classes_[best_candidates(candidates, scores)]
 
     def _warn(self, problem: Problem, regularizer: Regularizer, solution: Solution) -> None:
         """Say what went wrong with a solution for this regulariser, if anything did."""
@@ -200,8 +196,3 @@ class GAMEModel(ClassifierMixin, Model):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

@@ -57,9 +57,11 @@ def no_graph(n_rows: int) -> Any:
     return sp.csr_matrix((n_rows, n_rows))
 
 
-def check_graph(graph: Any, n_rows: int) -> Any:
-    """A supplied affinity matrix as CSR, without its diagonal, which has no effect."""
-    graph = sp.csr_matrix(as_matrix(graph, "graph", np.float64))
+def read_graph(graph: Any, X: Any, n_rows: int) -> Any:
+    """An affinity matrix, or a function from X to one, as CSR without the idle diagonal."""
+    if callable(graph) and X is None:
+        raise ValueError("graph is a function, so pass the X to call it with.")
+    graph = sp.csr_matrix(as_matrix(graph(X) if callable(graph) else graph, "graph", np.float64))
     if graph.shape != (n_rows, n_rows):
         raise ValueError(
             f"graph has shape {graph.shape}, but X has {n_rows} rows. Under cross-validation, "

@@ -6,9 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._game.arguments import SharedArguments
 from scantly._game.features import KernelMap, kernel_features
-from scantly._game.graph import check_graph, nearby_order, neighbor_graph, no_graph
+from scantly._game.graph import nearby_order, neighbor_graph, no_graph, read_graph
 from scantly._game.regularizer import (
     Regularizer,
     prior_over,
@@ -18,6 +17,7 @@ from scantly._game.regularizer import (
 )
 from scantly._game.solving import Solver
 from scantly._labels.classes import Labels, check_learnable, read_labels
+from scantly._support.arguments import CommonArguments, with_arguments
 from scantly._support.memory import require_memory
 from scantly._support.runtime import Job
 from scantly._support.validation import (
@@ -34,6 +34,23 @@ from scantly._support.validation import (
 
 # From here on, the solver's tables outgrow the cache.
 _ROWS_TO_ORDER = 50_000
+
+
+@with_arguments
+class GAMEArguments(CommonArguments):
+    C: float = 10.0
+    n_neighbors: int = 10
+    smoothing: float = 0.1
+    class_prior: Any = None
+    expectation_targets: Any = None
+    expectation_weight: float = 100.0
+    kernel: str = "rbf"
+    bandwidth: float | str = "auto"
+    n_components: int = 500
+    fit_intercept: bool = True
+    tol: float = 1e-3
+    max_iter: int = 2000
+    unlabeled: Any = -1
 
 
 class Problem(NamedTuple):
@@ -56,7 +73,7 @@ def check_weight(name: str, value: Any) -> float:
 
 
 def prepare(
-    model: SharedArguments,
+    model: GAMEArguments,
     given: tuple[Any, Any, Any, Any, Any],
     graph_weight: float,
     job: Job,
@@ -101,7 +118,7 @@ def prepare(
     solver_bytes = _require_room(rows, len(labels.classes), n_landmarks)
 
     if graph is not None:
-        graph = check_graph(graph(original) if callable(graph) else graph, n_rows)
+        graph = read_graph(graph, original, n_rows)
         graph = graph if whole else graph[kept][:, kept]
     if not graph_weight or (not idle_graph and labels.candidates.sum() == len(kept)):
         graph = no_graph(len(kept))

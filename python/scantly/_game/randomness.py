@@ -1,12 +1,13 @@
 """Tests whether the labelled rows look like a random sample of the graph."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scantly._core import classes
-from scantly._support.runtime import Job
+from scantly._support.runtime import Job, caller_level
 
 BIASED = 3.0
 """The clustering score beyond which the labelled rows do not look randomly chosen."""
@@ -27,3 +28,13 @@ def verdict(score: float | None) -> dict[str, Any]:
     """The test's part of a report."""
     random = None if score is None else abs(score) <= BIASED
     return {"labels_look_random": random, "clustering_score": score}
+
+
+def warn_if_biased(report: dict[str, Any], consequence: str = "") -> None:
+    if report["labels_look_random"] is False:
+        warnings.warn(
+            "The labelled rows do not look randomly chosen (clustering score "
+            f"{report['clustering_score']:.1f}), so held-out accuracy may not hold for the other "
+            f"rows. {consequence}Labelling some rows at random would help most.",
+            stacklevel=caller_level(),
+        )

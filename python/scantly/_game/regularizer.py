@@ -76,6 +76,10 @@ def softmax_over(candidates: NDArray, scores: NDArray) -> NDArray:
     return softmax(np.where(candidates, scores, -np.inf), axis=1)
 
 
+def best_candidates(candidates: NDArray, scores: NDArray) -> NDArray:
+    return np.where(candidates, scores, -np.inf).argmax(axis=1)
+
+
 def read_expectations(
     class_prior: Any, features: Any, targets: Any, classes: NDArray, n_rows: int
 ) -> tuple[NDArray, NDArray]:

@@ -17,6 +17,11 @@ from scantly._support.intervals import caution, mean_interval
 _PARTS = 5
 NOTABLE = 0.05
 """The share of the labelled rows that is worth a caution."""
+UNTESTED = (
+    "No labelled row could be held out, so the model's accuracy is unknown and its "
+    "probabilities are not calibrated."
+)
+_EXACT = "Every row has one label, so the supervised fit is all that is needed."
 
 
 def report_on(
@@ -26,14 +31,11 @@ def report_on(
     candidates = problem.labels.candidates
     rows = np.concatenate([np.empty(0, dtype=int), *folds])
     hits = {name: candidates[rows, own.argmax(axis=1)] for name, own in scores.items()}
-    counts = _count_rows(candidates)
+    counts = count_rows(candidates, informative(candidates))
 
     def choose_by(hits: dict[str, NDArray]) -> tuple[str, str]:
         if counts["labeled"] == len(candidates):
-            return (
-                "supervised",
-                "Every row has one label, so the supervised fit is all that is needed.",
-            )
+            return "supervised", _EXACT
         return choose(hits, clustering, candidates.shape[1], counts["ambiguous"] > 0)
 
     chosen, reason = choose_by(hits)
@@ -75,11 +77,7 @@ def _judge(
 ) -> dict[str, Any]:
     """The accuracy, its interval and any caution. A class's only row counts as a miss."""
     if not len(right):
-        doubt = (
-            "No labelled row could be held out, so the model's accuracy is unknown and its "
-            "probabilities are not calibrated."
-        )
-        return {"held_out_accuracy": None, "intervals": {}, "caution": doubt}
+        return {"held_out_accuracy": None, "intervals": {}, "caution": UNTESTED}
     right = np.append(right, np.zeros(n_lone))
     interval = mean_interval(right)
     return {
@@ -105,6 +103,7 @@ def cautions(
     return " ".join(filter(None, doubts)) or None
 
 
-def _count_rows(candidates: NDArray) -> dict[str, int]:
-    exact, known = int((candidates.sum(axis=1) == 1).sum()), int(informative(candidates).sum())
-    return {"labeled": exact, "ambiguous": known - exact, "unlabeled": len(candidates) - known}
+def count_rows(candidates: NDArray, labelled: NDArray) -> dict[str, int]:
+    sizes = candidates[labelled].sum(axis=1)
+    exact = int((sizes == 1).sum())
+    return {"labeled": exact, "ambiguous": len(sizes) - exact, "unlabeled": int((~labelled).sum())}

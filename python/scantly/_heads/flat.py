@@ -34,6 +34,10 @@ class Flat(FusedHead, stored_as="flat"):
     weights: Annotated[NDArray, Array(np.float32, "features", "labels")]
     intercept: Annotated[NDArray, Array(np.float32, "labels")]
 
+    @classmethod
+    def of(cls, model: Any) -> "Flat":
+        return cls(np.asarray(model.weights, np.float32), np.asarray(model.intercept, np.float32))
+
     def chances(self, X: Matrix, calibration: Calibration | None, job: Job) -> NDArray:
         return tagger.scores(X, self, calibration, job)
 
@@ -50,10 +54,6 @@ class Flat(FusedHead, stored_as="flat"):
 
     def refitted(self, problem: Problem, noise: Noise, job: Job) -> Head:
         return FlatLearner(problem, job).but(noise=noise).final()
-
-
-def _single(model: Any) -> Flat:
-    return Flat(np.asarray(model.weights, np.float32), np.asarray(model.intercept, np.float32))
 
 
 class _FoldFit(NamedTuple):
@@ -81,6 +81,7 @@ class FlatLearner(Learner):
         self._solver = "primal" if n_features <= n_rows else "dual"
         limit = _EXACT_SPARSE if sp.issparse(problem.X) else _EXACT_DENSE
         self._small = min(n_rows, n_features) <= limit
+        self._descent = {"max_epochs": _MOST_EPOCHS, "seed": problem.seed}
         self._cache: dict[tuple[object, ...], Any] = {}
         require_memory(
             (12 + 4 * job.threads) * n_features * self._shape.n_tags
@@ -127,10 +128,10 @@ class FlatLearner(Learner):
         if self._solver == "primal":
             scored = None if rows is None else X[rows]
             model = rmcv.primal_rough(self._moments(fold, job), variance, scored, job)
-            return _single(model), model.leverage
+            return Flat.of(model), model.leverage
         targets = Targets(self.problem.Y, self.problem.weights_in(fold), variance)
         model = rmcv.dual_solve(X, targets, None, rows is not None, job)
-        return _single(model), None if model.leverage is None else model.leverage[rows]
+        return Flat.of(model), None if model.leverage is None else model.leverage[rows]
 
     def _descends(self, variance: NDArray, squares: NDArray, fold: Fold | None) -> bool:
         """Whether coordinate descent is to be preferred to an exact solve."""
@@ -153,14 +154,9 @@ class FlatLearner(Learner):
             return self._solve_exactly(variance, None, None, job)[0]
         targets = Targets(problem.Y, problem.weights, variance)
         model = rmcv.coordinate_rough(
-            problem.X,
-            targets,
-            job,
-            tol=_FINAL_TOLERANCE,
-            max_epochs=_MOST_EPOCHS,
-            seed=problem.seed,
+            problem.X, targets, job, tol=_FINAL_TOLERANCE, **self._descent
         )
-        return _single(model)
+        return Flat.of(model)
 
     def _fold_fit(self, noise: Noise, fold: Fold, job: Job) -> _FoldFit:
         return self._cached(_ridge_of(noise), fold, lambda: self._solve_fold(noise, fold, job))
@@ -174,13 +170,7 @@ class FlatLearner(Learner):
         if self._descends(variance, squares, fold):
             targets = Targets(problem.Y, problem.weights_in(fold), variance)
             scores, lengths = rmcv.coordinate_scores(
-                problem.X,
-                targets,
-                held,
-                job,
-                tol=_FOLD_TOLERANCE,
-                max_epochs=_MOST_EPOCHS,
-                seed=problem.seed,
+                problem.X, targets, held, job, tol=_FOLD_TOLERANCE, **self._descent
             )
         else:
             model = self._solve_exactly(variance, fold, None, job)[0]

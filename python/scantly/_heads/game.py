@@ -21,7 +21,6 @@ from scantly._heads.problem import ClassProblem, ClassVisible, per_lead
 from scantly._modelfile.compact import rounded_shares
 from scantly._modelfile.schema import Array
 from scantly._support.runtime import Job
-from scantly._support.validation import Matrix
 
 GAP = 0.01
 _MOST_EPOCHS = 300
@@ -44,26 +43,6 @@ class Vote(Head, stored_as="vote"):
     def takes(self, widths: list[int], pool: Pool | None) -> bool:
         in_range = 1 <= self.n_neighbours <= N_NEIGHBOURS
         return in_range and pool is not None and len(pool.rows) == len(self.beliefs)
-
-
-@dataclass(frozen=True)
-class Softmax(Head, stored_as="game"):
-    """The scores of a whole GAME fit, which is all that some stored models have."""
-
-    weights: Annotated[NDArray, Array("f", "inputs or landmarks", "labels")]
-    intercept: Annotated[NDArray, Array("f", "labels")]
-    landmarks: Annotated[Matrix, Array(np.float64, "inputs or landmarks", "in", sparse=None)] | None
-    bandwidth: float
-
-    def scores(self, inputs: Inputs, job: Job) -> NDArray:
-        if self.landmarks is None:
-            return inputs.X @ self.weights + self.intercept
-        kernel = self.landmarks, self.bandwidth, self.weights
-        return game.kernel_scores(inputs.X, *kernel, job) + self.intercept
-
-    def takes(self, widths: list[int], pool: Pool | None) -> bool:
-        width = len(self.weights) if self.landmarks is None else self.landmarks.shape[1]
-        return self.bandwidth > 0 and [width] == widths
 
 
 class GameLearner(Learner):
@@ -112,11 +91,8 @@ class GameLearner(Learner):
 
 
 def offer(problem: ClassProblem, job: Job) -> list[Learner]:
-    ways = {
-        "neighbours": constants.NEIGHBOURS_IN_MEANING
-        if problem.has_meaning
-        else constants.NEIGHBOURS
-    }
+    near = constants.NEIGHBOURS_IN_MEANING if problem.has_meaning else constants.NEIGHBOURS
+    ways = {"neighbours": near}
     if not problem.has_text:
         ways["chains of neighbours"] = constants.CHAINS
     return [GameLearner(problem, job, *way) for way in ways.items()] if problem.has_graph else []

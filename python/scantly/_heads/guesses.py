@@ -190,10 +190,8 @@ def offer_for_tags(problem: TagProblem, job: Job) -> list[Learner]:
     if not voted.any():
         return []
     drawn = np.sort(np.append(drawn[voted][:_MOST_ROWS], drawn[~voted][:_MOST_ROWS]))
-    rows, votes = (
-        replace(problem.rows_at(drawn), unlabelled=np.ones(len(drawn), bool)),
-        votes[drawn],
-    )
+    rows = replace(problem.rows_at(drawn), unlabelled=np.ones(len(drawn), bool))
+    votes = votes[drawn]
     blocks = BlockCache(rows, problem.blocks.encoders, job)
     builder = FeatureBuilder.for_each_head(blocks)[0]
     words, _ = built = builder.build(builder.usual())
@@ -203,29 +201,22 @@ def offer_for_tags(problem: TagProblem, job: Job) -> list[Learner]:
     splits = Splits([], np.arange(len(weights)), True)
     learners: list[Learner] = []
     for features, X in parts:
-        noise = Noise(
-            tag_constants.GUESS_NOISE, tag_constants.GUESS_BLANKOUT if features is words else 0
-        )
+        blankout = tag_constants.GUESS_BLANKOUT if features is words else 0
+        noise = Noise(tag_constants.GUESS_NOISE, blankout)
         taught = Problem(Inputs([X]), votes, weights, splits, problem.seed)
         head = _rescaled(FlatLearner(taught, job).but(noise=noise).final(), X, votes, job)
-        learner = FixedLearner(
-            problem.on(features, features.transform(problem.blocks.rows, job)), job
-        )
+        own = problem.on(features, features.transform(problem.blocks.rows, job))
         share = votes.nnz / (votes.nnz + GUESSING.label_worth * problem.Y.nnz) / len(parts)
         prior = tag_constants.GUESSES._replace(root=share * tag_constants.GUESSES.root)
-        learners.append(learner.but(name=NAME, head=head, prior=prior, share=share))
+        learners.append(FixedLearner(own, job).but(name=NAME, head=head, prior=prior, share=share))
     return learners
 
 
 def _rescaled(flat: Any, X: Matrix, votes: Matrix, job: Job) -> Head:
     """So that a tag's usual score is 0, and that of a row with a vote for it is a sure one."""
-    scores = flat.scores(Inputs([X]), job)
-    usual = np.where(votes.toarray(), 0, scores).sum(axis=0) / np.maximum(
-        len(scores) - votes.getnnz(axis=0), 1
-    )
-    leads = np.ravel(votes.multiply(scores - usual).sum(axis=0)) / np.maximum(
-        votes.getnnz(axis=0), 1
-    )
+    scores, n_voted = flat.scores(Inputs([X]), job), votes.getnnz(axis=0)
+    usual = np.where(votes.toarray(), 0, scores).sum(axis=0) / np.maximum(len(scores) - n_voted, 1)
+    leads = np.ravel(votes.multiply(scores - usual).sum(axis=0)) / np.maximum(n_voted, 1)
     factors = tag_constants.SCORE_SCALE / np.maximum(leads, 0.1)
     weights, intercept = flat.weights * factors, (flat.intercept - usual) * factors
     return NameHead(weights.astype(np.float32), intercept.astype(np.float32))

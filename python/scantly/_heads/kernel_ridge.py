@@ -60,19 +60,17 @@ class KernelSystem:
         n_outputs: int,
         weights: NDArray | None = None,
         seed: int = 0,
-        precise: bool = False,
         most_exact: int = MOST_EXACT,
         most_landmarks: int = MOST_LANDMARKS,
     ) -> None:
-        """`kernel` has the training rows as its anchors. `precise` asks for float64."""
+        """`kernel` has the training rows as its anchors."""
         n_rows = len(kernel)
         self.kernel = kernel
         self.weights = np.ones(n_rows) if weights is None else np.array(weights, np.float64)
-        precise |= bool(self.weights.sum() > _SINGLE_PRECISION_CONDITION * alpha)
+        precise = bool(self.weights.sum() > _SINGLE_PRECISION_CONDITION * alpha)
         self.dtype = np.dtype(np.float64 if precise else np.float32)
-        affordable = max(
-            1, int(_MOST_NUMBERS / (n_outputs + sum(X.size for X in kernel.anchors) / n_rows))
-        )
+        per_anchor = n_outputs + sum(X.size for X in kernel.anchors) / n_rows
+        affordable = max(1, int(_MOST_NUMBERS / per_anchor))
         exact = n_rows <= min(most_exact, affordable)
         self.anchors = np.arange(n_rows)
         if not exact:

@@ -29,8 +29,3 @@ HEADS: dict[str, list[Offer]] = {
         discriminant.offer_frequencies,
     ],
 }
-
-
-def register(offer: Offer, *tasks: str) -> None:
-    for task in tasks:
-        HEADS[task].append(offer)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
 
 from scantly._labels.suspicion import warn_of_lists
-from scantly._labels.tags import flags_with_gaps, is_missing
+from scantly._labels.tags import flags_with_gaps, is_missing, positions
 from scantly._support.frames import as_cells, column_names
 from scantly._support.memory import require_memory
 from scantly._support.validation import as_csr, check_weights
@@ -40,11 +40,9 @@ class Labels(NamedTuple):
 
     def among(self, classes: NDArray) -> NDArray:
         """The candidates with a column for each of `classes`, which may differ from y's own."""
-        columns = {name: column for column, name in enumerate(self.classes.tolist())}
+        places = positions(classes, self.classes)
         candidates = np.repeat(~self.labelled[:, None], len(classes), axis=1)
-        for column, name in enumerate(classes.tolist()):
-            if name in columns:
-                candidates[:, column] = self.candidates[:, columns[name]]
+        candidates[:, places >= 0] = self.candidates[:, places[places >= 0]]
         return candidates
 
 
@@ -234,15 +232,15 @@ def check_learnable(labels: Labels, unlabeled: Any, *, has_expectations: bool) -
     if len(labels.classes) > 1 and (told.sum() > 1 or has_expectations):
         return
     named = labels.classes if len(labels.classes) < 2 else labels.classes[told]
+    raise too_few_classes(named, "GAME needs examples of at least two classes.", labels, unlabeled)
+
+
+def too_few_classes(named: NDArray, need: str, labels: Labels, unlabeled: Any) -> ValueError:
+    found = "no labelled row that rules out a class"
     if len(named):
-        problem = f"y has only one class, {named.tolist()[0]!r}"
-    else:
-        problem = "y has no labelled row that rules out a class"
+        found = f"only one class, {named.tolist()[0]!r}"
     hint = f" The value {unlabeled!r} was read as no label; if it is a class, pass unlabeled=None."
-    raise ValueError(
-        f"{problem}, and GAME needs examples of at least two classes."
-        + (hint if labels.saw_marker else "")
-    )
+    return ValueError(f"y has {found}, and {need}{hint if labels.saw_marker else ''}")
 
 
 def candidates_among(y: Any, n_rows: int, classes: NDArray, unlabeled: Any) -> NDArray:

@@ -14,7 +14,7 @@ from scantly._modelfile import container
 from scantly._modelfile.schema import check_declared
 from scantly._modelfile.upgrade import upgrade, upgrade_header
 from scantly._modelfile.values import decode, encode
-from scantly._support.atomic import replacing
+from scantly._support.runtime import caller_level
 
 # The only classes that a file can name.
 _ESTIMATORS = {
@@ -30,12 +30,6 @@ _ESTIMATORS = {
 _STATE_NAME = re.compile(r"_?[A-Za-z]\w*_")
 # What a header of the wrong structure can provoke.
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
-
-
-def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted estimator to `path`, which keeps its old content if anything fails."""
-    with replacing(path) as file:
-        write(model, file)
 
 
 def write(model: Any, file: IO[bytes]) -> None:
@@ -69,7 +63,7 @@ def write(model: Any, file: IO[bytes]) -> None:
             f"The model is saved and will predict as it does now, but a model file cannot hold "
             f"the value of {' or '.join(left_out)}. The loaded model has the default instead, "
             "which matters only if you fit it again.",
-            stacklevel=4,
+            stacklevel=caller_level(),
         )
 
 

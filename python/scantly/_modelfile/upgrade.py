@@ -141,13 +141,16 @@ def _game_from_2(state: _State) -> None:
             "numbers", source=0, damp=False, length_power=0.0, centre=None, scales=scales
         )
         features = record("vectoriser", blocks=[plain], weights=[1.0])
-    head = record(
-        "game",
-        weights=state["coef_"].T.copy() if "coef_" in state else state["_kernel_coef_"],
-        intercept=state["intercept_"].copy(),
-        landmarks=state.get("_landmarks_"),
-        bandwidth=state.get("bandwidth_", 1.0),
-    )
+    intercept = state["intercept_"].copy()
+    if "coef_" in state:
+        weights = record("block weights", block=0, weights=state["coef_"].T.astype(np.float32, "C"))
+        head = record("discriminant", terms=[weights], intercept=intercept)
+    else:
+        anchors, sharpness = state["_landmarks_"].astype(np.float32), 2 / state["bandwidth_"]
+        block = record("kernel block", anchors=anchors, sharpness=sharpness, measure="euclidean")
+        ridge = {"rows": np.arange(anchors.shape[0]), "coefficients": state["_kernel_coef_"]}
+        ridge |= {"kernel": record("kernel", blocks=[block]), "intercept": intercept}
+        head = record("kernel head", ridge=record("kernel ridge", **ridge))
     state["_members_"] = [record("member", name="GAME", features=features, head=head)]
     state["_mixture_"] = record("mixture", weights=np.ones(1), noise=0.0)
     state["_novelty_"] = np.zeros(4)

@@ -9,9 +9,10 @@ from scantly import metrics
 from scantly._core import rank, rmcv
 from scantly._labels.tags import read_tags
 from scantly._modelfile.schema import Array
-from scantly._rmcv.linear import LinearTagger
+from scantly._rmcv.linear import LinearArguments, LinearTagger
 from scantly._rmcv.moments import Moments
 from scantly._rmcv.solve import Settings, Solution, require_room_to_enrich
+from scantly._support.arguments import with_arguments
 from scantly._support.ridge import Linear
 from scantly._support.runtime import Job
 from scantly._support.validation import LARGEST_VALUE, Matrix, check_count, check_number
@@ -20,11 +21,14 @@ _HELD_OUT_SHARE = 0.2
 _MOST_AUTOMATIC_LAYERS = 10
 
 
-class EnrichingTagger(LinearTagger):
-    denoising_weight: float
-    tag_dropout: float
-    n_layers: int | str
+@with_arguments
+class EnrichingArguments(LinearArguments):
+    denoising_weight: float = 10.0
+    tag_dropout: float = 0.1
+    n_layers: int | str = 1
 
+
+class EnrichingTagger(EnrichingArguments, LinearTagger):
     enrichment_: Annotated[NDArray, Array("f", "labels", "labels")]
     n_layers_: int
 

@@ -16,6 +16,7 @@ from scantly._rmcv.costs import SOLVERS
 from scantly._rmcv.moments import Moments, moment_bytes
 from scantly._rmcv.noise import Noise
 from scantly._rmcv.solve import Settings, Solution, solve_moments, solve_rows
+from scantly._support.arguments import CommonArguments, with_arguments
 from scantly._support.outliers import warn_of_wild_values
 from scantly._support.ridge import Linear
 from scantly._support.runtime import Job, running
@@ -35,17 +36,18 @@ from scantly._tagging import Ranker, TaggingModel
 _KEPT_MOMENT_BYTES = 10_000_000
 
 
-class LinearTagger(TaggingModel):
-    """Subclasses say which noise corrupts the features, and whether tags are enriched."""
+@with_arguments
+class LinearArguments(CommonArguments):
+    rare_tag_weighting: bool = False
+    fit_intercept: bool = True
+    top_k: int = 5
+    solver: str = "auto"
+    tol: float = 1e-6
+    max_iter: int = 1000
 
-    rare_tag_weighting: bool
-    fit_intercept: bool
-    top_k: int
-    solver: str
-    tol: float
-    max_iter: int
-    random_state: Any
-    verbose: bool
+
+class LinearTagger(LinearArguments, TaggingModel):
+    """Subclasses say which noise corrupts the features, and whether tags are enriched."""
 
     coef_: Annotated[NDArray, Array("f", "labels", "inputs")]
     intercept_: Annotated[NDArray, Array("f", "labels")]
@@ -73,13 +75,11 @@ class LinearTagger(TaggingModel):
     def _from_rows(
         self, X: Matrix, Y: Matrix, weights: NDArray, settings: Settings, job: Job
     ) -> Solution:
-        return solve_rows(X, Y, self._row_weights(Y, weights), settings, job)
+        weights = weights * rmcv.rare_tag_weights(Y) if self.rare_tag_weighting else weights
+        return solve_rows(X, Y, weights, settings, job)
 
     def _from_moments(self, moments: Moments, settings: Settings, job: Job) -> Solution:
         return solve_moments(moments, settings, job)
-
-    def _row_weights(self, Y: Matrix, weights: NDArray) -> NDArray:
-        return weights * rmcv.rare_tag_weights(Y) if self.rare_tag_weighting else weights
 
     def _check_streamable(self) -> None:
         if self.rare_tag_weighting:
@@ -204,9 +204,8 @@ class LinearTagger(TaggingModel):
 
     def predict(self, X: Any) -> Any:
         """The `top_k` tags of each row, as a 0/1 matrix or as lists, whichever `y` was."""
-        return self._in_form_of_y(
-            self._choose(self._ranker(X), check_count("top_k", self.top_k), None)
-        )
+        chosen = self._choose(self._ranker(X), check_count("top_k", self.top_k), None)
+        return self._in_form_of_y(chosen)
 
     def _check_state(self) -> None:
         super()._check_state()

@@ -19,27 +19,7 @@ class _Corrupting:
 
 
 @with_arguments
-class _Enriching:
-    denoising_weight: float = 10.0
-    tag_dropout: float = 0.1
-    n_layers: int | str = 1
-
-
-@with_arguments
-class _Fitting:
-    rare_tag_weighting: bool = False
-    fit_intercept: bool = True
-    top_k: int = 5
-    solver: str = "auto"
-    tol: float = 1e-6
-    max_iter: int = 1000
-    random_state: Any = 0
-    n_jobs: int | None = None
-    verbose: bool = False
-
-
-@with_arguments
-class RMCV(_Fitting, _Enriching, _Corrupting, EnrichingTagger):
+class RMCV(_Corrupting, EnrichingTagger):
     """A linear tagger trained as if on endless noisy copies of both features and tags.
 
     Regularised marginalised cross-view learning (Li, Yang, Xu and Zhang 2016), solved in closed
@@ -98,7 +78,7 @@ class RMCV(_Fitting, _Enriching, _Corrupting, EnrichingTagger):
 
 
 @with_arguments
-class MCF(_Fitting, _Corrupting, LinearTagger):
+class MCF(_Corrupting, LinearTagger):
     """Marginalised corrupted features: `RMCV` without tag enrichment.
 
     From van der Maaten, Chen, Tyree and Weinberger (2013). With ``noise=None`` it is least
@@ -108,7 +88,7 @@ class MCF(_Fitting, _Corrupting, LinearTagger):
 
 
 @with_arguments
-class FastTag(_Fitting, _Enriching, EnrichingTagger):
+class FastTag(EnrichingTagger):
     """Ridge regression with tag enrichment: `RMCV` without feature noise.
 
     From Chen, Zheng and Weinberger (2013). The parameters and attributes are those of `RMCV`,

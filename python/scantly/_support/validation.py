@@ -108,11 +108,9 @@ def take_columns(X: Matrix, columns: NDArray) -> Matrix:
     return np.take(X, columns, axis=1) if isinstance(X, np.ndarray) else X[:, columns]
 
 
-def check_features(
-    estimator: Any, X: Any, *, reset: bool, dtype: Any = None, gaps: bool = False
-) -> Matrix:
+def check_features(estimator: Any, X: Any, *, reset: bool, gaps: bool = False) -> Matrix:
     """`as_matrix`, which also records (`reset`) or checks the number and names of the columns."""
-    matrix = as_matrix(X, dtype=dtype, gaps=gaps)
+    matrix = as_matrix(X, gaps=gaps)
     named = hasattr(X, "columns") or hasattr(estimator, "feature_names_in_")
     if reset or named or matrix.shape[1] != estimator.n_features_in_:
         validate_data(

@@ -1,15 +1,13 @@
 """The tagger's public face."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scantly._ensemble.answers import Assessment, Explanation, WrongLabel
-from scantly._ensemble.estimator import FrontDoor
+from scantly._ensemble.estimator import FrontDoor, FrontDoorArguments
 from scantly._ensemble.novelty import novelty_of, remoteness
 from scantly._features.block import Rows
 from scantly._heads.head import Calibration
@@ -28,21 +26,13 @@ from scantly._tagging import Ranker, TaggingModel
 
 
 @with_arguments
-class TaggerArguments:
+class TaggerArguments(FrontDoorArguments):
     top_k: int | None = None
     threshold: float | str | None = "auto"
     favor: str = "overall"
-    cv: Any = None
     tree: bool | str = "auto"
-    random_state: Any = 0
-    n_jobs: int | None = None
-    verbose: bool = False
     encoder: Any = None
-    vocabulary: Any = None
     kernel: bool | str = "auto"
-    path_separator: str | None = None
-    rules: Any = None
-    hint_columns: Any = None
 
 
 class Tagger(TaggerArguments, FrontDoor, TaggingModel):
@@ -144,10 +134,8 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
     def _scorer_of(self, rows: Rows) -> Scorer:
         job, heads = self._job(), [member.head for member in self._members_]
         features = [self._features_of(member).transform(rows, job) for member in self._members_]
-        scorer = Scorer(
-            heads, features, self._calibration_, self._featureless_, job, self._banned(rows)
-        )
-        return replace(scorer, evidence=self._evidence_, votes=rows.votes, tree=self.tree_)
+        outside = self._banned(rows), self._evidence_, rows.votes, self.tree_
+        return Scorer(heads, features, self._calibration_, self._featureless_, job, *outside)
 
     def _unseen(self, X: Any, Y: Any) -> tuple[Iterator[Portion], Matrix]:
         """Scorers for the rows that have not seen them, and the rows' tags."""
@@ -171,9 +159,6 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
 
     def _least_chance(self) -> float:
         return self.threshold if isinstance(self.threshold, float) else self.threshold_
-
-    def _novelty_of(self, rows: Rows) -> NDArray:
-        return self._assess(rows, 1).novelty
 
     def _matrix(self, scorer: Scorer) -> NDArray:
         self._require_room_to_score(len(scorer))
@@ -232,19 +217,10 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
         except (TypeError, ValueError):
             raise TypeError("exclude must hold (row, tag) pairs, with rows as numbers.") from None
         places = positions([tag for _, tag in pairs], self.classes_).tolist()
-        rejected = {
-            (row, place) for (row, _), place in zip(pairs, places, strict=True) if place >= 0
-        }
-        spare = max(Counter(row for row, _ in rejected).values(), default=0)
-        predictable = self._calibration_[0].table[-1] > 0
-        found = self._finder_.find(unseen, known, predictable, limit + len(rejected), spare)
-        names = self.classes_.tolist()
-        kept = (
-            MissingTag(row, names[tag], score)
-            for row, tag, score in found
-            if (row, tag) not in rejected
-        )
-        return list(kept)[:limit]
+        excluded = {(row, at) for (row, _), at in zip(pairs, places, strict=True) if at >= 0}
+        predictable, names = self._calibration_[0].table[-1] > 0, self.classes_.tolist()
+        found = self._finder_.find(unseen, known, predictable, limit, excluded)
+        return [MissingTag(row, names[tag], score) for row, tag, score in found]
 
     def wrong_labels(self, X: Any, y: Any, limit: int = 100) -> list[WrongLabel]:
         """The given tags that fit their rows least, judged by heads that have not seen the row.

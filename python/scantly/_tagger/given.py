@@ -7,23 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._ensemble.fitting import Given
+from scantly._evidence.told import Told
 from scantly._labels.tags import Tags, read_tags, require_some
 from scantly._labels.vocabulary import Vocabulary
 from scantly._support.validation import check_weights
 
 
-def read_given(given: Given, vocabulary: Any) -> tuple[Tags, NDArray, Vocabulary]:
+def read_given(
+    given: Given, n_rows: int, vocabulary: Any, told: Told
+) -> tuple[Tags, NDArray, Vocabulary]:
     """The tags and the weight of every row of X, and what is known of the tags."""
-    n_rows, listed = len(given.rows), vocabulary is not None
-    told = given.told
-    tags = read_tags(
-        [[]] * n_rows if given.y is None and (listed or told.has_voters) else given.y, n_rows
-    )
+    is_optional = vocabulary is not None or told.has_voters
+    tags = read_tags([[]] * n_rows if given.y is None and is_optional else given.y, n_rows)
     weights = check_weights(given.sample_weight, n_rows) if n_rows else np.zeros(0)
     tags.warn_if_suspect()
-    if not (listed or told.has_voters):
+    if not is_optional:
         require_some(tags.matrix.T @ weights)
-    elif listed and tags.unnamed:
+    elif vocabulary is not None and tags.unnamed:
         tags = _named_in_order(tags, vocabulary)
     if told:
         matrix, known = told.line_up(tags.matrix, tags.names, tags.names, weights, exclusive=False)

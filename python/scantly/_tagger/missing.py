@@ -1,5 +1,6 @@
 """Finds the tags that rows most likely lack, from their features and from their other tags."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -154,9 +155,11 @@ class Finder(Record, stored_as="finder"):
         known: Matrix,
         predictable: NDArray,
         limit: int,
-        spare: int,
+        excluded: set,
     ) -> list[tuple[int, int, float]]:
-        """The likeliest (row, tag, chance), from `spare` more candidates a row than usual."""
+        """The likeliest (row, tag, chance) but for the `excluded` (row, tag) pairs."""
+        spare = max(Counter(row for row, _ in excluded).values(), default=0)
+        wanted, limit = limit, limit + len(excluded)
         width = 24 + spare + int(known.getnnz(axis=1).max(initial=0))
         width += 2 * limit // max(known.shape[0], 1)
         rows, tags, chances = np.zeros(0, np.intp), np.zeros(0, np.uint32), np.zeros(0)
@@ -169,10 +172,9 @@ class Finder(Record, stored_as="finder"):
             likely = np.flatnonzero(chances >= floor)
             kept = likely[np.lexsort((tags[likely], rows[likely], -chances[likely]))[:limit]]
             rows, tags, chances = rows[kept], tags[kept], chances[kept]
-        return list(zip(rows.tolist(), tags.tolist(), chances.tolist(), strict=True))
+        best = zip(rows.tolist(), tags.tolist(), chances.tolist(), strict=True)
+        return [entry for entry in best if entry[:2] not in excluded][:wanted]
 
     def _check_state(self) -> None:
-        if not (
-            self.scale > 0 and self.n_rows > 0 and self.counts.min() >= 0 and 0 <= self.given < 1
-        ):
+        if min(self.scale, self.n_rows) <= 0 or self.counts.min() < 0 or not 0 <= self.given < 1:
             raise ValueError("the state for missing tags is inconsistent")

@@ -12,7 +12,7 @@ from scantly._evidence.evidence import Evidence
 from scantly._evidence.tree import Tree
 from scantly._heads.head import Calibration, FusedHead, Head
 from scantly._heads.pool import Inputs
-from scantly._support.runtime import Job
+from scantly._support.runtime import Job, batches
 from scantly._support.validation import Matrix
 
 # Times their frequency, the chance of the tags that a beam does not reach: below all others.
@@ -59,9 +59,7 @@ class Scorer:
 
     def _empty_rows(self) -> NDArray:
         X, *others = self.features
-        return np.flatnonzero(
-            X.indptr[1:] == X.indptr[:-1] if sp.issparse(X) and not others else []
-        )
+        return np.flatnonzero(X.getnnz(axis=1) == 0 if sp.issparse(X) and not others else [])
 
     def matrix(self) -> NDArray:
         scores = self._every_score()
@@ -75,14 +73,14 @@ class Scorer:
 
     def _every_score(self) -> NDArray:
         first, *others = self.heads
-        if self.calibrations is None or others or not isinstance(first, FusedHead):
+        if self.calibrations and not others and isinstance(first, FusedHead):
+            chances = first.chances(self.features[0], self.calibrations[0], self.job)
+        else:
             pairs = zip(self.heads, self.features, strict=True)
             each = [np.require(h.scores(Inputs([X]), self.job), np.float32, "C") for h, X in pairs]
             if self.calibrations is None:
                 return each[0]
             chances = tagger.combine(each, self.calibrations, self.job)
-        else:
-            chances = first.chances(self.features[0], self.calibrations[0], self.job)
         if not (others or chances.all()):
             np.copyto(chances, _UNREACHED * self.featureless, where=chances == 0)
         chances[self._empty_rows()] = self.featureless
@@ -90,20 +88,16 @@ class Scorer:
 
     def top_k(self, k: int) -> tuple[NDArray, NDArray]:
         k, (first, *others) = min(k, len(self.featureless)), self.heads
+        plain = not (others or self.evidence or self.tree) and self.banned is None
         if isinstance(first, FusedHead) and self.calibrations is None:
             return first.top_k(self.features[0], k, None, self.job)
-        if (
-            isinstance(first, FusedHead)
-            and self.calibrations
-            and not (others or self.evidence or self.tree)
-            and self.banned is None
-        ):
+        if isinstance(first, FusedHead) and self.calibrations and plain:
             tags, chances = first.top_k(self.features[0], k, self.calibrations[0], self.job)
             if tags.shape[1] == k and chances.all():
                 if len(empty := self._empty_rows()):
                     tags[empty], chances[empty] = tagger.top_k(self.featureless[None], k, self.job)
                 return tags, chances
-        step = max(1, _BATCH_SCORES // len(self.featureless))
-        batches = (self[start : start + step].matrix() for start in range(0, len(self) or 1, step))
-        ranked = [tagger.top_k(batch, k, self.job) for batch in batches]
-        return np.concatenate([r[0] for r in ranked]), np.concatenate([r[1] for r in ranked])
+        runs = batches(len(self) or 1, _BATCH_SCORES // len(self.featureless))
+        ranked = (tagger.top_k(self[rows].matrix(), k, self.job) for rows in runs)
+        tags, chances = map(np.concatenate, zip(*ranked, strict=True))
+        return tags, chances

@@ -31,9 +31,6 @@ class Tagging(Task):
     def as_y(self, labels: Labels) -> list[Any]:
         return list(map(set, labels))
 
-    def cell(self, labels: Collection[str]) -> Any:
-        return list(labels)
-
     def fit_arguments(self, labels: Labels, rejected: Labels, seen: Sequence[bool]) -> Any:
         # A row that nobody has looked at says nothing about which tags are absent.
         weights = np.array(seen, float) if any(seen) else None

@@ -14,6 +14,7 @@ from scantly._ensemble.answers import Shortlist
 from scantly._ensemble.fitting import Given, Known, Training
 from scantly._ensemble.memory import Memory, read_rejected
 from scantly._ensemble.novelty import FEWEST_FOR_THRESHOLD, fit_novelty, remoteness
+from scantly._evidence.told import Told
 from scantly._features.block import Rows
 from scantly._features.cache import BlockCache
 from scantly._features.fingerprints import row_hashes
@@ -46,16 +47,18 @@ class TagTraining(Training):
     task = "tag"
     progress = (0.7, 0.85)
 
-    def __init__(self, model: Any, given: Given) -> None:
-        super().__init__(model, given)
+    def __init__(self, model: Any, rows: Rows, given: Given, told: Told) -> None:
+        super().__init__(model, rows, given, told)
         model._check_decision_rule()
         check_choice("favor", model.favor, ("overall", "rare_tags"))
         for name, value in [("tree", model.tree), ("kernel", model.kernel)]:
             if value not in ("auto", True, False):
                 raise ValueError(f"{name} must be 'auto', True or False, not {value!r}.")
-        self._tags, self._weights, self._vocabulary = read_given(given, model.vocabulary)
+        self._tags, self._weights, self._vocabulary = read_given(
+            given, len(rows), model.vocabulary, told
+        )
         self._rejected = read_rejected(given.rejected, self._tags.matrix, self._tags.names, "tag")
-        given.told.reject(self._rejected)
+        told.reject(self._rejected)
         self.used = np.flatnonzero(self._weights)
         self.labels = self._of_used(self._tags.matrix)
         settled = (self._weights > 0) & bool(self.labels.nnz)
@@ -68,9 +71,8 @@ class TagTraining(Training):
         model, blocks = self.model, BlockCache(rows, encoders, job)
         builders, names = FeatureBuilder.for_each_head(blocks), self._vocabulary.names()
         vectors = self._name_vectors(blocks)
-        told = self.given.told
         spelt = bool(rows.texts and any(names) and (vectors or model.vocabulary is not None))
-        if not (self.labels.nnz or vectors or spelt or len(told.voted)):
+        if not (self.labels.nnz or vectors or spelt or len(self.told.voted)):
             raise ValueError(
                 "With no tagged row, tags can be found only by their names. That needs text in X, "
                 "and a vocabulary whose labels or descriptions are words."
@@ -99,7 +101,7 @@ class TagTraining(Training):
             self._tuners.append(tuner)
         if self._tuners:
             problem = problem.on(*builders[0].build(self._tuners[0].search.settings))
-        problem = replace(problem, evidence=told.testimony)
+        problem = replace(problem, evidence=self.told.testimony)
         self._problem = TagProblem(
             **{name: getattr(problem, name) for name in Problem.__dataclass_fields__},
             blocks=blocks,
@@ -109,7 +111,7 @@ class TagTraining(Training):
             name_vectors=vectors,
             name_words=names if spelt else [],
             waiting=np.flatnonzero((self._weights == 0) | (not self.labels.nnz)),
-            rows_at=lambda numbers: with_sentences(self.given.rows.take(numbers), encoders),
+            rows_at=lambda numbers: with_sentences(self.rows.take(numbers), encoders),
         )
         return self._problem
 
@@ -132,18 +134,16 @@ class TagTraining(Training):
         return splits.take(self.used, self._tags.matrix.getnnz(axis=1) > 0)
 
     def combine(self, learners: list[Learner], job: Job) -> list[Learner]:
-        model, problem = self.model, self._problem
+        model, problem, told = self.model, self._problem, self.told
         total = constants.TRAINED_BESIDE_NAMES if problem.name_vectors else constants.Prior().root
         total *= 1 - sum(learner.share for learner in learners)
         share = constants.Prior(root=total / max(sum(not one.prior for one in learners), 1))
         learners = [learner.but(prior=learner.prior or share) for learner in learners]
-        optional = model._encoder_is_optional()
-        told = self.given.told
         wants_all = model.vocabulary is not None or told.has_voters
-        combiner = Combiner(problem, wants_all, optional, Job(job.threads))
+        combiner = Combiner(problem, wants_all, model._encoder_is_optional(), Job(job.threads))
         combinations = combiner(learners, self._reserved)
         self._chosen = best_of(combinations, self._reserved)
-        self._hashes = row_hashes(self.given.rows, job)
+        self._hashes = row_hashes(self.rows, job)
         weigh_votes(told, self._chosen.guesses, self.used, self._hashes, problem.Y.shape[1])
         self._gains = None
         if model.favor == "rare_tags":
@@ -169,12 +169,11 @@ class TagTraining(Training):
 
     def finish(self, members: list[Member], visible: Visible, job: Job) -> None:
         model, problem, chosen, gains = self.model, self._problem, self._chosen, self._gains
-        told = self.given.told
+        told = self.told
         first, guesses = chosen.learners[0], heard(told, chosen.guesses, self.used)
         if guesses is None and problem.Y.nnz:
-            reason = (
-                "" if self.given.groups is None else " No tag is in more than one of the groups."
-            )
+            grouped = self.given.groups is not None
+            reason = " No tag is in more than one of the groups." if grouped else ""
             warnings.warn(
                 "There are too few distinct tagged rows to hold any out, so the settings are "
                 f"defaults and the probabilities are not calibrated.{reason}",
@@ -213,7 +212,7 @@ class TagTraining(Training):
         """None for a model whose heads keep nothing of single rows, so that it stays so."""
         for learner in self._chosen.learners if len(self.used) else []:
             if learner.name in ("meaning", "kernel", "name") and learner.problem.features:
-                measure: Measure = "cosine" if self.given.rows.texts else "euclidean"
+                measure: Measure = "cosine" if self.rows.texts else "euclidean"
                 kernel = Kernel.of([learner.problem.X], [1.0], [measure])
                 return Pool(learner.problem.features, kernel, self.used)
         return None
@@ -227,9 +226,8 @@ class TagTraining(Training):
         familiar = guesses.where(tagged[:_MOST_FOR_NOVELTY])
         to_pool = np.zeros(len(familiar.rows))
         if pool := self.model._pool_:
-            to_pool = remoteness(
-                Inputs(pool.kernel.take(familiar.rows).anchors, pool, job).neighbours
-            )
+            anchors = pool.kernel.take(familiar.rows).anchors
+            to_pool = remoteness(Inputs(anchors, pool, job).neighbours)
         signs = [misfit(familiar.keys.max(axis=1)), to_pool]
         self.model._novelty_, threshold = fit_novelty(signs, [1.0, 1.0 if pool else 0.0])
         return threshold
