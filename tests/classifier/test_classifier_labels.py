@@ -9,6 +9,8 @@ from sklearn.model_selection import GroupKFold, StratifiedKFold
 
 from scantly import Classifier
 from scantly._classifier import examples
+from scantly._features.block import Rows
+from scantly._support.runtime import Job
 
 pytestmark = pytest.mark.filterwarnings("ignore:The labelled rows do not look")
 
@@ -32,6 +34,18 @@ def test_one_label_a_class_and_meaningless_names(queries):
     assert "unknown" in model.report_["caution"]
     with pytest.warns(UserWarning, match="0 held-out labels"):
         assert sorted(model.predict_set(texts[:1])[0]) == ["c0", "c1", "c2"]
+
+
+def test_counted_words_favour_no_class_for_its_size(queries):
+    texts, truth = queries
+    kept = np.flatnonzero((truth == "card") | (np.arange(len(truth)) < 45))
+    texts = [texts[row] for row in kept]
+    model = words(random_state=0).fit(texts, first(9, truth[kept]))
+    [head] = [member.head for member in model._members_ if member.name == "word counts"]
+    scores = head.scores(model._pool_.inputs(Rows.of([[*texts, ""]]), Job(1)), Job(1))
+    assert np.mean(model.classes_[scores[:-1].argmax(axis=1)] == truth[kept]) > 0.95
+    assert_allclose(scores[:-1].mean(axis=0), 0, atol=0.02)
+    assert not scores[-1].any()
 
 
 def test_a_vocabulary_stands_in_for_labels(queries):

@@ -1,10 +1,8 @@
 """The classifier's constants that were fitted to data, as opposed to its limits of time and memory.
 
-Those for text were chosen on training rows of Banking77, CLINC150 and TREC, but for the
-encoders' shares and the names' weight, which come from unreported draws of the ordinary sheets.
-The others were chosen
-on the first four splits of the semi-supervised benchmark, Lost and MSRCv2, which are not reported.
-docs/data.md describes those sets.
+Those for text were chosen on training rows of Banking77, CLINC150 and TREC, and on unreported draws
+of the ordinary sheets. The others were chosen on the first four splits of the semi-supervised
+benchmark, Lost and MSRCv2, which are not reported. docs/data.md describes those sets.
 """
 
 from typing import NamedTuple
@@ -24,12 +22,13 @@ USUAL_WEIGHTS = {
     },
     # A few classes are often a matter of tone or form, while neighbours and words follow topics.
     "few classes": {
-        LABELS: 2.0,
-        "neighbours": 0.7,
+        LABELS: 1.2,
+        "neighbours": 0.4,
         "discriminant": 0.4,
-        "word counts": 0.3,
-        "clusters": 0.8,
-        NAMES: 0.8,
+        "word counts": 0.2,
+        "clusters": 1.0,
+        NAMES: 0.7,
+        "frequencies": 0.2,
     },
     "other": {LABELS: 1.0, "neighbours": 0.3, "chains of neighbours": 0.7},
     "no graph": {LABELS: 3.0, NAMES: 0.5},
@@ -37,7 +36,7 @@ USUAL_WEIGHTS = {
 """The prior of the mixture's weights. Other heads have 0."""
 FEW_CLASSES = 10
 USUAL_NOISE = 0.01
-WEIGHT_SPREADS = {"text": 1.0, "few classes": 1.0, "other": 1.5, "no graph": 1.0}
+WEIGHT_SPREADS = {"text": 1.0, "few classes": 0.7, "other": 1.5, "no graph": 1.0}
 """How far a weight may be expected to lie from the usual. Sets of numbers differ the most."""
 NOISE_SPREAD = 1.3
 """How far the logarithm of the share of random labels may be expected to lie from the usual."""
@@ -106,6 +105,9 @@ SHRINKAGE = 0.3
 CLUSTER_ROUNDS = 4
 # Each word also counts so many rows, and this share of its own, in the classes' usual proportions.
 EXTRA_ROWS, EXTRA_SHARE = 1.0, 0.2
+WORD_ROUNDS = 3
+WORD_SAY = 0.6
+"""Beside the earlier heads' 1, in the classes under which a later round counts the words."""
 
 NOVELTY_SHARES = {
     "text": {"misfit": 1.0, "labelled": 0.0, "pool": 1.0},

@@ -4,7 +4,7 @@ A few labelled rows show few of a class's words, and the others supply the rest.
 other rows than those that go by meaning, so it adds to them though it is weak alone.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from scantly._core import classes
 from scantly._features.words import Words
-from scantly._heads.class_constants import EXTRA_ROWS, EXTRA_SHARE
+from scantly._heads import class_constants as constants
 from scantly._heads.head import Fit, Head, Learner
 from scantly._heads.pool import Inputs, Pool
-from scantly._heads.problem import ClassProblem, ClassVisible
+from scantly._heads.problem import ClassProblem, ClassVisible, per_lead
 from scantly._modelfile.schema import Array
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
@@ -30,18 +30,22 @@ class WordCounts(Head, stored_as="word counts"):
     """Each example's class."""
     masses: Annotated[NDArray, Array(np.float32, "examples")]
     """How much it counted."""
+    usual: Annotated[NDArray, Array(np.float64, "labels")] | None = None
+    """What an average word adds to each class. Only what it adds beyond that counts."""
 
     def scores(self, inputs: Inputs, job: Job) -> NDArray:
-        return classes.word_scores(
-            inputs.blocks[self.block],
+        X = inputs.blocks[self.block]
+        scores = classes.word_scores(
+            X,
             inputs.neighbours.itself.astype(np.int64),
             job,
             counts=self.counts,
             believed=self.believed.astype(np.int64),
             masses=self.masses,
-            extra_rows=EXTRA_ROWS,
-            extra_share=EXTRA_SHARE,
+            extra_rows=constants.EXTRA_ROWS,
+            extra_share=constants.EXTRA_SHARE,
         )
+        return scores if self.usual is None else scores - _amounts(X) * self.usual
 
     def takes(self, widths: list[int], pool: Pool | None) -> bool:
         same_rows = pool is not None and len(pool.rows) == len(self.masses)
@@ -54,16 +58,33 @@ class WordCounts(Head, stored_as="word counts"):
 
 
 class WordCountLearner(Learner):
+    """Expectation maximisation, in which the earlier heads keep their say in each row's class."""
+
     name = "word counts"
     block: int
 
     def fit(self, visible: ClassVisible, job: Job) -> Fit:
-        beliefs = visible.posterior(visible.evidence)
+        earlier = evidence = per_lead(visible.evidence) * visible.evidence
+        for _ in range(constants.WORD_ROUNDS):
+            head, scores = self._counted(visible.posterior(evidence), job)
+            evidence = earlier + constants.WORD_SAY * per_lead(scores) * scores
+        visible.evidence = evidence
+        return Fit(head, scores)
+
+    def _counted(self, beliefs: NDArray, job: Job) -> tuple[WordCounts, NDArray]:
+        X = self.problem.inputs.blocks[self.block]
         believed, masses = beliefs.argmax(axis=1), beliefs.max(axis=1)
         chosen = sp.csr_matrix((masses, believed, np.arange(len(masses) + 1)), beliefs.shape)
-        present = self.problem.inputs.blocks[self.block].astype(bool)
-        counts = sp.csr_matrix(present.T @ chosen, dtype=np.float32).sorted_indices()
-        return Fit(WordCounts(self.block, counts, believed, masses))
+        counts = sp.csr_matrix(X.astype(bool).T @ chosen, dtype=np.float32).sorted_indices()
+        head = WordCounts(self.block, counts, believed, masses)
+        scores, amounts = head.scores(self.problem.inputs, job), _amounts(X)
+        usual = scores.sum(axis=0) / max(amounts.sum(), 1e-9)
+        return replace(head, usual=usual), (scores - amounts * usual).astype(np.float32)
+
+
+def _amounts(X: Matrix) -> NDArray:
+    """A column of each row's total weight of words."""
+    return np.asarray(X.sum(axis=1), np.float64)
 
 
 def offer(problem: ClassProblem, job: Job) -> list[Learner]:
