@@ -5,7 +5,10 @@ import pandas as pd
 import pytest
 
 import scantly
+from reference import phrases
 from review.tickets import WORDS, tickets, write_sheet
+from scantly._core.text import distinct_phrases, telling_phrases
+from scantly._support.runtime import Job
 from scantly._themes import grouping
 from scantly.cli import main
 
@@ -105,3 +108,32 @@ def test_the_command_writes_a_vocabulary_that_fill_reads(tmp_path, capsys, monke
     with open("done.csv", encoding="utf-8-sig") as file:
         suggested = [row["suggested"] for row in csv.DictReader(file)]
     assert len({(label, own) for label, [own] in zip(suggested, LABELS, strict=True)}) == 3
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_telling_phrases_are_the_twins(seed):
+    random = np.random.default_rng(seed)
+    words = ["the", "of", "Card", "card", "cards", "late fee", "e-mail", "don't", "'", "-", "12"]
+    words += [
+        "Rechnung",
+        "ΟΔΟΣ",
+        "发票没有",
+        "快递",
+        "ขนส่ง",
+        "नहीं-",
+        "@bob",
+        "a@b",
+        "&amp;",
+        "www.a.b",
+    ]
+    words += ["x" * 45, ",", "!", "\n", "€5", "²nd", "🙂"]
+    groups = []
+    for size in random.choice([1, 3, 30], random.integers(1, 7)):
+        shares, joint = random.dirichlet([0.3] * len(words)), str(random.choice([" ", " ", ""]))
+        lengths = random.choice([0, 3, 8, 200], size, p=[0.05, 0.45, 0.45, 0.05])
+        groups.append([joint.join(random.choice(words, n, p=shares)) for n in lengths])
+    found = telling_phrases(groups, Job(2))
+    for own, expected in zip(found, phrases.candidates(groups), strict=True):
+        assert dict(own) == pytest.approx(expected)
+        assert [phrase for phrase, _ in own] == list(expected)
+        assert distinct_phrases(list(expected)) == phrases.distinct(list(expected), 99)

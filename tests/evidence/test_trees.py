@@ -6,7 +6,7 @@ import pytest
 import scantly
 from made_up_payments import PATHS, WORDS, first_labels, payments
 from scantly import Classifier, Tagger, io
-from scantly._evidence.levels import find_tree, paths_of
+from scantly._core.labels import find_tree, paths_of
 
 TEXTS, KINDS = payments()
 TRUTH = np.array([PATHS[kind] for kind in KINDS])

@@ -5,6 +5,7 @@ from . import encoder as encoder
 from . import formats as formats
 from . import game as game
 from . import kernel as kernel
+from . import labels as labels
 from . import neighbors as neighbors
 from . import numbers as numbers
 from . import rank as rank

@@ -17,8 +17,6 @@ from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 from scantly.io._rules import checked_rule, read_rules
 
-# More patterns in one pass make an automaton too large to keep.
-_AT_ONCE = 16
 _MOST_SHOWN = 40
 
 
@@ -53,15 +51,10 @@ class Rules(Record, stored_as="rules"):
         n_rows, found = len([*texts, *cells.values()][0]), [np.zeros((2, 0), int)]
         for column in (None, *self.columns):
             own = [at for at, rule in enumerate(self.rules) if rule.get("column") == column]
-            patterns = {at: _pattern(self.rules[at]) for at in own}
-            # Outside ASCII, a word's edge sends all the patterns of its pass to a slow engine.
-            alone = [at for at in own if re.search(r"\\[bB<>]", patterns[at])]
-            shared = sorted(set(own).difference(alone))
-            groups = [shared[at : at + _AT_ONCE] for at in range(0, len(shared), _AT_ONCE)]
-            passes = [[patterns[at] for at in group] for group in groups + [[at] for at in alone]]
-            for searched in (texts if column is None else [cells[column]]) if own else []:
-                rows, places = text.matches(searched, passes, job).reshape(-1, 2).T
-                found.append(np.array([rows, np.array(shared + alone)[places]]))
+            patterns = [_pattern(self.rules[at]) for at in own]
+            for searched in texts if column is None else [cells[column]]:
+                rows, places = text.matches(searched, patterns, job).reshape(-1, 2).T
+                found.append(np.array([rows, np.array(own, int)[places]]))
         rows, rules = np.hstack(found)
         matrix = sp.csr_matrix((np.ones(len(rows)), (rows, rules)), (n_rows, len(self)))
         return matrix.astype(bool).astype(np.float64)

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import Annotated, Any
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from scantly._core.labels import close
+from scantly._labels.tags import ones_at
 from scantly._modelfile.schema import Array, Record
 from scantly._support.validation import Matrix
 from scantly._support.wording import excerpt, listing
@@ -57,25 +60,20 @@ class Tree(Record, stored_as="label tree"):
         places = {node: at for at, node in enumerate(nodes)}
         parents = np.array([places.get(above[node] or "", -1) for node in nodes], int)
         every = np.arange(len(nodes))
-        return cls(
-            separator, nodes, parents, np.setdiff1d(every, parents) if leaves_only else every
-        )
+        labels = np.setdiff1d(every, parents) if leaves_only else every
+        return cls(separator, nodes, parents, labels)
 
     @property
     def label_names(self) -> list[str]:
         return [self.nodes[at] for at in self.labels.tolist()]
 
-    def _steps(self) -> list[tuple[NDArray, NDArray]]:
-        """For each number of steps up, the nodes that can take them and where they arrive."""
-        steps = [(np.arange(len(self.nodes)),) * 2]
-        while len(going := np.flatnonzero(self.parents[steps[-1][1]] >= 0)):
-            steps.append((steps[-1][0][going], self.parents[steps[-1][1][going]]))
-        return steps  # type: ignore[return-value]
-
     def ancestry(self) -> Matrix:
         """Nodes × nodes: each node's ancestors, and itself."""
-        below, above = np.hstack(self._steps())
-        return sp.csr_matrix((np.ones(len(below)), (below, above)), (len(self.nodes),) * 2)
+        lines: dict[int, list[int]] = {-1: []}
+        for node, parent in enumerate(self.parents.tolist()):
+            lines[node] = [*lines[parent], node]
+        offsets = np.cumsum(list(map(len, lines.values())))
+        return ones_at(offsets, list(chain(*lines.values())), len(self.nodes))
 
     def implied(self, exclusive: bool) -> Matrix:
         """Nodes × labels: the classes that a node may be, or the tags that it brings with it."""
@@ -87,11 +85,7 @@ class Tree(Record, stored_as="label tree"):
 
     def closed(self, chances: NDArray) -> NDArray:
         """Of tags, with each one's chance raised in place to that of its likeliest descendant."""
-        for below, above in self._steps()[1:]:
-            order = np.argsort(above, kind="stable")
-            parents, starts = np.unique(above[order], return_index=True)
-            best = np.maximum.reduceat(chances[:, below[order]], starts, axis=1)
-            chances[:, parents] = np.maximum(chances[:, parents], best)
+        close(chances, self.parents.tolist())
         return chances
 
     def node_chances(self, chances: NDArray) -> NDArray:
@@ -119,16 +113,12 @@ class Tree(Record, stored_as="label tree"):
         paths = ancestry[best]
         found = np.ravel(known[paths.nonzero()]).clip(max=1).tolist() if len(labels) else []
         pairs = list(zip([self.nodes[at] for at in paths.indices.tolist()], found, strict=True))
-        return [
-            pairs[start:stop] for start, stop in zip(paths.indptr, paths.indptr[1:], strict=False)
-        ]
+        return [pairs[start:stop] for start, stop in pairwise(paths.indptr)]
 
     def _check_state(self) -> None:
         every = np.arange(len(self.nodes))
-        if (
-            len(self.parents) != len(every)
-            or not ((self.parents >= -1) & (self.parents < every)).all()
-        ):
+        has_all = len(self.parents) == len(every)
+        if not (has_all and ((self.parents >= -1) & (self.parents < every)).all()):
             raise ValueError("the tree of the labels has a cycle")
         if not (self.separator and np.isin(self.labels, every).all()):
             raise ValueError("the tree does not match the labels")
@@ -140,10 +130,9 @@ class Spelling:
     def __init__(self, known: Sequence[Any], separator: str | None = None) -> None:
         self._separator, self._exact = separator, set(known)
         self._known = {self._key(name): name for name in reversed(known)}
-        ends: dict[str, list[Any]] = {}
+        self._ends: dict[str, list[Any]] = {}
         for name in known if separator else ():
-            ends.setdefault(self._key(levels_of(name, separator or "")[-1]), []).append(name)
-        self._ends = ends
+            self._ends.setdefault(self._key(levels_of(name, separator or "")[-1]), []).append(name)
 
     def _key(self, name: Any) -> str:
         text = str(int(name) if isinstance(name, float) and name.is_integer() else name)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +12,14 @@ from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
+from scantly._core.text import distinct_phrases, telling_phrases
 from scantly._features.block import Rows
 from scantly._features.columns import read_rows
 from scantly._features.sentences import choose_for
 from scantly._heads.kernel import product
 from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import check_count, draw_seed
-from scantly._themes import grouping, phrases
+from scantly._themes import grouping
 from scantly._themes.meaning import Meaning, from_words, joined
 
 NO_TEXT = "(no text)"
@@ -126,20 +128,16 @@ def find_themes(
             groups = np.append(groups, likeness.argmax(axis=1))
         shown = [first[own[grouping.examples(vectors[own], n_examples)]] for own in members]
     samples = [[texts[row] for row in first[own[:_MOST_NAMED_BY]]] for own in members]
-    names = _names(samples, centres, meaning, [texts[own[0]] for own in shown])
-    found = [
-        Theme(
-            name, sorted(r for at in np.flatnonzero(groups == g) for r in copies[at]), own.tolist()
-        )
-        for g, (name, own) in enumerate(zip(names, shown, strict=True))
-    ]
+    names = _names(samples, centres, meaning, [texts[own[0]] for own in shown], job)
+    held = [sorted(chain(*compress(copies, groups == at))) for at in range(len(members))]
+    found = map(Theme, names, held, (own.tolist() for own in shown))
     return sorted(found, key=lambda theme: -len(theme.rows))
 
 
 def _names(
-    groups: list[list[str]], centres: NDArray, meaning: Meaning | None, typical: list[str]
+    groups: list[list[str]], centres: NDArray, meaning: Meaning | None, typical: list[str], job: Job
 ) -> list[str]:
-    weights = phrases.candidates(groups)
+    weights = list(map(dict, telling_phrases(groups, job)))
     every = list(dict.fromkeys(phrase for own in weights for phrase in own))
     nearness = np.zeros((len(every), len(groups)))
     if meaning and every:
@@ -147,7 +145,7 @@ def _names(
     places, names = {phrase: at for at, phrase in enumerate(every)}, list[str]()
     for at, own in enumerate(weights):
         worth = {p: np.log(own[p]) + _MEANING_WEIGHT * nearness[places[p], at] for p in own}
-        best = phrases.distinct(sorted(worth, key=lambda phrase: -worth[phrase]), _N_PHRASES)
+        best = distinct_phrases(sorted(worth, key=lambda phrase: -worth[phrase]))[:_N_PHRASES]
         name = ", ".join(best) or " ".join(typical[at].split())[:_LONGEST_NAME].strip()
         # They may become labels, which must differ.
         names.append(f"{name} ({at + 1})" if name.casefold() in map(str.casefold, names) else name)

@@ -5,18 +5,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
+from scantly._core.labels import is_placeholder
 from scantly._support.wording import listing
 
-# Without accents, case or spacing.
-_PLACEHOLDER = re.compile(
-    r"[-–—]+|\?+|unsure|notsure|tbd|todo"
-    r"|(un|not|notyet|tobe)(labell?ed|categori[sz]ed|classified|assigned|tagged|coded|sorted)"
-    r"|no(category|label)|(un|nicht)(kategorisiert|zugeordnet|klassifiziert)|(ohne|keine)kategorie"
-    r"|(non|nao|no)(categori[sz]+(e|ee|ato|ado)|classee?|class?ifi(e|cato|cado))"
-    r"|a(categoriser|classer)|(sans|sin|sem|senza|geen|zonder|bez|brak|utan|uden|uten)[ck]ategor\w+"
-    r"|sin(clasificar|etiqueta|asignar)|(on|niet)gecategoriseerd|[ou]kategoriser[ae][dt]"
-    r"|luokittelematon|kategorisiz|без(категории|рубрики)|未分[类類]|미분류|غيرمصنف"
-)
 # What R, pandas and databases write in place of an empty cell.
 _MISSING = re.compile(r"<?n/?a>?|nan|null|\\n", re.IGNORECASE)
 _NO_LABEL = re.compile(r"-1|n/?a|nan|null|unknown", re.IGNORECASE)
@@ -33,18 +24,13 @@ def _stem(name: str) -> str:
 
 def placeholders(counts: Counter[str]) -> list[str]:
     """The names that stand where a label is still to come. `counts` has "" for empty cells."""
-    names = [name for name in counts if len(name) < 30 and not name[:1].isdigit()]
-    found = [name for name in names if _PLACEHOLDER.fullmatch(_letters(name))]
-    if any(set(name) == {"+"} for name in names):
+    found = list(filter(is_placeholder, counts))
+    # Beside grades such as ++, a dash is one too.
+    if any(name and not name.strip("+") for name in counts):
         found = [name for name in found if name.strip("-–—")]
     if counts and not counts[""]:
         found += filter(_MISSING.fullmatch, dict(counts.most_common(1)))
     return sorted(found)
-
-
-def _letters(name: str) -> str:
-    bare = re.sub(r"[\u0300-\u036f\s_()\[\]<>.]", "", unicodedata.normalize("NFKD", name))
-    return unicodedata.normalize("NFC", _GAPS.sub("", bare)).casefold()
 
 
 def _folded(name: str) -> str:

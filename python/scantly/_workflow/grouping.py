@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
 
+from scantly._core.labels import find_tree, paths_of
 from scantly._ensemble.levels import Level
-from scantly._evidence.levels import find_tree, paths_of
 from scantly._evidence.tree import levels_of, lineage
 from scantly._support.wording import listing
 from scantly._workflow import evidence, training

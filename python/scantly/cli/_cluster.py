@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from scantly._evidence.levels import find_tree
+from scantly._core.labels import find_tree
 from scantly._support.arguments import Separate
 from scantly._support.wording import counted, listing
 from scantly._workflow import remote

@@ -8,6 +8,7 @@ mod formats;
 mod game;
 mod kernel;
 mod kernel_ridge;
+mod labels;
 mod neighbors;
 mod numbers;
 mod rank;
@@ -52,6 +53,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         ("formats", formats::register),
         ("game", game::register),
         ("kernel", kernel::register),
+        ("labels", labels::register),
         ("neighbors", neighbors::register),
         ("numbers", numbers::register),
         ("rank", rank::register),

@@ -1,4 +1,4 @@
-//! `scantly._core.text`: vocabularies, tf-idf and users' patterns.
+//! `scantly._core.text`: vocabularies, tf-idf, users' patterns and the names of themes.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use pyo3::types::PyString;
 use scantly_core::Matrix;
 use scantly_core::text::terms::Unit;
 use scantly_core::text::weighting::{Opening, Weighting};
-use scantly_core::text::{patterns, vocabulary, weighting};
+use scantly_core::text::{patterns, phrases, vocabulary, weighting};
 
 use crate::arrays::{Features, Named, Vector, into_scipy, with_features};
 use crate::named;
@@ -19,7 +19,16 @@ use crate::run::Job;
 const WORK_PER_BYTE: usize = 50;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    crate::add_functions!(module, build_vocabulary, vectorise, reweigh, pattern_fault, matches)
+    crate::add_functions!(
+        module,
+        build_vocabulary,
+        vectorise,
+        reweigh,
+        pattern_fault,
+        matches,
+        telling_phrases,
+        distinct_phrases
+    )
 }
 
 fn unit_of(name: &str) -> PyResult<Unit> {
@@ -32,7 +41,7 @@ fn unit_of(name: &str) -> PyResult<Unit> {
 }
 
 /// A lone surrogate, as a wrong decoding leaves, becomes a gap between words.
-fn decoded<'a>(texts: &'a [Bound<'_, PyString>]) -> Vec<Cow<'a, str>> {
+pub fn decoded<'a>(texts: &'a [Bound<'_, PyString>]) -> Vec<Cow<'a, str>> {
     texts.iter().map(|text| text.to_string_lossy()).collect()
 }
 
@@ -107,11 +116,28 @@ fn pattern_fault(pattern: &Bound<'_, PyString>) -> Option<String> {
 fn matches<'py>(
     py: Python<'py>,
     texts: Vec<Bound<'py, PyString>>,
-    groups: Vec<Vec<String>>,
+    wanted: Vec<String>,
     job: Job,
 ) -> PyResult<Vector<'py, u32>> {
     let texts = decoded(&texts);
     let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
-    let found = job.run(py, |context| patterns::matches(&texts, &groups, context))?;
+    let found = job.run(py, |context| patterns::matches(&texts, &wanted, context))?;
     Ok(found.into_flattened().into_pyarray(py))
+}
+
+#[pyfunction]
+fn telling_phrases(
+    py: Python<'_>,
+    groups: Vec<Vec<Bound<'_, PyString>>>,
+    job: Job,
+) -> PyResult<Vec<Vec<(String, f64)>>> {
+    let groups: Vec<_> = groups.iter().map(|texts| decoded(texts)).collect();
+    let groups: Vec<Vec<&str>> =
+        groups.iter().map(|texts| texts.iter().map(AsRef::as_ref).collect()).collect();
+    job.run(py, |context| phrases::candidates(&groups, context))
+}
+
+#[pyfunction]
+fn distinct_phrases(ranked: Vec<String>) -> Vec<String> {
+    phrases::distinct(ranked)
 }

@@ -7,6 +7,7 @@ pub mod error;
 pub mod formats;
 pub mod game;
 pub mod kernel;
+pub mod levels;
 pub mod linalg;
 pub mod matrix;
 pub mod moments;

@@ -2,6 +2,9 @@
 //! prediction needs no table built.
 
 pub mod patterns;
+pub mod phrases;
+pub mod placeholders;
+pub mod separators;
 pub mod terms;
 pub mod vocabulary;
 pub mod weighting;

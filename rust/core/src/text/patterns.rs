@@ -12,6 +12,9 @@ const MOST_STEPS: usize = 2_000;
 /// Enough for that many of the largest classes.
 const MOST_BYTES: usize = 1 << 28;
 const CACHE_BYTES: usize = 1 << 23;
+/// More patterns in one pass make an automaton too large to keep.
+const AT_ONCE: usize = 16;
+const WORD_EDGES: [&str; 4] = [r"\b", r"\B", r"\<", r"\>"];
 
 fn steps(part: &Hir) -> usize {
     match part.kind() {
@@ -40,20 +43,25 @@ pub fn fault(pattern: &str) -> Option<String> {
     }
 }
 
+/// The patterns' numbers, in groups that are each looked for in one pass.
+fn passes(patterns: &[String]) -> Vec<Vec<usize>> {
+    // Outside ASCII, a word's edge sends all the patterns of its pass to a slow engine.
+    let has_edge = |&at: &usize| WORD_EDGES.iter().any(|edge| patterns[at].contains(edge));
+    let (alone, shared): (Vec<_>, Vec<_>) = (0..patterns.len()).partition(has_edge);
+    shared.chunks(AT_ONCE).chain(alone.chunks(1)).map(<[_]>::to_vec).collect()
+}
+
 /// Each (text, pattern) where the pattern occurs in the text, whatever the letter case.
-///
-/// The patterns of a group are looked for in one pass. They are numbered through all the groups.
-pub fn matches(texts: &[&str], groups: &[Vec<String>], context: &Context) -> Result<Vec<[u32; 2]>> {
+pub fn matches(texts: &[&str], patterns: &[String], context: &Context) -> Result<Vec<[u32; 2]>> {
+    let groups = passes(patterns);
     let mut tasks = Vec::new();
-    let mut first = 0;
-    for group in groups {
+    for group in &groups {
         // Each task has automata of its own to grow, so there are as few as keep the threads busy.
         let size = texts.len().div_ceil(context.threads().div_ceil(groups.len()));
-        tasks.extend(ranges(texts.len(), size).map(|rows| (first, group, rows)));
-        first += group.len();
+        tasks.extend(ranges(texts.len(), size).map(|rows| (group, rows)));
     }
-    let parts = context.map(tasks, |(first, group, rows)| {
-        let set = RegexSetBuilder::new(group)
+    let parts = context.map(tasks, |(group, rows)| {
+        let set = RegexSetBuilder::new(group.iter().map(|&at| &patterns[at]))
             .case_insensitive(true)
             .size_limit(MOST_BYTES)
             .dfa_size_limit(CACHE_BYTES)
@@ -68,7 +76,7 @@ pub fn matches(texts: &[&str], groups: &[Vec<String>], context: &Context) -> Res
                 } else {
                     set.matches(texts[row]).into_iter().collect()
                 };
-                found.extend(own.into_iter().map(|at| [row as u32, (first + at) as u32]));
+                found.extend(own.into_iter().map(|at| [row as u32, group[at] as u32]));
             }
         }
         Ok(found)
@@ -81,9 +89,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn numbers_patterns_through_the_groups() {
-        let groups = [vec!["a".into(), "b+c".into()], vec!["^É".into()]];
-        let mut found = matches(&["Abbc", "", "école"], &groups, &Context::unwatched()).unwrap();
+    fn patterns_keep_their_numbers_in_any_pass() {
+        let patterns = [r"\ba".into(), "b+c".into(), "^É".into()];
+        let mut found = matches(&["Abbc", "", "école"], &patterns, &Context::unwatched()).unwrap();
         found.sort_unstable();
         assert_eq!(found, [[0, 0], [0, 1], [2, 2]]);
     }

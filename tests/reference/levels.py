@@ -1,4 +1,4 @@
-"""Finds a tree among several columns of labels, such as a category and a subcategory."""
+"""Python twins of the kernels that find a tree among several columns of labels."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The phrases that set each group of texts apart. No list of any language's words is needed."""
+"""Python twins of the kernels that find the phrases which set each group of texts apart."""
 
 import re
 import unicodedata
