@@ -2,6 +2,8 @@
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,9 +15,9 @@ from scantly._workflow import tasks, training
 from scantly._workflow.records import Record
 from scantly._workflow.rows import require_alike, require_labels, summarise
 from scantly._workflow.trained import Trained
-from scantly.distributed._cluster import Heard, Parcel, in_order, worker_threads
+from scantly.distributed._cluster import Heard, Parcel, import_dask, in_order, worker_threads
 from scantly.distributed._fitting import fit_in_task
-from scantly.distributed._partitions import import_dask, reduced
+from scantly.distributed._partitions import reduced
 from scantly.distributed._sample import Sample
 
 Planner = Callable[[io.Dataset], training.Plan]
@@ -38,22 +40,23 @@ class _Files(NamedTuple):
     sample: Sample
     files: list[Heard]
 
-    @property
-    def leading(self) -> File:
-        files = [heard.result for heard in self.files]
-        return next((file for file in files if file.is_labelled), files[0])
+
+class _Planned(NamedTuple):
+    sample: Sample
+    plan: training.Plan
+    notes: Heard
 
 
-def _read(order: Parcel) -> _Files:
-    path, task, reading, unlabeled, seed = order.contents
+def _read(
+    path: Path, task: str, reading: dict[str, Any], unlabeled: set[str], seed: list[int]
+) -> _Files:
     heard = Heard.in_turn(tasks.read_for, task, path, reading, False)
     data = heard.result[0]
     facts = data.notes, data.layout, data._feature_names, type(data.X), bool(data.Y.nnz)
     file = File(path, summarise(data, TASKS[task].noun), *facts)
     pairs = zip(data.tags, data.rejected, strict=True)
     needed = [task == "tag" or bool(set(tags) - unlabeled or wrong) for tags, wrong in pairs]
-    columns = {"X": data.X, "tags": data.tags, "rejected": data.rejected}
-    columns |= {"aside": data.aside} if data.aside else {}
+    columns = {"X": data.X, "tags": data.tags, "rejected": data.rejected, "aside": data.aside}
     return _Files(Sample.of(columns, np.array(needed, bool), seed), [heard._replace(result=file)])
 
 
@@ -63,18 +66,9 @@ def _merged(*parts: _Files) -> _Files:
     return _Files(Sample.merged(*(part.sample for part in parts)), files)
 
 
-def _files_of(part: _Files) -> Parcel:
-    return Parcel(part.files)
-
-
-class _Planned(NamedTuple):
-    plan: training.Plan
-    sample: Sample
-
-
-def _plan(whole: _Files, order: Parcel) -> Heard:
-    planner, name, noun = order.contents
-    first, sample = whole.leading, whole.sample
+def _plan(planner: Planner, name: str, noun: str | None, whole: _Files) -> _Planned:
+    sample, files = whole.sample, [heard.result for heard in whole.files]
+    first = next((file for file in files if file.is_labelled), files[0])
     facts = {key: getattr(first, key) for key in ("feature_names", "notes", "layout")}
     data = io.Dataset(**sample.columns, **facts)
     if noun:
@@ -82,18 +76,12 @@ def _plan(whole: _Files, order: Parcel) -> Heard:
     notes, heard = training.check_features(data, name), Heard.in_turn(planner, data)
     if len(data) < sample.n_rows:
         notes.append(f"Of {sample.n_rows:,} rows, it takes the labelled ones and a sample.")
-    plan = heard.result._replace(notes=notes + heard.result.notes)
-    return heard._replace(result=_Planned(plan, sample))
+    return _Planned(sample, heard.result, heard._replace(result=notes + heard.result.notes))
 
 
-def _notes_of(planned: Heard) -> Parcel:
-    return Parcel(planned._replace(result=planned.result.plan.notes))
-
-
-def _train(planned: Heard) -> Parcel:
-    plan, sample = planned.result
-    heard = Heard.of(training.train, plan, fit_in_task)
-    sample.renumber(heard.result)
+def _train(planned: _Planned) -> Parcel:
+    heard = Heard.of(training.train, planned.plan, fit_in_task)
+    planned.sample.renumber(heard.result)
     return Parcel(heard)
 
 
@@ -104,8 +92,8 @@ class Training:
         self._client, self._task = client, str(task)
         self._held: Any = None
 
-    def _ask(self, question: Callable[[Any], Parcel], about: Any) -> Any:
-        return self._client.submit(question, about, pure=False).result().contents
+    def _ask(self, question: Callable[[Any], Any], about: Any) -> Any:
+        return self._client.submit(question, about, pure=False).result()
 
     def read(
         self, paths: Sequence[Path], reading: dict[str, Any], unlabeled: Sequence[str], seed: int
@@ -114,25 +102,27 @@ class Training:
         like: dict[str, Any] = {}
         parts, settled = [], False
         for at, path in enumerate(paths):
-            order = (path, self._task, like | reading, set(unlabeled), [seed % 2**32, at])
-            part = import_dask().delayed(_read)(Parcel(order))
+            read = partial(
+                _read, path, self._task, like | reading, {*unlabeled}, [seed % 2**32, at]
+            )
+            part = import_dask().delayed(read)()
             if not settled:
                 part = self._client.compute(part)
-                file = self._ask(_files_of, part)[0].result
+                file = self._ask(attrgetter("files"), part)[0].result
                 settled = file.is_labelled
                 like = {"like": file.layout} if settled or not at else like
             parts.append(part)
         self._held = self._client.compute(reduced(_merged, parts)) if parts[1:] else parts[0]
-        return (heard.told() for heard in self._ask(_files_of, self._held))
+        return (heard.told() for heard in self._ask(attrgetter("files"), self._held))
 
     def plan(self, planner: Planner, name: str, labelled: bool) -> list[str]:
         """The plan's notes. Messages call the data `name`."""
-        order = Parcel((planner, name, TASKS[self._task].noun if labelled else None))
-        self._held = self._client.submit(_plan, self._held, order, pure=False)
-        return list(self._ask(_notes_of, self._held).told())
+        plan = partial(_plan, planner, name, TASKS[self._task].noun if labelled else None)
+        self._held = self._client.submit(plan, self._held, pure=False)
+        return self._ask(attrgetter("notes"), self._held).told()
 
     def train(self) -> Any:
-        return self._ask(_train, self._held).told()
+        return self._ask(_train, self._held).contents.told()
 
 
 def _predict(path: Path, order: Parcel) -> Parcel:

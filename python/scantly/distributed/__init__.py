@@ -15,9 +15,9 @@ from scantly._rmcv import Moments
 from scantly._rmcv.linear import fit_from_pass, without_moments
 from scantly._support.validation import check_choice, check_count
 from scantly._tasks import task_of
-from scantly.distributed._cluster import Parcel, connected
+from scantly.distributed._cluster import Parcel, connected, import_dask
 from scantly.distributed._fitting import fit_classifier, fit_tagger
-from scantly.distributed._partitions import aligned, import_dask, is_empty, partitions, reduced
+from scantly.distributed._partitions import aligned, length, partitions, reduced
 
 __all__ = ["fit", "moments", "predict", "predict_top_k"]
 
@@ -26,7 +26,7 @@ _METHODS = ("predict", "predict_proba", "decision_function", "predict_set", "nov
 
 
 def _moments_of(X: Any, Y: Any, sample_weight: Any = None) -> Moments:
-    return Moments() if is_empty(X) else Moments(n_jobs=1).update(X, Y, sample_weight)
+    return Moments(n_jobs=1).update(X, Y, sample_weight) if length(X) else Moments()
 
 
 def _total(*parts: Moments) -> Moments:
@@ -45,12 +45,9 @@ def moments(X: Any, Y: Any, sample_weight: Any = None, *, client: Any = None) ->
     """
     if Y is None:
         raise ValueError("Y must hold the tags of each partition, but it is None.")
-    delayed = import_dask().delayed
-    sums = [
-        delayed(_moments_of)(*batch) for batch in aligned(X=X, Y=Y, sample_weight=sample_weight)
-    ]
-    with connected(client) as connection:
-        total = connection.compute(reduced(_total, sums)).result()
+    batches = aligned(X=X, Y=Y, sample_weight=sample_weight)
+    sums = [import_dask().delayed(_moments_of)(*batch) for batch in batches]
+    [total] = _gathered([reduced(_total, sums)], client)
     total.n_jobs = None
     return total
 
@@ -98,7 +95,7 @@ def fit(
 
 
 def _call(model: Parcel, method: str, X: Any, *arguments: Any) -> Any:
-    return None if is_empty(X) else getattr(model.contents, method)(X, *arguments)
+    return getattr(model.contents, method)(X, *arguments) if length(X) else None
 
 
 def _map(model: Any, method: str, X: Any, *arguments: Any) -> list[Any]:

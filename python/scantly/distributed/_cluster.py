@@ -18,6 +18,11 @@ def import_distributed() -> Any:
     return import_extra("distributed", "dask")
 
 
+def import_dask() -> Any:
+    import_distributed()
+    return import_extra("dask", "dask")
+
+
 class Parcel:
     """Travels as one pickle. Dask would send its arrays apart, and they may arrive unaligned."""
 

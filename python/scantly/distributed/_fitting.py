@@ -9,14 +9,13 @@ import numpy as np
 from scantly._labels.classes import read_labels
 from scantly._labels.tags import read_tags
 from scantly._support.validation import draw_seed
-from scantly.distributed._cluster import Heard, Parcel, import_distributed, worker_threads
-from scantly.distributed._partitions import (
-    Layout,
-    aligned,
+from scantly.distributed import _partitions
+from scantly.distributed._cluster import (
+    Heard,
+    Parcel,
     import_dask,
-    lazy_columns,
-    length,
-    reduced,
+    import_distributed,
+    worker_threads,
 )
 from scantly.distributed._sample import Sample
 from scantly.distributed._sharing import fit_sharing
@@ -30,13 +29,13 @@ def fit_in_task(model: Any, X: Any, y: Any, **arguments: Any) -> Any:
 
 
 def fit_tagger(client: Any, model: Any, **columns: Any) -> Any:
-    layout = Layout.of(columns)
-    lazy = lazy_columns(columns)
+    split = _partitions.in_parts(columns)
+    lazy = _partitions.lazy_columns(columns, split)
     own = {name: rows for name, rows in columns.items() if name not in lazy}
     if "X" in own:
         computed = client.compute(import_dask().delayed(lazy)).result() if lazy else {}
-        return fit_sharing(client, model, **_as_arguments(layout.whole(own | computed)))
-    task = import_dask().delayed(_tagger_task)(Parcel((_portable(model), layout, own)), lazy)
+        return fit_sharing(client, model, **_as_arguments(_partitions.whole(own | computed, split)))
+    task = import_dask().delayed(_tagger_task)(Parcel((_portable(model), split, own)), lazy)
     return _adopt(model, client.compute(task).result())
 
 
@@ -49,8 +48,8 @@ def _fit_here(model: Any, columns: dict[str, Any]) -> Heard:
 
 
 def _tagger_task(parcel: Parcel, fetched: dict[str, Any]) -> Parcel:
-    model, layout, own = parcel.contents
-    return Parcel(_fit_here(model, layout.whole(own | fetched)))
+    model, split, own = parcel.contents
+    return Parcel(_fit_here(model, _partitions.whole(own | fetched, split)))
 
 
 def fit_classifier(client: Any, model: Any, **columns: Any) -> Any:
@@ -60,19 +59,16 @@ def fit_classifier(client: Any, model: Any, **columns: Any) -> Any:
     names = [name for name, rows in columns.items() if rows is not None]
     samples = [
         delayed(_sample_of)(dict(zip(names, parts, strict=True)), model.unlabeled, [seed, at])
-        for at, parts in enumerate(aligned(**columns))
+        for at, parts in enumerate(_partitions.aligned(**columns))
     ]
-    task = delayed(_classifier_task)(Parcel(_portable(model)), reduced(Sample.merged, samples))
+    whole = _partitions.reduced(Sample.merged, samples)
+    task = delayed(_classifier_task)(Parcel(_portable(model)), whole)
     return _adopt(model, client.compute(task).result())
 
 
 def _sample_of(columns: dict[str, Any], unlabeled: Any, seed: list[int]) -> Sample:
-    sizes = {name: length(part) for name, part in columns.items()}
-    if len(set(sizes.values())) > 1:
-        raise ValueError(
-            f"The inputs must be partitioned alike, but partition {seed[1]} has these numbers of "
-            f"rows: {sizes}."
-        )
+    sizes = {name: _partitions.length(part) for name, part in columns.items()}
+    _partitions.require_alike(sizes, f"partition {seed[1]} has these numbers of rows:")
     needed = np.zeros(sizes["X"], bool)
     if "Y" in columns and len(needed):
         needed = read_labels(columns["Y"], len(needed), unlabeled).labelled

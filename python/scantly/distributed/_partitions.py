@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from scantly._support.runtime import import_extra
 from scantly._support.wording import excerpt
+from scantly.distributed._cluster import import_dask, import_distributed
 
 # Parts are large, so a task merges few of them, and a worker holds few at once.
 _FAN_IN = 4
@@ -22,24 +23,14 @@ _PRINTED_TAGS = re.compile(
 _PRINTED_VECTOR = re.compile(r"[\[(]\s*-?\d[-+\d.e]*[,\s][-+\d.e,\s]*[\])]")
 
 
-def import_dask() -> Any:
-    import_extra("distributed", "dask")
-    return import_extra("dask", "dask")
-
-
 def is_lazy(rows: Any) -> bool:
-    future = import_extra("distributed", "dask").Future
-    return import_dask().is_dask_collection(rows) or isinstance(rows, future)
+    return import_dask().is_dask_collection(rows) or isinstance(rows, import_distributed().Future)
 
 
 def length(part: Any) -> int:
     if isinstance(part, Mapping):
         return length(next(iter(part.values()), ()))
     return part.shape[0] if hasattr(part, "shape") else len(part)
-
-
-def is_empty(X: Any) -> bool:
-    return length(X) == 0
 
 
 def partitions(rows: Any, name: str) -> list[Any]:
@@ -56,24 +47,20 @@ def partitions(rows: Any, name: str) -> list[Any]:
             f"{name} must be a Dask array or DataFrame, or a list of partitions. For rows that "
             "are all in memory, pass [rows] or use the model's own method."
         )
-    parts = [
-        part if dask.is_dask_collection(part) else dask.delayed(part, traverse=False)
-        for part in rows
-    ]
-    return [
-        dask.delayed(_without_printed_lists)(part, name) if is_lazy(given) else part
-        for part, given in zip(parts, rows, strict=True)
-    ]
+    checked = dask.delayed(_without_printed_lists)
+    return [checked(p, name) if is_lazy(p) else dask.delayed(p, traverse=False) for p in rows]
 
 
 def aligned(**columns: Any) -> list[tuple[Any, ...]]:
     given = {name: partitions(rows, name) for name, rows in columns.items() if rows is not None}
-    sizes = {name: len(parts) for name, parts in given.items()}
-    if len(set(sizes.values())) > 1:
-        raise ValueError(
-            f"The inputs must be partitioned alike, but their partitions number {sizes}."
-        )
+    require_alike({name: len(parts) for name, parts in given.items()}, "their partitions number")
     return list(zip(*given.values(), strict=True))
+
+
+def require_alike(sizes: Mapping[str, Any], what: str) -> None:
+    if len(set(sizes.values())) > 1:
+        found = ", ".join(f"{excerpt(size)} in {name}" for name, size in sizes.items())
+        raise ValueError(f"The inputs must be partitioned alike, but {what} {found}.")
 
 
 def _without_printed_lists(part: Any, name: str) -> Any:
@@ -109,62 +96,38 @@ def reduced(merge: Callable[..., Any], parts: list[Any]) -> Any:
     return parts[0]
 
 
-def lazy_columns(columns: dict[str, Any]) -> dict[str, Any]:
-    """Those that are not in memory, as one delayed object or a list of them."""
+def in_parts(columns: dict[str, Any]) -> list[str]:
+    """Those of a tagger's columns that are lists of partitions, and not of rows.
+
+    X says which a plain list is: it holds partitions if X has as many.
+    """
+    n_parts = len(columns["X"]) if _holds_partitions(columns["X"]) else None
+    lists = {name: rows for name, rows in columns.items() if isinstance(rows, list | tuple)}
+    return [
+        name for name, own in lists.items() if len(own) == n_parts or any(map(is_lazy, own[:1]))
+    ]
+
+
+def lazy_columns(columns: dict[str, Any], split: list[str]) -> dict[str, Any]:
+    """Those that are not in memory, as one delayed object or, if `split`, a list of them."""
     found = {}
-    in_parts = _holds_partitions(columns["X"])
     for name, rows in columns.items():
         if is_lazy(rows):
             found[name] = import_dask().delayed(_without_printed_lists)(rows, name)
-        elif _holds_lazy_parts(rows, len(columns["X"]) if in_parts else 1):
+        elif name in split and any(map(is_lazy, rows)):
             found[name] = partitions(rows, name)
     return found
 
 
-class Layout(NamedTuple):
-    """How a tagger's columns were given. X says whether a plain list holds partitions or rows."""
-
-    in_parts: bool
-    split: dict[str, bool]
-    """For each column, in order, whether it is a list of lazy partitions."""
-    undivided: set[str]
-    """The columns that are one lazy object."""
-
-    @classmethod
-    def of(cls, columns: dict[str, Any]) -> "Layout":
-        split = {name: _holds_lazy_parts(rows, 1) for name, rows in columns.items()}
-        undivided = {name for name, rows in columns.items() if is_lazy(rows)}
-        return cls(_holds_partitions(columns["X"]), split, undivided)
-
-    def whole(self, columns: dict[str, Any]) -> dict[str, Any]:
-        """Each column in one piece, once all are in memory."""
-        whole = dict(columns)
-        sizes = None
-        for name, is_split in self.split.items():
-            parts = columns[name]
-            may_be = self.in_parts and name not in self.undivided
-            if not (is_split or (may_be and _is_split(parts, sizes))):
-                continue
-            own = list(map(length, parts))
-            sizes = sizes or own
-            if own != sizes:
-                raise ValueError(
-                    f"The inputs must be partitioned alike, but the partitions of {name} have "
-                    f"{excerpt(own)} rows, not {excerpt(sizes)}."
-                )
-            whole[name] = joined([part for part in parts if not is_empty(part)], name)
-        return whole
-
-
-def _holds_lazy_parts(rows: Any, n_looked_at: int) -> bool:
-    return isinstance(rows, list | tuple) and any(map(is_lazy, rows[:n_looked_at]))
-
-
-def _is_split(rows: Any, sizes: list[int] | None) -> bool:
-    """Beside partitions of X, a list with an entry for each row is whole."""
-    if not isinstance(rows, list | tuple):
-        return False
-    return sizes is None or len(rows) != sum(sizes) or len(rows) == len(sizes)
+def whole(columns: dict[str, Any], split: list[str]) -> dict[str, Any]:
+    """Each column in one piece, once all are in memory."""
+    sizes = {name: tuple(map(length, columns[name])) for name in split}
+    for name, rows in columns.items() if "X" in split else ():
+        if name not in split and isinstance(rows, list | tuple) and len(rows) != sum(sizes["X"]):
+            sizes[name] = (len(rows),)
+    require_alike(sizes, "their partitions have these numbers of rows:")
+    filled = {name: [part for part in columns[name] if length(part)] for name in split}
+    return columns | {name: joined(parts, name) for name, parts in filled.items()}
 
 
 def _holds_partitions(X: Any) -> bool:

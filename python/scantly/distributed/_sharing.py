@@ -85,13 +85,12 @@ class _SharedEncoder:
         if len(texts) <= _TEXTS_PER_TASK:
             return self.own.transform(texts)
         sent = copy.copy(self.own)
-        identity = self.identity
         if isinstance(sent, Encoder):
             # Each worker runs a task on each of its threads, so a task takes one.
             sent.set_params(n_jobs=1, verbose=False)
-        shared = self._client.submit(_Copy, Parcel(sent), identity, pure=False)
+        shared = self._client.submit(_Copy, Parcel(sent), self.identity, pure=False)
         batches = map(Parcel, batched(texts, _TEXTS_PER_TASK))
-        vectors = np.empty((len(texts), identity.width), np.float32)
+        vectors = np.empty((len(texts), self.identity.width), np.float32)
         for at, some in enumerate(in_order(self._client, _encode, batches, shared)):
             vectors[at * _TEXTS_PER_TASK :][: len(some)] = some
         return vectors
