@@ -39,7 +39,7 @@ def test_a_moved_interval_is_wilsons_for_its_new_centre(right):
 def test_leaving_one_out_equals_fitting_without_it():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(30, 3)).astype(np.float32), random.normal(size=(30, 1))
-    found = standing._Ridge(Kernel.of([X], [1.0], ["euclidean"]), 0.5, JOB).left_out(np.float32(y))
+    found = standing.Ridge(Kernel.of([X], [1.0], ["euclidean"]), 0.5, JOB).left_out(np.float32(y))
     K = rbf_kernel(X, gamma=0.5)
     for row in (0, 7):
         rest = np.arange(30) != row

@@ -36,9 +36,6 @@ class Tested(NamedTuple):
     truth: Matrix
     is_repeat: NDArray
 
-    def take(self, rows: NDArray) -> "Tested":
-        return Tested(self.guesses.take(rows), self.truth[rows], self.is_repeat[rows])
-
 
 class Filled(NamedTuple):
     """A random sample of the rows that had no label."""
@@ -106,8 +103,7 @@ class Appraiser(NamedTuple):
         return self._appraisal(sample, weights, HELD_OUT, worth)
 
     def by_spot_check(self, checked: Tested) -> Appraisal:
-        weights = np.ones(len(checked.is_repeat))
-        return self._appraisal(checked, weights, SPOT_CHECK, 1)
+        return self._appraisal(checked, np.ones(len(checked.is_repeat)), SPOT_CHECK, 1)
 
     def _appraisal(self, tested: Tested, weights: NDArray, basis: str, worth: float) -> Appraisal:
         guesses, truth, _ = tested
@@ -115,7 +111,10 @@ class Appraiser(NamedTuple):
         if not (weights * sizes).any():
             return withheld(self.exclusive, "too few")
         measured = float(np.average(marks, weights=weights * sizes))
-        change = self._without_removed(measured) - measured
+        # The figure is of the filled and the removed rows together, and the latter's is known.
+        removed = self.removed.guesses.marks(self.removed.truth, self.exclusive)[0]
+        n_others = max(self.filled.n_rows, len(removed), 1)
+        change = float((measured - removed).sum()) / n_others
         change -= self.optimism if basis == HELD_OUT else 0
         value = float(np.clip(measured + change, 0, 1))
         worth *= 1 if self.exclusive else constants.TAGGED_WORTH
@@ -126,9 +125,7 @@ class Appraiser(NamedTuple):
         else:
             # A model that has learned from the removed rows does well on them when they are held
             # out, which hides some of what their going does for the rest.
-            interval[1] = min(
-                1.0, interval[1] + float(self._removed_marks().sum()) / self._n_others
-            )
+            interval[1] = min(1.0, interval[1] + float(removed.sum()) / n_others)
 
         hits, chosen = guesses.hits(truth), guesses.chosen & (guesses.chances > 0)
         slope = slope_for(guesses.chances[chosen], hits[chosen])
@@ -143,14 +140,3 @@ class Appraiser(NamedTuple):
         )
         measure = measure_of(self.exclusive)
         return Appraisal(measure, confidence, value, interval, basis, tested=tested)
-
-    def _without_removed(self, value: float) -> float:
-        """The figure is of the filled and the removed rows together, and the latter's is known."""
-        return value + float((value - self._removed_marks()).sum()) / self._n_others
-
-    def _removed_marks(self) -> NDArray:
-        return self.removed.guesses.marks(self.removed.truth, self.exclusive)[0]
-
-    @property
-    def _n_others(self) -> int:
-        return max(self.filled.n_rows, len(self.removed.is_repeat), 1)

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq
+from scipy.optimize import brentq, root
 from scipy.special import expit, logit
 
 from scantly._trust import constants
 from scantly._trust.guesses import Guesses
 
 _LARGEST_SHIFT = 12.0
-_NEWTON_STEPS = 8
 
 
 class Confidence(NamedTuple):
@@ -61,17 +60,12 @@ def _log_odds(chances: NDArray) -> NDArray:
 def slope_for(chances: NDArray, hits: NDArray) -> float:
     """By logistic regression on held-out chances, from which few rows hardly move it."""
     table = np.column_stack([_log_odds(chances), np.ones(len(chances))])
-    usual, stiffness = (
-        np.array([constants.SLOPE, 0.0]),
-        np.array([constants.SLOPE_SPREAD, 1]) ** -2.0,
-    )
-    terms = usual.copy()
-    for _ in range(_NEWTON_STEPS):
-        fitted = expit(table @ terms)
-        curvature = (table.T * fitted * (1 - fitted)) @ table + np.diag(stiffness)
-        slopes = table.T @ (fitted - hits) + stiffness * (terms - usual)
-        terms -= np.linalg.solve(curvature, slopes).clip(-0.5, 0.5)
-    return float(terms[0].clip(0.2, 1.5))
+    usual, spreads = np.array([constants.SLOPE, 0]), np.array([constants.SLOPE_SPREAD, 1])
+
+    def gradient(terms: NDArray) -> NDArray:
+        return table.T @ (expit(table @ terms) - hits) + (terms - usual) / spreads**2
+
+    return float(root(gradient, usual).x[0].clip(0.2, 1.5))
 
 
 def acceptable(confidences: NDArray, precision: float) -> NDArray:
@@ -95,6 +89,5 @@ def strangers(novelty: NDArray, threshold: float | None, sure: NDArray, unseen: 
     # The threshold is itself an estimate, so the excess must be clear.
     n_new = max(passing.sum() - 2 * constants.FAMILIAR_SHARE * len(novelty), unseen * len(novelty))
     is_strangest = np.argsort(np.argsort(-novelty, kind="stable")) < int(n_new)
-    return (
-        passing & (sure < constants.BEYOND_DOUBT) & (is_strangest | (novelty > constants.STRANGE))
-    )
+    is_strange = is_strangest | (novelty > constants.STRANGE)
+    return passing & is_strange & (sure < constants.BEYOND_DOUBT)

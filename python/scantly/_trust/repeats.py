@@ -73,13 +73,10 @@ class Repeats(Record, stored_as="repeats"):
     def blended(self, chances: Matrix, sizes: NDArray, counts: Matrix) -> Matrix:
         heeded = sizes / (sizes + self.doubt)
         if self.exclusive:
-            support = counts.sign()
-            raised = sp.csr_matrix(
-                (counts.data**self.power, counts.indices, counts.indptr), counts.shape
-            )
-            theirs = normalize(
-                raised.multiply(support.multiply(chances) + _LEAST_CHANCE * support), "l1"
-            )
+            support, raised = counts.sign(), counts.copy()
+            raised.data **= self.power
+            among = support.multiply(chances) + _LEAST_CHANCE * support
+            theirs = normalize(raised.multiply(among), "l1")
         else:
             theirs = sp.diags(1 / sizes) @ counts
         return sp.csr_matrix(sp.diags(heeded) @ theirs + sp.diags(1 - heeded) @ chances)

@@ -47,7 +47,7 @@ def compare(kernel: Kernel, truth: Matrix, exclusive: bool, seed: int, job: Job)
     centred = (is_labelled - is_labelled.mean()).astype(np.float32)
     shuffles = np.random.default_rng(seed).permuted(np.tile(centred, (_SHUFFLES, 1)), axis=1)
     groups = np.ascontiguousarray(np.vstack([centred, shuffles]).T)
-    found = (groups * _Ridge(kernel, constants.SEPARATING_RIDGE, job).left_out(groups)).sum(axis=0)
+    found = (groups * Ridge(kernel, constants.SEPARATING_RIDGE, job).left_out(groups)).sum(axis=0)
     apart = (found[0] - found[1:].mean()) / max(found[1:].std(), 1e-9)
     nearest = kernel.take(slice(n_labelled)).nearest(None, 1, job)[1]
     surer /= constants.SPREAD + constants.SPREAD_OF_REPEATS * (nearest < _SAME).mean()
@@ -60,7 +60,7 @@ def _surer(kernel: Kernel, truth: Matrix, exclusive: bool, job: Job) -> float:
     common = np.argsort(-truth.getnnz(axis=0), kind="stable")[:_MOST_LABELS]
     # A spare column gives a lone label a rival.
     targets = np.pad(truth[:, common].toarray().astype(np.float32), ((0, 0), (0, 1)))
-    ridge = _Ridge(kernel.take(slice(n)), constants.MARGIN_RIDGE, job)
+    ridge = Ridge(kernel.take(slice(n)), constants.MARGIN_RIDGE, job)
     others = ridge.scores(kernel.take(slice(n, None)).anchors, targets)
     second, best = np.sort(np.vstack([ridge.left_out(targets), others]), axis=1)[:, -2:].T
     margins = best - second if exclusive else best
@@ -74,23 +74,25 @@ def uncovered(kernel: Kernel, labelled: NDArray, others: NDArray, job: Job) -> N
     sample = np.append(labelled, others)
     is_labelled = np.arange(len(sample)) < len(labelled)
     groups = (is_labelled - is_labelled.mean()).astype(np.float32)[:, None]
-    ridge = _Ridge(kernel.take(sample), constants.SEPARATING_RIDGE, job)
+    ridge = Ridge(kernel.take(sample), constants.SEPARATING_RIDGE, job)
     scores = ridge.scores(kernel.anchors, groups)[:, 0]
     scores[sample] = ridge.left_out(groups)[:, 0]
     return scores < np.quantile(scores[labelled], constants.COVERED, method="lower")
 
 
-class _Ridge:
+class Ridge:
+    """Kernel ridge regression on the kernel's anchors."""
+
     def __init__(self, kernel: Kernel, ridge: float, job: Job) -> None:
         self._kernel, self._job = kernel, job
-        self._root = kernel.inverse_root(np.full(len(kernel), ridge, np.float32), job)
+        self.root = kernel.inverse_root(np.full(len(kernel), ridge, np.float32), job)
 
     def _coefficients(self, targets: NDArray) -> NDArray:
-        return product(self._root, product(self._root.T, targets, self._job), self._job)
+        return product(self.root, product(self.root.T, targets, self._job), self._job)
 
     def scores(self, blocks: list[Matrix], targets: NDArray) -> NDArray:
         return self._kernel.times(blocks, self._coefficients(targets), self._job)
 
     def left_out(self, targets: NDArray) -> NDArray:
         """Each anchor's score by a fit without it."""
-        return targets - self._coefficients(targets) / np.square(self._root).sum(axis=1)[:, None]
+        return targets - self._coefficients(targets) / np.square(self.root).sum(axis=1)[:, None]

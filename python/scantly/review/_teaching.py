@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._heads.kernel import product
+from scantly._trust.standing import Ridge
 from scantly.review._answers import Answers
 from scantly.review._space import Space
 
@@ -35,15 +36,13 @@ def most_teaching(
     explained = np.zeros((min(len(rows), _MOST_UNSURE), 0), np.float32)
     if anchors or space.names:
         kernel = space.kernel(anchors, with_names=True)
-        root = kernel.inverse_root(np.full(len(kernel), _RIDGE, np.float32), job)
-        size = len(explained)
+        ridge, size = Ridge(kernel, _RIDGE, job), len(explained)
         if (targets := _targets(anchors, answers, space)).any() and anchors:
-            coefficients = product(root, product(root.T, targets, job), job)
-            scores = kernel.times(space.blocks(rows), coefficients, job)
+            scores = ridge.scores(space.blocks(rows), targets)
             sureness = answers.task.sureness(*np.partition(scores, -2, axis=1)[:, -2:].T)
             rows = rows[np.argsort(sureness, kind="stable")]
             size = min(size, max(n, int(_UNSURE_SHARE * len(rows))))
-        explained = kernel.times(space.blocks(rows[:size]), root, job, "upper")
+        explained = kernel.times(space.blocks(rows[:size]), ridge.root, job, "upper")
     unsure = rows[: len(explained)]
     identity = np.eye(len(unsure), dtype=np.float32)
     covariance = space.kernel(unsure).times(space.blocks(unsure), identity, job, "upper")
@@ -63,9 +62,8 @@ def _anchors(answers: Answers, rng: np.random.Generator) -> list[int]:
 
 def _targets(anchors: list[int], answers: Answers, space: Space) -> NDArray:
     """Candidates share their row's 1. A spare column gives a lone label a rival."""
-    rows = [answers.of(row).labels for row in anchors] + [
-        (answers.renamed(name),) for name in space.names
-    ]
+    rows = [answers.of(row).labels for row in anchors]
+    rows += [(answers.renamed(name),) for name in space.names]
     columns = {label: at for at, label in enumerate(dict.fromkeys(chain(*rows)))}
     targets = np.zeros((len(rows), len(columns) + 1), np.float32)
     for at, labels in enumerate(rows):
