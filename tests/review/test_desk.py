@@ -6,7 +6,6 @@ from review.tickets import tickets, write_sheet
 from scantly._workflow.questions import Opener
 from scantly.review._page.desk import Desk
 from scantly.review._page.opening import Subject, review_of
-from scantly.review._page.outlook import Lookout
 from scantly.review._page.table import Table
 from scantly.review._stopping import Watch
 
@@ -68,7 +67,7 @@ class Synonyms:
 def test_a_search_by_meaning_finds_rows_without_the_word(tmp_path):
     texts, labels = tickets(90)
     with desk_of(write_sheet(tmp_path / "t.csv", texts, labels, 20), Synonyms()) as desk:
-        table = Table(desk, [Lookout(desk.columns[0])])
+        table = Table(desk)
         assert table.rows(text="shipment")["n_found"] == 0
         found = table.rows(text="shipment", by_meaning=True, limit=20)["rows"]
     assert [labels[one["row"]] for one in found] == [["delivery"]] * 20
@@ -76,7 +75,7 @@ def test_a_search_by_meaning_finds_rows_without_the_word(tmp_path):
 
 def test_a_bulk_answer_goes_to_the_rows_that_were_counted(sheet):
     with desk_of(sheet) as desk:
-        table = Table(desk, [Lookout(desk.columns[0])])
+        table = Table(desk)
         counted = table.rows(source="given", label="login")
         desk.answer(desk.revision, counted["rows"][0]["row"], ["billing"], [])
         assert table.rows(source="given", label="login")["n_found"] == counted["n_found"] - 1

@@ -3,8 +3,9 @@
 from threading import RLock
 
 from scantly._workflow.records import Record
-from scantly.review._page.learner import N_SUGGESTIONS, Learner
+from scantly.review._page.learner import Learner
 from scantly.review._page.opening import Subject
+from scantly.review._page.outlook import Lookout
 from scantly.review._quality import FIRST_ESTIMATE
 from scantly.review._review import Question
 
@@ -14,6 +15,7 @@ class Column:
         self.subject, self.review, self.answers = subject, subject.review, subject.review._answers
         self.review._sample.begin_with(subject.question.found.spot, self.answers)
         self.learner = Learner(self.review, lock)
+        self.lookout = Lookout(subject, self.learner)
 
     def state(self) -> Record:
         answers, advice = self.answers, self.learner.advice
@@ -54,17 +56,8 @@ class Column:
         return (rows[0], "random") if rows else None
 
     def question(self, row: int, reason: str) -> Question:
-        plan = self.learner.plan
-        planned = {one.row: one for one in plan.questions}
-        if row in planned:
-            question = planned[row]
-        else:
-            best = (
-                plan.spare if row in plan.spare else plan.review._suggestions([row], N_SUGGESTIONS)
-            )
-            question = Question(row, reason, best[row])
         reason = "split" if row in self.answers.again else reason
-        return plan.up_to_date(question._replace(reason=reason), self.answers)
+        return Question(row, reason, self.learner.plan.suggestions(row, self.answers))
 
     def as_it_stands(self) -> Subject:
         """With a review that nothing will change, and that has its model already if it can."""

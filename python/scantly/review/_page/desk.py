@@ -40,7 +40,8 @@ class _Card(NamedTuple):
     reason: str
     questions: list[Question]
     """One for each column."""
-    random: list[bool]
+    random: list[Column]
+    """Those for which it is a random row."""
     asker: int | None
     """The column that chose the row, if one did."""
 
@@ -124,9 +125,8 @@ class Desk:
     ) -> Record:
         """`others` are the replies for further columns. With `equal`, equal rows get them too."""
         replies = [{"column": column, "accept": accept, "reject": reject}, *others]
-        with self.changing(revision):
-            self.take(dict(self._reply(row, bool(equal), **reply) for reply in replies))
-            self._move_on()
+        with self._changing(revision):
+            self._move_on(dict(self._reply(row, bool(equal), **reply) for reply in replies))
         return self.state()
 
     def _reply(
@@ -136,18 +136,16 @@ class Desk:
         own = self.column(column)
         step = own.review._checked(row, accept, reject)
         steps = [step._replace(row=other) for other in self._open_equals(own, row) if equal]
-        return own, Move((step, *steps), 0, "equal" if steps else "", self._was_random(column, row))
+        return own, Move((step, *steps), 0, "equal" if steps else "", self._was_random(own, row))
 
     def skip(self, revision: int, row: int) -> Record:
-        with self.changing(revision):
+        with self._changing(revision):
             step = Step(self.columns[0].review._check_row(row), skipped=True)
-            places = enumerate(self.columns)
-            self.take({own: Move((step,), random=self._was_random(at, row)) for at, own in places})
-            self._move_on()
+            self._move_on({c: Move((step,), random=self._was_random(c, row)) for c in self.columns})
         return self.state()
 
     def undo(self, revision: int) -> Record:
-        with self.changing(revision):
+        with self._changing(revision):
             if not (latest := self._latest()):
                 raise ValueError("There is nothing to undo.")
             for column in latest:
@@ -160,16 +158,25 @@ class Desk:
         return self.state()
 
     def open(self, revision: int, number: int) -> Record:
-        with self.changing(revision):
+        with self._changing(revision):
             self._current = self._card(cards.row_numbered(self.cells.data, number), "opened")
         return self.state()
 
     def spot(self, revision: int, on: bool) -> Record:
         """Begin a spot check, go on with one, or leave it."""
-        with self.changing(revision):
+        with self._changing(revision):
             self._checking.is_on, self._current = False, None
             if on:
                 self._checking.begin()
+        return self.state()
+
+    def change(self, make: Callable[..., Move], revision: int, column: int, **asked: Any) -> Record:
+        """Save the move that `make` makes of a column and the rest of a request."""
+        with self._changing(revision):
+            own = self.column(column)
+            self._take({own: make(own, **asked)})
+            # It may have answered the card's row, or outdated its labels.
+            self._current, self._asked = None, {}
         return self.state()
 
     def why(self, row: int, label: str, column: int = 0) -> Record:
@@ -194,7 +201,7 @@ class Desk:
             return self._export(subjects)
 
     @contextmanager
-    def changing(self, revision: int) -> Iterator[None]:
+    def _changing(self, revision: int) -> Iterator[None]:
         with self.lock:
             if revision != self.revision:
                 raise OutOfDate(
@@ -209,7 +216,7 @@ class Desk:
                 ) from error
             self.revision += 1
 
-    def take(self, moves: dict[Column, Move]) -> None:
+    def _take(self, moves: dict[Column, Move]) -> None:
         """Save the moves, so that one undo takes them all back."""
         shared, saved = max(column.review._log.next_id() for column in self.columns), []
         try:
@@ -223,17 +230,14 @@ class Desk:
                     column.review.undo()
             raise
 
-    def start_afresh(self) -> None:
-        """After a change that may have answered the card's row, or outdated its labels."""
-        self._current, self._asked = None, {}
-
-    def _move_on(self) -> None:
+    def _move_on(self, moves: dict[Column, Move]) -> None:
+        self._take(moves)
         if self._current:
             self._asked[self._current.row] = self._current
         self._current = None
 
-    def _was_random(self, column: int, row: int) -> bool:
-        return bool(self._current and self._current.row == row and self._current.random[column])
+    def _was_random(self, column: Column, row: int) -> bool:
+        return bool(self._current and self._current.row == row and column in self._current.random)
 
     def _open_equals(self, column: Column, row: int) -> list[int]:
         """A random row stands alone, since it is later tested on a model that knows the rest."""
@@ -246,13 +250,11 @@ class Desk:
         labels = {frozenset(column.answers.of(at).labels) for at in self._equals[row]}
         return len(labels - {frozenset()}) > 1
 
-    def _to_check(self) -> list[int]:
-        return self._checking.left() if self._checking.is_on else []
-
     def _next(self) -> _Card | None:
         due = [row for column in self.columns for row in column.due_at_random()]
         is_split = any(column.answers.again for column in self.columns)
-        if rows := self._to_check() or ([] if is_split else due):
+        to_check = self._checking.left() if self._checking.is_on else []
+        if rows := to_check or ([] if is_split else due):
             return self._card(rows[0], "random")
         # The columns take turns to choose, and one that has only random rows left gives way.
         turn = self.n_answers % len(self.columns)
@@ -267,12 +269,9 @@ class Desk:
             for column in self.columns
         ]
         is_drawn = row in self._checking.left()
-        random = [
-            reason == "random" and (is_drawn or column.is_next_at_random(row))
-            for column in self.columns
-        ]
+        random = [column for column in self.columns if is_drawn or column.is_next_at_random(row)]
         place = self.columns.index(asker) if asker else None
-        return _Card(row, reason, questions, random, place)
+        return _Card(row, reason, questions, random if reason == "random" else [], place)
 
     def _shown(self, card: _Card) -> Record:
         row, data, pairs = card.row, self.cells.data, zip(self.columns, card.questions, strict=True)
@@ -303,14 +302,14 @@ class Desk:
         return dict(latest if newest else latest[:1])
 
     def _last(self) -> Record | None:
-        if not (moves := list(self._latest().values())):
+        if not (latest := self._latest()):
             return None
+        moves = list(latest.values())
         first = moves[0].changes[0]
         kind = moves[0].action or type(first).__name__.lower()
         last = first._asdict() | {"id": moves[0].id, "kind": kind}
         last["n_rows"] = max(len(move.steps) for move in moves)
         if isinstance(first, Step):
-            columns = zip(self._latest(), moves, strict=True)
-            replies = [[column.review.task, move.steps[0].accept] for column, move in columns]
+            replies = [[own.review.task, move.steps[0].accept] for own, move in latest.items()]
             last |= self.cells.where(first.row) | {"replies": replies}
         return last

@@ -11,7 +11,7 @@ from scantly.review._models import Model
 from scantly.review._review import Question, Review
 from scantly.review._stopping import N_WATCHED, Advice, Watch
 
-N_SUGGESTIONS = 9
+_N_SUGGESTIONS = 9
 _QUESTIONS_AHEAD, _SPARE_ROWS = 30, 200
 _MOST_REST_SECONDS = 10
 
@@ -20,22 +20,22 @@ class Plan(NamedTuple):
     review: Review
     """The review as it stood, with its model fitted. Nothing changes it any more."""
     questions: list[Question]
-    spare: dict[int, dict[Label, float]]
-    """Suggestions for the coming random rows, which are asked once the questions run out."""
+    ready: dict[int, dict[Label, float]]
+    """Their suggestions, and those of the random rows that are asked once they run out."""
 
     def model_for(self, row: int) -> Model | None:
         """The model behind the row's suggestions, which has not seen a doubtful label."""
         doubtful = [one.row for one in self.questions if one.reason == "doubtful"]
         return self.review._fitted(doubtful if row in doubtful else ())
 
-    def up_to_date(self, question: Question, answers: Answers) -> Question:
-        """With the names that the labels have been given since."""
+    def suggestions(self, row: int, answers: Answers) -> dict[Label, float]:
+        """Under the names that the labels have been given since."""
+        made = self.ready if row in self.ready else self.review._suggestions([row], _N_SUGGESTIONS)
         since, chances = len(self.review._answers.renames), dict[Label, float]()
-        for label, chance in question.suggestions.items():
+        for label, chance in made[row].items():
             now = answers.renamed(label, since)
             chances[now] = min(chances.get(now, 0) + chance, 1)
-        best = dict(sorted(chances.items(), key=lambda pair: -pair[1]))
-        return question._replace(suggestions=best)
+        return dict(sorted(chances.items(), key=lambda pair: -pair[1]))
 
 
 class Learner:
@@ -61,9 +61,10 @@ class Learner:
         self._wanted.set()
 
     def _plan(self, review: Review) -> Plan:
-        questions = review.ask(_QUESTIONS_AHEAD, N_SUGGESTIONS)
+        questions = review.ask(_QUESTIONS_AHEAD, _N_SUGGESTIONS)
         coming = review._sample.coming(review._answers, _SPARE_ROWS)
-        return Plan(review, questions, review._suggestions(coming, N_SUGGESTIONS))
+        spare = review._suggestions(coming, _N_SUGGESTIONS)
+        return Plan(review, questions, spare | {one.row: one.suggestions for one in questions})
 
     def _run(self) -> None:
         while self._wanted.wait() and not self._stopped.is_set():

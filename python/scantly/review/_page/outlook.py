@@ -1,22 +1,36 @@
-"""What an export would say of every row, worked out in the background when someone looks."""
+"""What an export would say of each row and label, worked out in the background on request."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from threading import Lock, Thread
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from scantly._workflow import spot_check
+from scantly._workflow.figures import shares_of
+from scantly._workflow.filling import Filling
 from scantly._workflow.labelling.record import Labelling
+from scantly._workflow.records import Record
+from scantly._workflow.trained import Trained
 from scantly._workflow.verdicts import Verdict, people_only
 from scantly.io._ours import Origin
 from scantly.review._answers import Answers
-from scantly.review._page.column import Column
-from scantly.review._page.figures import Figures, work_out
-from scantly.review._page.learner import Plan
+from scantly.review._page.learner import Learner, Plan
+from scantly.review._page.opening import Subject
 
 # Long enough for a small sheet's outlook, and short enough for a search to feel quick.
 _PATIENCE_SECONDS = 0.1
+_FEWEST_RANDOM = 10
+_FEWEST_CONFUSIONS, _MOST_CONFUSED = 2, 3
+
+
+class Figures(NamedTuple):
+    labels: Mapping[str, Record] = {}
+    n_tested: int = 0
+    """The rows behind the intervals, if there are any."""
+    rules: Sequence[Record] = ()
 
 
 class Outlook:
@@ -31,8 +45,9 @@ class Outlook:
         self.codes = np.array([self._code(one.labels) for one in verdicts])
         self.confidence = np.array([one.confidence for one in verdicts], float)
         self.flags = np.array([one.flag or "" for one in verdicts], object)
-        sources = zip(verdicts, found.origins, strict=True)
-        self.sources = np.array([_source(*pair) for pair in sources], object)
+        guessed = (one.origin if one.labels else "" for one in verdicts)
+        sources = zip(found.origins, guessed, strict=True)
+        self.sources = np.array([origin or other for origin, other in sources], object)
 
     def _code(self, labels: Iterable[object]) -> int:
         return self.sets.setdefault(tuple(map(str, labels)), len(self.sets))
@@ -66,33 +81,27 @@ class Outlook:
         return np.array([label in own if label else not own for own in self.sets])[self.codes]
 
 
-def _source(verdict: Verdict, origin: Origin | None) -> str:
-    return origin or (verdict.origin if verdict.labels else "")
-
-
 class Lookout:
     """Keeps one column's outlook."""
 
-    def __init__(self, column: Column) -> None:
-        self._column, self._lock = column, Lock()
+    def __init__(self, subject: Subject, learner: Learner) -> None:
+        self._subject, self._learner, self._lock = subject, learner, Lock()
         self._worker: Thread | None = None
         self._wanted: Plan | None = None
-        subject = column.subject._replace(review=column.learner.plan.review)
         found = subject.said()
         verdicts = people_only(subject.question.data, found)
-        self.latest = Outlook(verdicts, found, subject.review._answers, Figures())
-        self.plan: Plan | None = None
-        """The one that `latest` comes from."""
+        self._latest = Outlook(verdicts, found, learner.plan.review._answers, Figures())
+        self._plan: Plan | None = None
+        """The one that the latest outlook comes from."""
         self._now: tuple[Outlook, int, Outlook] | None = None
 
     @property
     def is_behind(self) -> bool:
-        learner = self._column.learner
-        return learner.is_behind or self.plan is not learner.plan
+        return self._learner.is_behind or self._plan is not self._learner.plan
 
     def refresh(self) -> None:
         with self._lock:
-            plan, worker = self._column.learner.plan, self._worker
+            plan, worker = self._learner.plan, self._worker
             if plan is self._wanted or (worker and worker.is_alive()):
                 return
             self._wanted = plan
@@ -102,19 +111,47 @@ class Lookout:
 
     def now(self, revision: int) -> Outlook:
         """Call it while holding the desk's lock."""
-        column, latest = self._column, self.latest
+        (question, review), latest = self._subject, self._latest
         if not self._now or self._now[:2] != (latest, revision):
-            self._now = (
-                latest,
-                revision,
-                latest.after(column.answers, column.subject.question.found),
-            )
+            self._now = latest, revision, latest.after(review._answers, question.found)
         return self._now[2]
 
     def _work(self, plan: Plan) -> None:
         try:
-            verdicts, found, figures = work_out(self._column.subject._replace(review=plan.review))
-            self.latest = Outlook(verdicts, found, plan.review._answers, figures)
+            self._latest = _work_out(self._subject._replace(review=plan.review))
         except Exception as error:
-            self._column.learner.failure = error
-        self.plan = plan
+            self._learner.failure = error
+        self._plan = plan
+
+
+def _work_out(subject: Subject) -> Outlook:
+    """Fills the sheet as an export would, and measures each label."""
+    (_, data, found, model), answers = subject.to_finish(), subject.review._answers
+    if model is None:
+        return Outlook(people_only(data, found), found, answers, Figures())
+    # The page asks its random rows in their order, so those so far are a fair sample already.
+    checked = subject.review._sample.answered(answers)
+    checked = [row for row in checked if answers.task.is_settled(found.labels[row])]
+    # With too few, the sheet's own labels say more, as far as they look like the rest.
+    fewest = max(_FEWEST_RANDOM, min(sum(map(bool, found.given)) / 2, spot_check.N_ROWS))
+    filling, confused = Filling(model, data, found), _confusions(model, found)
+    verdicts = filling.fill(checked if len(checked) >= fewest else [])
+    shares = shares_of(filling).items()
+    labels = {name: own | {"confused": confused.get(name, [])} for name, own in shares}
+    n_tested = filling.appraisal.report()["quality"]["rows"]
+    return Outlook(verdicts, found, answers, Figures(labels, n_tested, model.rules))
+
+
+def _confusions(model: Trained, found: Labelling) -> dict[str, list[tuple[str, int]]]:
+    """How often a held-out row with one label was first given the other, either way round."""
+    rows, labels, _ = model.estimator.out_of_fold()
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for row, best in zip(rows.tolist(), labels[:, 0].tolist(), strict=True):
+        guess, truth = model.names[best], found.labels[row]
+        for name in truth if guess not in truth and model.task.is_settled(truth) else ():
+            counts[name][guess] += 1
+            counts[guess][name] += 1
+    return {
+        name: [pair for pair in own.most_common(_MOST_CONFUSED) if pair[1] >= _FEWEST_CONFUSIONS]
+        for name, own in counts.items()
+    }

@@ -1,8 +1,10 @@
 """The page's files and its few requests, on the loopback address."""
 
+import mimetypes
 import secrets
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,36 +14,21 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from scantly._workflow.records import as_json
 from scantly.review._page.desk import Desk, OutOfDate, describe
 from scantly.review._page.guard import Guard
-from scantly.review._page.outlook import Lookout
-from scantly.review._page.overview import Overview
+from scantly.review._page.overview import overview, rename, repeal, split
 from scantly.review._page.table import Table
 from scantly.review._page.theming import Theming
 
-_Endpoint = Callable[[Request], Awaitable[Response]]
-# Stated here, since the system's own table of types is wrong on some Windows machines.
-_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
+# The system's own table of types is wrong on some Windows machines.
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
-def _file(path: Path) -> _Endpoint:
-    content = path.read_bytes()
-
-    async def respond(request: Request) -> Response:
-        return Response(content, media_type=_TYPES[path.suffix])
-
-    return respond
-
-
-def _call(action: Callable[..., Any]) -> _Endpoint:
+def _route(name: str, action: Callable[..., Any], method: str = "POST") -> Route:
     """The members of the request's JSON object are the action's arguments."""
 
     async def respond(request: Request) -> Response:
@@ -56,22 +43,24 @@ def _call(action: Callable[..., Any]) -> _Endpoint:
             return JSONResponse({"error": describe(error)}, 500)
         return Response(result.encode(errors="replace"), media_type="application/json")
 
-    return respond
+    return Route(f"/{name}", respond, methods=[method])
 
 
 def make_app(desk: Desk, token: str) -> ASGIApp:
-    folder = Path(__file__).with_name("static")
-    files = [path for path in folder.iterdir() if path.suffix in _TYPES]
-    routes = [Route(f"/{path.name.removesuffix('index.html')}", _file(path)) for path in files]
-    routes += [Route(f"/api/{get.__name__}", _call(get)) for get in (desk.state, desk.labels)]
-    lookouts = list(map(Lookout, desk.columns))
-    table, labels, themes = Table(desk, lookouts), Overview(desk, lookouts), Theming(desk, lookouts)
+    table, themes = Table(desk), Theming(desk)
     actions: list[Callable[..., Any]] = [desk.answer, desk.skip, desk.undo, desk.open, desk.spot]
-    actions += [desk.why, desk.similar, desk.export, table.rows, table.bulk, table.rule]
-    actions += [labels.overview, labels.rename, labels.split, labels.repeal]
-    actions += [themes.themes, themes.theme, themes.parts]
-    routes += [Route(f"/api/{act.__name__}", _call(act), methods=["POST"]) for act in actions]
-    return Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)]), token)
+    actions += [desk.why, desk.similar, desk.export, table.rows, table.bulk]
+    actions += [themes.themes, themes.parts]
+    moves: list[Callable[..., Any]] = [rename, split, repeal, table.rule, themes.theme]
+    api = [_route(get.__name__, get, "GET") for get in (desk.state, desk.labels)]
+    api += [_route(action.__name__, action) for action in actions]
+    api += [_route(move.__name__, partial(desk.change, move)) for move in moves]
+    api.append(_route("overview", partial(overview, desk)))
+    for ending, kind in _TYPES.items():
+        mimetypes.add_type(kind, f".{ending}")
+    files = StaticFiles(directory=Path(__file__).with_name("static"), html=True)
+    routes = [Mount(f"/{token}/api", routes=api), Mount(f"/{token}", files)]
+    return Guard(Starlette(routes=routes), token)
 
 
 class Server:

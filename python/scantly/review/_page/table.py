@@ -1,8 +1,9 @@
 """The rows as a table: searched, filtered, and answered many at a time."""
 
+from collections.abc import Iterable
+from functools import partial
 from itertools import count
 from threading import Lock
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,19 +12,21 @@ from scantly._features.block import Rows
 from scantly._support.validation import check_count
 from scantly._support.wording import excerpt
 from scantly._workflow.records import Record
+from scantly.io._ours import Origin
 from scantly.review._changes import Move, Rule, Step
+from scantly.review._page.column import Column
 from scantly.review._page.desk import Desk, OutOfDate, require_strings
-from scantly.review._page.outlook import Lookout, Outlook
+from scantly.review._page.outlook import Outlook
 
 _PAGE, _MOST_SHOWN, _MOST_BY_MEANING = 50, 1000, 200
 _LONGEST_TEXT, _MOST_FACTS = 300, 3
 _RESULTS_KEPT = 8
+_PEOPLE = (Origin.GIVEN, Origin.ANSWERED, Origin.CORRECTED)
 
 
 class Table:
-    def __init__(self, desk: Desk, lookouts: list[Lookout]) -> None:
-        self._desk, self._lookouts = desk, lookouts
-        rows = desk.columns[0].review._rows
+    def __init__(self, desk: Desk) -> None:
+        self._desk, rows = desk, desk.columns[0].review._rows
         # As rules compare them.
         columns = [[_plain(cell) for cell in column] for column in rows.strings]
         self._texts = Rows.of(columns).joined() if columns else [""] * len(rows)
@@ -45,7 +48,7 @@ class Table:
         """The label "" finds the rows that have none, and the flag "any" those that have one."""
         require_strings(text, label or "", flag or "", source or "")
         desk, own = self._desk, self._desk.column(column)
-        lookout, meaning = self._lookouts[column], own.review._space.meaning
+        lookout, meaning = own.lookout, own.review._space.meaning
         lookout.refresh()
         with desk.lock:
             is_behind, outlook = lookout.is_behind, lookout.now(desk.revision)
@@ -74,7 +77,7 @@ class Table:
             "result": result,
             "rows": [self._row(row, outlook, sets) for row in shown],
             "n_found": len(found),
-            "n_said": int(_is_said(outlook.sources[found]).sum()),
+            "n_said": sum(int((outlook.sources[found] == own).sum()) for own in _PEOPLE),
             "has_more": len(shown) < min(len(found), _MOST_SHOWN),
             "has_meaning": meaning is not None,
             "is_behind": is_behind,
@@ -95,43 +98,38 @@ class Table:
         self, revision: int, result: int, label: str | None, rows: list[int] | None = None
     ) -> Record:
         """Give `rows`, or all that a search found, a label. With None, each keeps what it shows."""
-        desk = self._desk
-        with desk.changing(revision):
-            if not (kept := self._results.get(result)):
-                raise OutOfDate("The table had moved on in another tab, so nothing was saved.")
-            place, found, outlook = kept
-            column, sets = desk.column(place), list(outlook.sets)
-            chosen = found.tolist() if rows is None else map(column.review._check_row, rows)
-            if label is None:
-                known, task = set(column.answers.known()), column.answers.task
-                sound = [task.is_settled(own) and known.issuperset(own) for own in sets]
-                pairs = ((row, outlook.codes[row]) for row in chosen)
-                steps = [Step(row, sets[code]) for row, code in pairs if sound[code]]
-            else:
-                require_strings(label)
-                accept = column.review._checked(0, [label], []).accept
-                steps = [Step(row, accept) for row in chosen]
-            if not steps:
-                raise ValueError("None of those rows has a label to save.")
-            desk.take({column: Move(tuple(steps), action="bulk")})
-            desk.start_afresh()
-        return desk.state()
+        if not (kept := self._results.get(result)):
+            raise OutOfDate("The table had moved on in another tab, so nothing was saved.")
+        place, found, outlook = kept
+        check_row = self._desk.column(place).review._check_row
+        chosen = found.tolist() if rows is None else map(check_row, rows)
+        return self._desk.change(partial(_bulk, outlook, label, chosen), revision, place)
 
-    def rule(self, revision: int, column: int, label: str, contains: str) -> Record:
+    def rule(self, column: Column, label: str, contains: str) -> Move:
         """Rows that contain the words get the label, unless people's labels speak against it."""
         require_strings(label, contains)
-        desk = self._desk
-        with desk.changing(revision):
-            own, rule = desk.column(column), Rule(label, contains.strip())
-            own.review._checked(0, [label], [])
-            words = _plain(contains)
-            if not words or not any(words in text for text in self._texts):
-                raise ValueError(f"No row contains {excerpt(contains)}.")
-            if rule in own.answers.rules:
-                raise ValueError("There is such a rule already.")
-            desk.take({own: Move((rule,))})
-            desk.start_afresh()
-        return desk.state()
+        column.review._checked(0, [label], [])
+        rule, words = Rule(label, contains.strip()), _plain(contains)
+        if not words or not any(words in text for text in self._texts):
+            raise ValueError(f"No row contains {excerpt(contains)}.")
+        if rule in column.answers.rules:
+            raise ValueError("There is such a rule already.")
+        return Move((rule,))
+
+
+def _bulk(outlook: Outlook, label: str | None, rows: Iterable[int], column: Column) -> Move:
+    if label is None:
+        known, task, sets = set(column.answers.known()), column.answers.task, list(outlook.sets)
+        sound = [task.is_settled(own) and known.issuperset(own) for own in sets]
+        pairs = ((row, outlook.codes[row]) for row in rows)
+        steps = [Step(row, sets[code]) for row, code in pairs if sound[code]]
+    else:
+        require_strings(label)
+        accept = column.review._checked(0, [label], []).accept
+        steps = [Step(row, accept) for row in rows]
+    if not steps:
+        raise ValueError("None of those rows has a label to save.")
+    return Move(tuple(steps), action="bulk")
 
 
 def _plain(text: str) -> str:
@@ -143,7 +141,3 @@ def _best(rows: NDArray, likeness: NDArray) -> NDArray:
         best = np.argpartition(-likeness, _MOST_BY_MEANING)[:_MOST_BY_MEANING]
         rows, likeness = rows[best], likeness[best]
     return rows[np.lexsort([rows, -likeness])]
-
-
-def _is_said(sources: NDArray) -> Any:
-    return (sources == "given") | (sources == "answered") | (sources == "corrected")

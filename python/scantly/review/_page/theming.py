@@ -11,10 +11,9 @@ from scantly._workflow.labelling.finding import content_of
 from scantly._workflow.records import Record
 from scantly.io._ours import Flag
 from scantly.review import _changes
-from scantly.review._changes import Move, Step
+from scantly.review._changes import Move
 from scantly.review._page.column import Column
 from scantly.review._page.desk import Desk, require_strings
-from scantly.review._page.outlook import Lookout
 
 _N_EXAMPLES, _LONGEST_EXAMPLE, _MOST_THEMES = 9, 400, 100
 _N_PARTS, _MOST_PART_ROWS = 4, 3000
@@ -23,8 +22,8 @@ _FARTHEST_SHARE, _MOST_OPEN, _MOST_LABELLED = 0.2, 10_000, 3000
 
 
 class Theming:
-    def __init__(self, desk: Desk, lookouts: list[Lookout]) -> None:
-        self._desk, self._lookouts, self._lock = desk, lookouts, Lock()
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._lock = desk, Lock()
         # A list stays as it is while someone works through it.
         self._found: dict[tuple[int, str, int | None], list[Theme]] = {}
 
@@ -37,33 +36,26 @@ class Theming:
         own, key = self._desk.column(column), (column if among == "unfitting" else 0, among, n)
         with self._lock:
             if afresh or key not in self._found:
-                rows = range(len(own.answers.given)) if among == "all" else self._unfitting(column)
+                rows = range(len(own.answers.given)) if among == "all" else self._unfitting(own)
                 self._found[key] = self._among(own, list(rows), n)
             found = self._found[key]
         with self._desk.lock:
             named = zip(found, short_names(found), strict=True)
             return [self._shown(own, theme, label) for theme, label in named]
 
-    def theme(
-        self, revision: int, column: int, theme: str, label: str | None, rows: list[int]
-    ) -> Record:
+    def theme(self, column: Column, theme: str, label: str | None, rows: list[int]) -> Move:
         """Give the ticked `rows` the label, or with None dismiss the theme."""
-        desk = self._desk
         require_strings(theme, "" if label is None else label)
-        with desk.changing(revision):
-            own = desk.column(column)
-            if label is not None and not rows:
-                raise ValueError("Tick at least one example that belongs.")
-            steps: list[Step] = [own.review._checked(row, [label], []) for row in rows]
-            desk.take({own: Move((_changes.Theme(theme, label), *steps), action="theme")})
-            desk.start_afresh()
-        return desk.state()
+        if label is not None and not rows:
+            raise ValueError("Tick at least one example that belongs.")
+        steps = [column.review._checked(row, [label], []) for row in rows]
+        return Move((_changes.Theme(theme, label), *steps), action="theme")
 
     def parts(self, column: int, label: str) -> list[Record]:
         """The themes within one label, which show how it might be split."""
         own = self._desk.column(column)
         with self._desk.lock:
-            rows = np.flatnonzero(self._lookouts[column].now(self._desk.revision).has(label))
+            rows = np.flatnonzero(own.lookout.now(self._desk.revision).has(label))
         sample = np.random.default_rng(0).permutation(rows)[:_MOST_PART_ROWS].tolist()
         found = self._among(own, sample, _N_PARTS) if len(sample) >= 2 * _N_PARTS else []
         return [
@@ -78,11 +70,10 @@ class Theming:
         texts, meaning = Rows.of(columns).joined(), review._space.meaning
         return find_themes(texts, rows, meaning, n, review._job, review._log.seed, _N_EXAMPLES)
 
-    def _unfitting(self, place: int) -> list[int]:
+    def _unfitting(self, column: Column) -> list[int]:
         """Those flagged so, those that a person found no label for, and those far from all."""
         with self._desk.lock:
-            review = self._desk.columns[place].review.copy()
-            flags = self._lookouts[place].now(self._desk.revision).flags
+            review, flags = column.review.copy(), column.lookout.now(self._desk.revision).flags
         answers, random = review._answers, np.random.default_rng(0)
         is_labelled = np.array(list(map(answers.has_label, range(len(flags)))))
         unlabelled = np.flatnonzero(~is_labelled)
