@@ -81,6 +81,33 @@ def test_rejections_speak_against_a_rule_and_outrank_it(door):
     assert not door.gives(model, texts[-1:], "gifts")[0]
 
 
+@pytest.mark.parametrize("by_rejections", [False, True])
+def test_an_ignored_rule_brings_no_label_of_its_own(door, by_rejections):
+    texts = [*TEXTS, *(f"florist bouquet x{row}" for row in range(20))]
+    y = first_labels(KINDS, 60) + [None] * 20
+    rejected = [[]] * 300 + [["gifts"] * by_rejections] * 6 + [[]] * 14
+    rule = {"label": "gifts", "contains": "florist" if by_rejections else "london"}
+    model = door.fit(texts, y, rejected, rules=[*RULES, rule])
+    found = model.report_["rules"][-1]
+    n_conflicts = 6 if by_rejections else sum("london" in text for text in texts[:60])
+    assert (found["use"], found["conflicts"]) == ("ignored", n_conflicts)
+    assert model.classes_.tolist() == ["food", "home", "transport"]
+
+
+def test_nor_does_it_in_a_review_with_a_vocabulary():
+    settings = {"vocabulary": {"food": "meals"}, "encoder": None, "task": "classify"}
+    rules = [{"label": "gifts", "contains": "london"}]
+    review = scantly.Review(TEXTS, first_labels(KINDS, 60), rules=rules, **settings)
+    assert review.model.classes_.tolist() == ["food", "home", "transport"]
+
+
+def test_the_second_class_stays_though_its_only_rule_is_ignored():
+    rules = [{"label": "gifts", "contains": "london"}]
+    model = Classifier(encoder=None, rules=rules).fit(TEXTS, ["food"] * 100 + [None] * 200)
+    assert model.report_["rules"][0]["use"] == "ignored"
+    assert model.classes_.tolist() == ["food", "gifts"]
+
+
 def test_a_longer_phrase_is_an_exception_to_the_shorter():
     rules = [*RULES, {"label": "food", "contains": "uber eats"}]
     model = Classifier(encoder=None, rules=rules).fit(TEXTS)

@@ -102,7 +102,7 @@ class FrontDoor(FrontDoorArguments, EncodingModel):
         X, cells = split(X, hint_names(self.hint_columns))
         rows = read_rows(self, X, reset=True, gaps=self._takes_gaps, narrow=True)
         self._idle_ = None
-        told = Told(self, rows, cells)
+        told = Told(self, rows, cells, given.rejected)
         training = self._training(self, rows, given, told)
         numbers, names = rows.columns.get("numbers", []), self._names().get("numbers", [])
         for matrix, own_names in zip(numbers, names, strict=True):

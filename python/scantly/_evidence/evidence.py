@@ -31,10 +31,6 @@ class Evidence(Record, stored_as="evidence"):
     """The columns that are read for their votes, and are no features."""
     least: float = DECIDED
 
-    def lifts(self, votes: Matrix, weights: NDArray) -> Matrix:
-        """Rows × labels: the sums of the weights of the votes."""
-        return sp.csr_matrix(votes.multiply(weights)) @ self.voters.reach
-
     def informed(self, scores: NDArray, votes: Matrix) -> NDArray:
         """The heads' logits of classes, or their chances of tags, once the votes are heard."""
         if not votes.nnz:
@@ -42,10 +38,10 @@ class Evidence(Record, stored_as="evidence"):
         return (self._of_classes if self.voters.exclusive else self._of_tags)(scores, votes)
 
     def _of_classes(self, logits: NDArray, votes: Matrix) -> NDArray:
-        logits = logits + self.lifts(votes, self.weights).toarray()
+        logits = logits + self.voters.lifts(votes, self.weights).toarray()
         # Rules that disagree on a row decide nothing there.
         counts = (votes @ self.decides.astype(float))[:, None]
-        wanted = (self.lifts(votes, self.decides).toarray() == counts) & (counts > 0)
+        wanted = (self.voters.lifts(votes, self.decides).toarray() == counts) & (counts > 0)
         rows = np.flatnonzero(wanted.any(axis=1) & ~wanted.all(axis=1))
         inside, outside = (np.where(own[rows], logits[rows], -np.inf) for own in (wanted, ~wanted))
         short = logit(self.least) - logsumexp(inside, axis=1) + logsumexp(outside, axis=1)
@@ -56,13 +52,13 @@ class Evidence(Record, stored_as="evidence"):
     def _of_tags(self, chances: NDArray, votes: Matrix) -> NDArray:
         rows = np.flatnonzero(votes.getnnz(axis=1))
         votes, sources = votes[rows], self.voters.sources
-        lifts = self.lifts(votes, self.weights).toarray()
+        lifts = self.voters.lifts(votes, self.weights).toarray()
         own = np.where(lifts > 0, np.maximum(chances[rows], _LEAST_CHANCE), chances[rows])
         for source, silence in enumerate(self.silences):
-            named = self.lifts(votes, sources == source).toarray() > 0
+            named = self.voters.lifts(votes, sources == source).toarray() > 0
             lifts += silence * (named.any(axis=1, keepdims=True) & ~named)
         own = np.where(lifts != 0, expit(logit(own.clip(0, 1)) + lifts), own)
-        decided = self.lifts(votes, self.decides).toarray() > 0
+        decided = self.voters.lifts(votes, self.decides).toarray() > 0
         chances = chances.copy()
         chances[rows] = np.maximum(own, self.least * decided)
         return chances
@@ -70,7 +66,7 @@ class Evidence(Record, stored_as="evidence"):
     def by_rule(self, votes: Matrix) -> Matrix:
         """Rows × labels: those that a heeded rule names. A parent names the classes under it."""
         heeded = (self.voters.sources == RULES) & (self.weights > 0)
-        return sp.csr_matrix(self.lifts(votes, heeded) > 0).sorted_indices()
+        return sp.csr_matrix(self.voters.lifts(votes, heeded) > 0).sorted_indices()
 
     def reasons(self, votes: Matrix, label: int) -> list[tuple[str, float]]:
         """What each vote on one row adds to this label's logit, or to that of a rival class."""

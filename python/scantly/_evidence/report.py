@@ -14,10 +14,10 @@ _MOST_ROWS = 20
 
 def report(evidence: Evidence, testimony: Testimony) -> dict[str, Any]:
     voters, trust, votes = evidence.voters, testimony.trust(), testimony.votes
-    (right, wrong), matches = testimony.verdicts(), votes.getnnz(axis=0)
+    wrong, matches = testimony.verdicts()[1], votes.getnnz(axis=0)
     contested, belied = contests(evidence, votes).getnnz(axis=0), wrong.tocsc().sorted_indices()
 
-    def reliability(own: NDArray) -> float | None:
+    def reliability(own: NDArray | slice) -> float | None:
         """With no label on any of its rows, the figure would be an assumption."""
         if not trust.checked[own].any():
             return None
@@ -34,24 +34,23 @@ def report(evidence: Evidence, testimony: Testimony) -> dict[str, Any]:
             "conflicts": int(trust.checked[at] - trust.agreed[at]),
             "conflicting_rows": belied[:, at].indices[:_MOST_ROWS].tolist(),
             "contested": int(contested[at]),
-            "reliability": reliability(slice(at, at + 1)),  # type: ignore[arg-type]
+            "reliability": reliability(slice(at, at + 1)),
             "use": "decides" if evidence.decides[at] else _use(evidence.weights[at]),
         }
         for at, rule in enumerate(voters.rules.rules)
     ]
-    hints = []
-    for at, name in enumerate(voters.hint_columns):
-        own = voters.sources == at
-        hints.append(
-            {
-                "column": name,
-                "filled": int((votes[:, own].getnnz(axis=1) > 0).sum()),
-                "checked": int(trust.checked[own].sum()),
-                "agreed": int(right[:, own].nnz),
-                "reliability": reliability(own),
-                "use": _use(evidence.weights[own] @ matches[own]),
-            }
-        )
+    columns = {name: voters.sources == at for at, name in enumerate(voters.hint_columns)}
+    hints = [
+        {
+            "column": name,
+            "filled": int((votes[:, own].getnnz(axis=1) > 0).sum()),
+            "checked": int(trust.checked[own].sum()),
+            "agreed": int(trust.agreed[own].sum()),
+            "reliability": reliability(own),
+            "use": _use(evidence.weights[own] @ matches[own]),
+        }
+        for name, own in columns.items()
+    ]
     return {"rules": rules, "hints": hints}
 
 

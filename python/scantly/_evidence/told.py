@@ -1,8 +1,8 @@
 """What one fit is told beside y: rules, hints and a tree, lined up with the labels."""
 
 from collections.abc import Iterable
-from dataclasses import replace
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from scantly._evidence.trust import Testimony
 from scantly._evidence.voters import Voters, guesses_of
 from scantly._evidence.weighing import weigh
 from scantly._features.block import Rows
-from scantly._labels.tags import name_array
+from scantly._labels.tags import name_array, read_tags
 from scantly._labels.vocabulary import Vocabulary
 from scantly._support.runtime import Job, thread_count
 from scantly._support.validation import Matrix
@@ -44,8 +44,8 @@ class Told:
     evidence: Evidence | None = None
     tree: Tree | None = None
 
-    def __init__(self, model: Any, rows: Rows, cells: dict[str, Any]) -> None:
-        self._model, self._rows, self._cells = model, rows, cells
+    def __init__(self, model: Any, rows: Rows, cells: dict[str, Any], rejected: Any) -> None:
+        self._model, self._rows, self._cells, self._rejected = model, rows, cells, rejected
         self._rules, self._hints = Rules.of(model.rules), hint_names(model.hint_columns)
         self._separator = separator = model.path_separator
         if not (separator is None or (isinstance(separator, str) and separator)):
@@ -66,7 +66,8 @@ class Told:
     ) -> tuple[Matrix, Vocabulary]:
         """Y, whose columns are `names`, with a column for each label of the model; and those.
 
-        The labels are the vocabulary's, those `used` by y, and those of the rules and hints.
+        The labels are the vocabulary's, those `used` by y, and those of the rules and hints
+        that people's labels do not speak against.
         """
         self._exclusive, vocabulary = exclusive, self._model.vocabulary
         listed = {} if vocabulary is None else Vocabulary.of(vocabulary, used[:0]).descriptions
@@ -79,22 +80,20 @@ class Told:
             Vocabulary.of(nodes, name_array(dict.fromkeys(known)))
         spelling = Spelling(self._nodes(known), self._separator)
         ruled = [spelling.add(_like(rule, known)) for rule in self._rules.rules]
-        known += ruled
-        guessed = self._guessed(spelling, known) if vocabulary is None else []
-
-        def lined_up(labels: list[Any]) -> tuple[Matrix, list[Any]]:
-            nodes, labels, cover = self._cover(labels)
-            lined = sp.csr_matrix(
-                Y @ _rows_for(list(meant.values()), nodes, cover) > 0, dtype=float
-            )
+        added = [label for label in ruled if label not in known]
+        if vocabulary is None:
+            added += self._guessed(spelling, known + ruled)
+        while True:
+            self.tree, nodes, labels, cover = self._cover(known + added)
+            lined = sp.csr_matrix(Y @ _rows_for([*meant.values()], nodes, cover) > 0, dtype=float)
+            lined.sort_indices()
             if self.has_voters:
-                self._hear(nodes, cover, ruled, lined.sorted_indices(), weights)
-            return lined.sorted_indices(), labels
-
-        lined, labels = lined_up(known + guessed)
-        if guessed and len(heeded := self._heeded(guessed)) < len(guessed):
-            lined, labels = lined_up(known + heeded)
-        return lined, Vocabulary(name_array(labels), listed)
+                self._hear(nodes, cover, ruled, lined, weights)
+            heeded = self._heeded(added, ruled, labels) if added else []
+            # A classifier needs two classes, even if nothing speaks for one of them.
+            if heeded == added or (exclusive and len(self._cover(known + heeded)[2]) < 2):
+                return lined, Vocabulary(name_array(labels), listed)
+            added = heeded
 
     def _path(self, label: Any) -> Any:
         return lineage(label, self._separator)[-1] if self._separator else label
@@ -114,29 +113,37 @@ class Told:
     def _guessed(self, spelling: Spelling, known: list[Any]) -> list[Any]:
         """The labels that only hints name."""
         columns = (self._cells[find_column(name, self._cells) or name] for name in self._hints)
-        rows = (
-            row for cells in columns for row in guesses_of(cells, spelling.find, self._exclusive)
-        )
-        named = dict.fromkeys(chain.from_iterable(rows))
-        alike = (
-            _of_kind(name, known or list(named)) for name in named if spelling.find(name) is None
-        )
+        rows = chain(*(guesses_of(cells, spelling.find, self._exclusive) for cells in columns))
+        named = list(dict.fromkeys(chain.from_iterable(rows)))
+        alike = (_of_kind(name, known or named) for name in named if spelling.find(name) is None)
         return list(dict.fromkeys(spelling.add(name) for name in alike if name is not None))
 
-    def _heeded(self, guessed: list[Any]) -> list[Any]:
+    def _heeded(self, added: list[Any], ruled: list[Any], labels: list[Any]) -> list[Any]:
+        """Those of the `added` labels that a rule or a hint still speaks for."""
         assert self.testimony
-        names, weights = self._voters.names, self.testimony.trust().weights
-        heard = (weights * self.testimony.votes.getnnz(axis=0))[len(self._rules) :]
-        wanted = {names[at] for at in np.flatnonzero(heard) % (len(names) + 1)}
-        return [name for name in guessed if name in wanted]
+        if self._rejected is not None:
+            # The fit reads them again, and then names any mistake.
+            with suppress(TypeError, ValueError):
+                rejected = read_tags(self._rejected, len(self._rows)).onto(name_array(labels))[0]
+                self.reject(rejected[:, : len(labels)])
+        names = [*ruled, *[*self.testimony.voters.names, None] * len(self._hints)]
+        wanted = set(compress(names, self._has_say() & (self.testimony.trust().weights > 0)))
+        return [name for name in added if name in wanted]
 
-    def _cover(self, labels: list[Any]) -> tuple[list[Any], list[Any], Matrix]:
-        """The nodes, the model's labels, and nodes × labels: those that each node implies."""
+    def _has_say(self) -> NDArray:
+        """A mask of the voters: all the rules, and the hints that some row has."""
+        assert self.testimony
+        has_say = self.testimony.votes.getnnz(axis=0) > 0
+        has_say[: len(self._rules)] = True
+        return has_say
+
+    def _cover(self, labels: list[Any]) -> tuple[Tree | None, list[Any], list[Any], Matrix]:
+        """The tree, its nodes, the model's labels, and nodes × labels: those that each implies."""
         if not self._separator:
             nodes = self._nodes(labels)
-            return nodes, nodes, sp.identity(len(nodes), format="csr")
-        self.tree = tree = Tree.of(labels, self._separator, self._exclusive)
-        return tree.nodes, tree.label_names, tree.implied(self._exclusive)
+            return None, nodes, nodes, sp.identity(len(nodes), format="csr")
+        tree = Tree.of(labels, self._separator, self._exclusive)
+        return tree, tree.nodes, tree.label_names, tree.implied(self._exclusive)
 
     def _hear(
         self, nodes: list[Any], cover: Matrix, ruled: list[Any], Y: Matrix, weights: NDArray
@@ -146,49 +153,45 @@ class Told:
         # A vote for a tag is none for its ancestors, which follow from it later.
         cover = cover if self._exclusive else sp.identity(len(nodes), format="csr")
         reach = _rows_for([*ruled, *[*nodes, None] * len(self._hints)], nodes, cover)
-        self._voters = voters = Voters(
-            self._rules, self._hints, nodes, reach, self._exclusive, self._separator
-        )
+        voters = Voters(self._rules, self._hints, nodes, reach, self._exclusive, self._separator)
         votes = voters.votes(self._rows, self._cells, Job(thread_count(self._model.n_jobs)))
         truth = sp.csr_matrix(Y.multiply(weights[:, None] > 0) > 0, dtype=float)
         if not (votes.nnz or truth.nnz or self._model.vocabulary is not None):
             raise ValueError("No row has a label, and no rule matches any. Correct the rules.")
-        nothing = sp.csr_matrix(Y.shape)
-        self.testimony = Testimony(votes, reach, voters.sources, truth, nothing, self._exclusive)
+        # What was rejected still counts against a rule whose label has been left out since.
+        denied = (self.testimony.denied if self.testimony else 0 * votes)[:, : len(ruled)]
+        denied.resize(votes.shape)
+        self.testimony = Testimony(voters, votes, truth, denied)
 
     def reject(self, rejected: Matrix | None) -> None:
         """A rejected label counts against the voters that name it."""
         if self.testimony and rejected is not None:
-            self.testimony = replace(self.testimony, rejected=rejected)
+            self.testimony = self.testimony.rejecting(rejected)
 
     @property
     def voted(self) -> NDArray:
         """The positions of the labels that a rule or a hint names."""
         if not self.testimony:
             return np.zeros(0, int)
-        has_say = self.testimony.votes.getnnz(axis=0) > 0
-        has_say[: len(self._rules)] = True
-        return np.unique(self.testimony.reach[has_say].indices)
+        return np.unique(self.testimony.reach[self._has_say()].indices)
 
     def weigh(self, rows: NDArray, scores: NDArray, hashes: NDArray) -> None:
         """From the heads' held-out scores of some labelled `rows` of X. `hashes` are of all."""
         if not (testimony := self.testimony):
             return
         features = self._model._columns_in_.kind_of
-        aside = self._hints + [
-            name for name in self._rules.columns if not find_column(name, features)
-        ]
+        aside = self._hints + [c for c in self._rules.columns if not find_column(c, features)]
         voted = np.flatnonzero(testimony.votes[rows].getnnz(axis=1))[: self.most_rows]
         rows, scores = rows[voted], scores[voted]
-        self.evidence = weigh(self._voters, aside, testimony, rows, scores)
+        self.evidence = weigh(testimony, aside, rows, scores)
         self._parts, self._without = hashes % _PARTS, []
         for part in range(_PARTS if testimony.truth.nnz else 0):
             others, shown = self._parts[rows] != part, testimony.hiding(self._parts == part)
-            self._without.append(weigh(self._voters, aside, shown, rows[others], scores[others]))
+            self._without.append(weigh(shown, aside, rows[others], scores[others]))
 
     @property
     def most_rows(self) -> int:
-        return max(100, _MOST_SCORES // self._voters.reach.shape[1]) if self.has_voters else 0
+        return max(100, _MOST_SCORES // self.testimony.reach.shape[1]) if self.testimony else 0
 
     def held_out(self, rows: NDArray, scores: NDArray) -> NDArray:
         """These rows' held-out scores with their votes, as weighed without their labels."""

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from scantly._evidence import constants
-from scantly._evidence.voters import RULES
+from scantly._evidence.voters import RULES, Voters
 from scantly._support.validation import Matrix
 
 _SKILLS = np.linspace(-0.98, 0.98, 50)
@@ -41,37 +41,46 @@ class Trust(NamedTuple):
 class Testimony:
     """The votes on some training rows, beside what people said of those rows."""
 
+    voters: Voters
     votes: Matrix
-    reach: Matrix
-    sources: NDArray
     truth: Matrix
     """Rows × labels. A row that nobody labelled is empty."""
-    rejected: Matrix
-    exclusive: bool
+    denied: Matrix
+    """Rows × voters: where people rejected every label that the voter stands for."""
+
+    def rejecting(self, rejected: Matrix) -> "Testimony":
+        """With these rows × labels rejected too."""
+        denied = sp.csr_matrix(rejected @ self.reach.T)
+        denied.data = 1.0 * (denied.data >= self.reach.getnnz(axis=1)[denied.indices])
+        return replace(self, denied=self.denied + denied)
 
     def take(self, rows: NDArray) -> "Testimony":
-        some = {name: getattr(self, name)[rows] for name in ("votes", "truth", "rejected")}
-        return replace(self, **some)
+        return Testimony(self.voters, self.votes[rows], self.truth[rows], self.denied[rows])
 
     def hiding(self, rows: NDArray) -> "Testimony":
         """Without what people said of these rows."""
         shown = np.ones((self.truth.shape[0], 1))
         shown[rows] = 0
-        truth, rejected = (
-            sp.csr_matrix(M.multiply(shown) > 0) for M in (self.truth, self.rejected)
-        )
-        return replace(self, truth=truth.astype(float), rejected=rejected.astype(float))
+        truth, denied = (sp.csr_matrix(M.multiply(shown) > 0) for M in (self.truth, self.denied))
+        return replace(self, truth=truth.astype(float), denied=denied.astype(float))
+
+    @property
+    def reach(self) -> Matrix:
+        return self.voters.reach
 
     @property
     def labelled(self) -> NDArray:
         return self.truth.getnnz(axis=1) > 0
 
+    @property
+    def hits(self) -> NDArray:
+        """For each voter, how many rows people gave a label that it stands for."""
+        return sp.csr_matrix(self.truth @ self.reach.T).getnnz(axis=0)
+
     def verdicts(self) -> tuple[Matrix, Matrix]:
         """Rows × voters: the votes that people's labels bear out, and those that they belie."""
         right = self.votes.multiply(self.truth @ self.reach.T > 0)
-        ruled_out = sp.csr_matrix(self.rejected @ self.reach.T)
-        ruled_out.data = 1.0 * (ruled_out.data >= self.reach.getnnz(axis=1)[ruled_out.indices])
-        checked = (self.votes.multiply(self.labelled[:, None]) + self.votes.multiply(ruled_out)) > 0
+        checked = self.votes.multiply(self.labelled[:, None]) + self.votes.multiply(self.denied) > 0
         return sp.csr_matrix(right > 0), sp.csr_matrix(checked > right)
 
     def trust(self) -> Trust:
@@ -81,8 +90,8 @@ class Testimony:
         fits = softmax(agreed[:, None] * np.log(right) + belied[:, None] * np.log1p(-right), axis=1)
         by_style, posterior = fits @ _STYLES.T, np.empty(fits.shape)
         heeded = self.reach.getnnz(axis=1) > 0
-        for source in np.unique(self.sources):
-            own = self.sources == source
+        for source in np.unique(sources := self.voters.sources):
+            own = sources == source
             prior = constants.STYLES_OF_RULES if source == RULES else constants.STYLES_OF_HINTS
             styles = softmax(np.log(prior) + np.log(by_style[own]).sum(axis=0))
             posterior[own] = fits[own] * ((styles / by_style[own]) @ _STYLES)
@@ -96,8 +105,7 @@ class Testimony:
         return Trust(agreed + belied, agreed, (posterior * right).sum(axis=1), weights)
 
     def _base_rates(self) -> NDArray:
-        n_labels = self.reach.shape[1] + (not self.exclusive)
-        even = self.reach.getnnz(axis=1) / n_labels
-        hits = sp.csr_matrix(self.truth @ self.reach.T).getnnz(axis=0)
-        rates = (hits + constants.EVEN_ROWS * even) / (self.labelled.sum() + constants.EVEN_ROWS)
+        n_labels = self.reach.shape[1] + (not self.voters.exclusive)
+        even = constants.EVEN_ROWS * (self.reach.getnnz(axis=1) / n_labels)
+        rates = (self.hits + even) / (self.labelled.sum() + constants.EVEN_ROWS)
         return rates.clip(1e-6, 1 - 1e-3)

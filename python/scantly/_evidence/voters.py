@@ -83,6 +83,10 @@ class Voters(Record, stored_as="voters"):
         hints = np.arange(len(self.hint_columns)).repeat(len(self.names) + 1)
         return np.append(np.full(len(self.rules), RULES), hints)
 
+    def lifts(self, votes: Matrix, weights: NDArray) -> Matrix:
+        """Rows × labels: the sums of the weights of the votes."""
+        return sp.csr_matrix(votes.multiply(weights)) @ self.reach
+
     def describe(self, voter: int) -> str:
         if voter < len(self.rules):
             return f"rule: {in_words(self.rules.rules[voter])}"

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from scantly._evidence import constants
 from scantly._evidence.evidence import Evidence
 from scantly._evidence.trust import Testimony
-from scantly._evidence.voters import RULES, Voters
+from scantly._evidence.voters import RULES
 from scantly._support.validation import Matrix
 
 _SCALES = np.linspace(0.1, 1.5, 8)
@@ -19,22 +19,16 @@ _SLIPS = 0.01
 _DOUBTING_TAGS = 10
 
 
-def weigh(
-    voters: Voters, aside: list[str], testimony: Testimony, rows: NDArray, scores: NDArray
-) -> Evidence:
+def weigh(testimony: Testimony, aside: list[str], rows: NDArray, scores: NDArray) -> Evidence:
     """`scores` are the held-out logits of classes, or chances of tags, of the labelled `rows`."""
-    trust, sources, held = testimony.trust(), voters.sources, testimony.take(rows)
-    silences = np.zeros(len(voters.hint_columns))
+    voters, trust, held = testimony.voters, testimony.trust(), testimony.take(rows)
+    sources, silences = voters.sources, np.zeros(len(voters.hint_columns))
     # The heads that learn from labels hold back a class that no labelled row has.
-    unseen = sp.csr_matrix(testimony.truth @ voters.reach.T).getnnz(axis=0) == 0
-    unseen &= voters.exclusive and testimony.truth.nnz > 0
+    unseen = (testimony.hits == 0) & (voters.exclusive and testimony.truth.nnz > 0)
     weights = trust.weights + constants.UNSEEN_LIFT * (unseen & (trust.weights > 0))
+    for at in range(0 if voters.exclusive else len(silences)):
+        silences[at] = _silence(testimony, (sources == at) & (trust.weights > 0))
     plain = Evidence(voters, weights, np.zeros(len(sources), bool), silences, aside)
-    if not voters.exclusive:
-        heeded = [(sources == at) & (trust.weights > 0) for at in range(len(silences))]
-        plain = replace(
-            plain, silences=np.array([_silence(plain, testimony, own) for own in heeded])
-        )
     usual = np.where(sources == RULES, constants.SCALE_OF_RULES, constants.SCALE_OF_HINTS)
     scales, truth = usual, held.truth.toarray() > 0
 
@@ -45,12 +39,12 @@ def weigh(
     def loss(scales: NDArray) -> float:
         found = scaled(scales).informed(scores, held.votes)
         if voters.exclusive:
-            chances = (softmax(found, axis=1) * truth).sum(axis=1) + _SLIPS / truth.shape[1]
+            chances = (softmax(found, axis=1) * truth).sum(axis=1)
         else:
-            chances = np.where(truth, found, 1 - found) + _SLIPS / truth.shape[1]
+            chances = np.where(truth, found, 1 - found)
         firsts = np.unique(sources, return_index=True)[1]
         unusual = (scales - usual)[firsts] / constants.SCALE_SPREAD
-        return float(unusual @ unusual / 2 - np.log(chances).sum())
+        return float(unusual @ unusual / 2 - np.log(chances + _SLIPS / truth.shape[1]).sum())
 
     for source in np.unique(sources[trust.weights > 0]) if held.votes.nnz else ():
         scales = min((np.where(sources == source, scale, scales) for scale in _SCALES), key=loss)
@@ -87,9 +81,9 @@ def _outdone(evidence: Evidence, held: Testimony, scores: NDArray) -> NDArray:
     return (wrong > backed).getnnz(axis=0) > (right > backed).getnnz(axis=0)
 
 
-def _silence(evidence: Evidence, testimony: Testimony, voters: NDArray) -> float:
+def _silence(testimony: Testimony, voters: NDArray) -> float:
     """The logarithm of the share of people's tags that a column's filled cells lack."""
-    named = sp.csr_matrix(evidence.lifts(testimony.votes, voters) > 0)
+    named = sp.csr_matrix(testimony.voters.lifts(testimony.votes, voters) > 0)
     true = testimony.truth[named.getnnz(axis=1) > 0].nnz
     found = sp.csr_matrix(testimony.truth.multiply(named) > 0).nnz
     return float(np.log1p(-found / (true + _DOUBTING_TAGS)))

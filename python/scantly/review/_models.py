@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -43,32 +43,39 @@ class Models:
     seed: int
     n_jobs: int | None
     told: Told
-    aside: dict[str, Any]
-    """The columns that rules and hints read. `X` has only the features."""
+
+    @property
+    def table(self) -> Any:
+        """`X` has only the features. This has the columns that rules and hints read too."""
+        return with_aside(self.X, self.told.searched | self.told.hints)
 
     def take(self, rows: Sequence[int]) -> Any:
-        if isinstance(X := with_aside(self.X, self.aside), dict):
+        if isinstance(X := self.table, dict):
             return {name: _safe_indexing(column, list(rows)) for name, column in X.items()}
         return _safe_indexing(X, list(rows))
 
-    def following(self, answers: Answers) -> "Models":
-        """With hints that keep up with renames."""
-        return replace(self, aside=self.aside | self.told.cells(answers))
-
     def can_fit(self, answers: Answers) -> bool:
-        ruled = {rule["label"] for rule in self.told.settings(answers)["rules"] or ()}
         are_named = (answers.descriptions and self.has_text) or self.told.hints
-        named = answers.known() if are_named else ruled.union(+answers.uses)
+        named = answers.known() if are_named else {*self.told.ruled, *+answers.uses}
         return len(named) >= self.task.fewest_labels
 
     def fit(self, answers: Answers) -> Model:
         """None while there is too little to learn from."""
         if not self.can_fit(answers):
             return None
-        known = {label: answers.descriptions.get(label) for label in answers.known()}
-        settings = self.told.settings(answers)
-        settings |= {"encoder": self.encoder, "vocabulary": known if answers.descriptions else None}
-        settings |= {"random_state": self.seed, "n_jobs": self.n_jobs}
+        told, known, described = self.told, answers.known(), answers.descriptions
+        # Whether a label that only a rule names is suggested is for the model to judge.
+        only_ruled = set(told.ruled).difference(described, +answers.uses)
+        listed = {label: described.get(label) for label in known if label not in only_ruled}
+        estimator = self.task.estimator(
+            encoder=self.encoder,
+            vocabulary=listed if described else None,
+            rules=told.rules or None,
+            hint_columns=list(told.hints) or None,
+            path_separator=told.path_separator,
+            random_state=self.seed,
+            n_jobs=self.n_jobs,
+        )
         verdicts = list(map(answers.of, range(len(answers.given))))
         arguments = self.task.fit_arguments(
             [verdict.labels for verdict in verdicts],
@@ -77,7 +84,7 @@ class Models:
         )
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", USUAL_IN_A_REVIEW)
-            return self.task.estimator(**settings).fit(with_aside(self.X, self.aside), **arguments)
+            return estimator.fit(self.table, **arguments)
 
     def suggest(self, model: Model, rows: Sequence[int], k: int) -> list[dict[Label, float]]:
         labels, scores = model.predict_top_k(self.take(rows), k)

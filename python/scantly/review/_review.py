@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from numbers import Integral
@@ -11,7 +12,8 @@ from typing import Any, NamedTuple, Self
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
-from scantly._evidence.aside import find_column, split
+from scantly._evidence.aside import split
+from scantly._evidence.told import hint_names
 from scantly._features.block import Rows
 from scantly._features.columns import read_rows
 from scantly._features.sentences import choose_for
@@ -94,7 +96,7 @@ class Review:
     ) -> None:
         check_choice("task", task, ("tag", "classify"))
         self.task, self._job = task, Job(thread_count(n_jobs))
-        hint_columns = [hint_columns] if isinstance(hint_columns, str) else hint_columns or []
+        hint_columns = hint_names(hint_columns)
         X, cells = split(_indexable(X), hint_columns)
         self._rows = read_rows(BaseEstimator(), X, reset=True, gaps=task == "classify")
         self._vocabulary = Vocabulary.of(vocabulary, name_array([]))
@@ -129,10 +131,8 @@ class Review:
         self._encoders = choice.encoders
         # What "auto" has chosen holds for every later fit.
         settled = choice if choice.report else encoder
-        read = (find_column(rule.get("column", ""), cells) for rule in told.rules)
-        aside = {name: cells[name] for name in read if name}
-        models = Models(TASKS[task], X, has_text, settled, seed, n_jobs, told, aside)
-        self._models = models.following(answers)
+        self._told = told
+        self._models = Models(TASKS[task], X, has_text, settled, seed, n_jobs, told.after(answers))
         self._sample = RandomSample(answers, finder.keys, seed)
         self._asked_at_random: set[int] = set()
         # By the rows whose labels were hidden from them.
@@ -271,8 +271,8 @@ class Review:
         self._forget_fits(move)
 
     def _forget_fits(self, move: Move) -> None:
-        if isinstance(move.changes[0], Rename):
-            self._models = self._models.following(self._answers)
+        if not move.steps:
+            self._models = replace(self._models, told=self._told.after(self._answers))
         if not all(isinstance(change, Step) and change.skipped for change in move.changes):
             self._fits = {}
 
@@ -291,11 +291,6 @@ class Review:
         return Step(row, accept, reject)
 
     def _renaming(self, old: Any, new: Any) -> Rename:
-        old, new = self._check_pair(old, new)
-        return Rename(old, new, merges=new in self._answers.known())
-
-    def _check_pair(self, old: Any, new: Any) -> tuple[Label, Label]:
-        """A label that is in use, and another name."""
         known = self._answers.known()
         [old], [new] = _given.answered_labels("old", [old]), _given.answered_labels("new", [new])
         if old not in known:
@@ -304,7 +299,7 @@ class Review:
             raise ValueError(f"The label is called {excerpt(new)} already. Give another name.")
         if new not in known:
             self._check_new({new}, known)
-        return old, new
+        return Rename(old, new, merges=new in known)
 
     def _check_row(self, row: Any) -> int:
         if isinstance(row, bool) or not isinstance(row, Integral):

@@ -21,6 +21,8 @@ class Told(NamedTuple):
     hints: dict[str, list[list[Label]]]
     """For each column, each row's guesses."""
     path_separator: str | None
+    searched: dict[str, Any]
+    """The columns that the rules name."""
 
     @classmethod
     def of(
@@ -40,23 +42,23 @@ class Told(NamedTuple):
                 raise ValueError(f"hint_columns names {excerpt(name)}, but X has no such column.")
             rows = guesses_of(cells[found], spelling.find, exclusive)
             hints[found] = [list(map(spelling.add, row)) for row in rows]
-        return cls(listed, hints, path_separator)
+        named = (find_column(rule.get("column", ""), cells) for rule in listed)
+        return cls(listed, hints, path_separator, {name: cells[name] for name in named if name})
+
+    @property
+    def ruled(self) -> list[Label]:
+        return [rule["label"] for rule in self.rules]
 
     def labels(self) -> list[Label]:
         guesses = Counter(name for rows in self.hints.values() for row in rows for name in row)
         usual = [name for name, count in guesses.items() if count >= _FEWEST_GUESSES]
-        return [*(rule["label"] for rule in self.rules), *usual]
+        return self.ruled + usual
 
-    def settings(self, answers: Answers) -> dict[str, Any]:
-        """An estimator's arguments, with the review's own rules and its names for the labels."""
+    def after(self, answers: Answers) -> "Told":
+        """With the review's own rules, and under the names that the labels have now."""
         rules = [rule | {"label": answers.renamed(rule["label"])} for rule in self.rules]
-        rules += [rule._asdict() for rule in answers.rules]
-        evidence = {"rules": rules or None, "hint_columns": list(self.hints) or None}
-        return evidence | {"path_separator": self.path_separator}
-
-    def cells(self, answers: Answers) -> dict[str, list[list[Label]]]:
-        """The hints, under the names that their labels have now."""
-        return {
+        hints = {
             name: [list(map(answers.renamed, row)) for row in rows] if answers.renames else rows
             for name, rows in self.hints.items()
         }
+        return self._replace(rules=rules + [rule._asdict() for rule in answers.rules], hints=hints)
