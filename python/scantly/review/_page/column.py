@@ -58,9 +58,3 @@ class Column:
     def question(self, row: int, reason: str) -> Question:
         reason = "split" if row in self.answers.again else reason
         return Question(row, reason, self.learner.plan.suggestions(row, self.answers))
-
-    def as_it_stands(self) -> Subject:
-        """With a review that nothing will change, and that has its model already if it can."""
-        review = self.learner.plan.review
-        is_current = review._answers.moves == self.answers.moves
-        return self.subject._replace(review=review if is_current else self.review.copy())

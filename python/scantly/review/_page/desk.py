@@ -197,7 +197,7 @@ class Desk:
     def export(self) -> Record:
         with self._exporting:
             with self.lock:
-                subjects = [column.as_it_stands() for column in self.columns]
+                subjects = [own.subject._replace(review=own.review.copy()) for own in self.columns]
             return self._export(subjects)
 
     @contextmanager
