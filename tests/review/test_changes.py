@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from review.tickets import read_sheet, tickets, write_sheet
 from scantly import Review, load
+from scantly._support.arguments import Separate
 from scantly._workflow.questions import Opener
 from scantly.cli import main
 from scantly.review import Rename
@@ -242,3 +243,23 @@ def test_a_rename_reaches_the_hints_of_fill_and_of_its_saved_model(tmp_path, tas
     for folder in (tmp_path, new):
         found = [row["suggested"] for row in read_sheet(folder / "filled.csv")]
         assert found[30:] == [names[own] for [own] in LABELS[30:]]
+
+
+def test_among_several_columns_rules_and_hints_stay_with_a_renamed_label(tmp_path):
+    rows = [
+        (text, own if own == "login" else "", *["ab"[row % 2], own] * (row < 30))
+        for row, (text, [own]) in enumerate(zip(TEXTS, LABELS, strict=True))
+    ]
+    with open(sheet := tmp_path / "t.csv", "w", newline="") as file:
+        csv.writer(file).writerows([("text", "guess", "Side", "Kind"), *rows])
+    (rules := tmp_path / "rules.csv").write_text("label,contains\nlogin,password\n")
+    reading = {"tag_columns": Separate(["Side", "Kind"]), "hint_columns": ["guess"]}
+    question = Opener(sheet, reading).questions()[1]
+    journal = question.gatherer.tied(tmp_path / "t.csv.Kind.journal")
+    review_of(question.data, "classify", encoder=None, journal=journal).rename("login", "access")
+    options = ("--label-columns", "Side,Kind", "--hint-columns", "guess", "--rules", rules)
+    run("fill", sheet, "-o", tmp_path / "filled.csv", *options, "--save-model", tmp_path / "m")
+    side, kind = (model.report_ for _, model in load(tmp_path / "m").items())
+    assert (side["rules"], side["hints"]) == ([], [])
+    assert [rule["label"] for rule in kind["rules"]] == ["access"]
+    assert kind["hints"][0]["agreed"] == kind["hints"][0]["checked"] > 5

@@ -90,8 +90,8 @@ class Told:
             if self.has_voters:
                 self._hear(nodes, cover, ruled, lined, weights)
             heeded = self._heeded(added, ruled, labels) if added else []
-            # A classifier needs two classes, even if nothing speaks for one of them.
-            if heeded == added or (exclusive and len(self._cover(known + heeded)[2]) < 2):
+            # A model needs a tag or two classes, even if nothing speaks for them.
+            if heeded == added or len(self._cover(known + heeded)[2]) < (2 if exclusive else 1):
                 return lined, Vocabulary(name_array(labels), listed)
             added = heeded
 
