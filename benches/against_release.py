@@ -22,8 +22,8 @@ import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.preprocessing import normalize
 
-from data import imdb, tagging, trials
-from data.classes import official
+from data import imdb, queries, tagging, trials
+from data.classes import official, partial_labels
 from data.tagging.cooking import with_dense_columns
 from measure import workloads
 from measure.checkouts import Checkout
@@ -62,6 +62,26 @@ def _words() -> list[Any]:
     return [X, normalize(X @ np.random.default_rng(0).normal(size=(X.shape[1], 384)))]
 
 
+def _intents(folder: str, labels_a_class: int) -> list[queries.Queries]:
+    """The same split several times, since the folds' seed moves its accuracy by some tenths."""
+    return [queries.intents(folder, labels_a_class)] * 5
+
+
+def _candidates(name: str) -> list[trials.Trial]:
+    return [trials.partial(name, seed, raw=True) for seed in trials.REPORTED_SEEDS]
+
+
+def _all_splits(name: str) -> list[trials.Trial]:
+    return [trials.official(name, seed) for seed in trials.REPORTED_SEEDS]
+
+
+_TEXTS = {
+    "Banking77-5": partial(_intents, "banking77", 5),
+    "Banking77-10": partial(_intents, "banking77", 10),
+    "CLINC150": partial(_intents, "clinc150", 5),
+    "TREC": lambda: list(map(queries.trec, trials.REPORTED_SEEDS[:5])),
+}
+_CLASSIFIER = partial(workloads.classify, model="Classifier")
 _TAGGER = partial(workloads.tag, model="Tagger")
 CASES = {
     **{name: Case(_TAGGER, partial(tagging.load, name)) for name in tagging.COMPARED},
@@ -77,6 +97,16 @@ CASES = {
         )
         for name in official.SETS
     },
+    **{name: Case(workloads.sort, load) for name, load in _TEXTS.items()},
+    **{
+        f"{name}-words": Case(partial(workloads.sort, encoder=None), load)
+        for name, load in _TEXTS.items()
+    },
+    **{
+        f"{name}-Classifier": Case(_CLASSIFIER, partial(_all_splits, name))
+        for name in official.SETS
+    },
+    **{name: Case(_CLASSIFIER, partial(_candidates, name)) for name in partial_labels.SETS},
     "graph-exact": Case(workloads.graph, partial(_generated, 30_000, 64)),
     "graph-sparse": Case(workloads.graph, lambda: _words()[0]),
     "graph-long": Case(workloads.graph, partial(_generated, 300_000, 64)),

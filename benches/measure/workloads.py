@@ -10,11 +10,12 @@ from sklearn.neighbors import NearestNeighbors
 import scantly
 from contenders.classes import game
 from contenders.tagging.tagger import FittedTagger
+from data.queries import Queries
 from data.split import Split
 from data.trials import Trial
 from measure.errors import errors_of
 from measure.quality import row_ndcg
-from measure.timing import repeated
+from measure.timing import repeated, timed
 from scantly._game.graph import neighbor_graph
 from scantly._heads.kernel import Kernel
 from scantly._support.runtime import Job
@@ -44,6 +45,18 @@ def classify(trials: list[Trial], threads: int, model: str) -> Lap:
     methods = {model: partial(game.predict, getattr(scantly, model), n_jobs=threads)}
     errors, seconds = repeated(partial(errors_of, methods, trials), _FIT_SECONDS)
     return Lap(100 - float(np.mean(errors[model])), seconds)
+
+
+def sort(draws: list[Queries], threads: int, **arguments: Any) -> Lap:
+    """`Classifier` on texts. The quality is its mean accuracy, with another seed for each draw."""
+    laps = []
+    for seed, data in enumerate(draws):
+        model = scantly.Classifier(n_jobs=threads, random_state=seed, **arguments)
+        _, fit = timed(model.fit, *data.training)
+        (best, _), predict = timed(model.predict_top_k, data.test)
+        laps.append([100 * np.mean(best[:, 0] == data.truth), fit, predict])
+    quality, fit, predict = np.transpose(laps)
+    return Lap(float(quality.mean()), float(np.median(fit)), float(np.median(predict)))
 
 
 def read(path: Path, threads: int) -> Lap:
