@@ -26,6 +26,7 @@ _FORMS = {
     "plain words": TextForm(idf=False),
     # The first words tell a question's or a request's kind better than the others do.
     "opening": TextForm(idf=False, first_words=2),
+    "opening grams": TextForm(grams=True, first_words=4),
 }
 # In longer texts, character 4-grams cost much and add little.
 _LONGEST_FOR_GRAMS = 300

@@ -51,7 +51,7 @@ MIXES_WITH_MEANING: list[Mix] = [
 ]
 MIXES_OF_WORDS: list[Mix] = [
     (("words", 0.4), ("grams", 0.6)),
-    (("plain words", 0.4), ("grams", 0.3), ("opening", 0.3)),
+    (("plain words", 0.3), ("grams", 0.2), ("opening", 0.3), ("opening grams", 0.2)),
     (("words", 1.0),),
 ]
 ENCODER_SHARES: dict[int, list[tuple[float, ...]]] = {
