@@ -12,22 +12,8 @@ from typer import Argument, Option
 from scantly._core import __version__
 from scantly._workflow.destination import check_destination
 from scantly._workflow.records import Record
+from scantly.cli import _options as option
 from scantly.cli._learning import fill, train
-from scantly.cli._options import (
-    AsJson,
-    Data,
-    EncoderFolder,
-    Jobs,
-    Model,
-    NewData,
-    NewFiles,
-    Output,
-    OutputFormat,
-    Overwrite,
-    Precision,
-    Scheduler,
-    Texts,
-)
 from scantly.cli._reading import Reading, with_reading_options
 from scantly.cli._review import review
 from scantly.cli._terminal import say
@@ -65,11 +51,11 @@ app.command()(train)
 @app.command()
 @with_reading_options
 def predict(
-    model: Model,
-    data: NewFiles = None,
-    text: Texts = None,
-    output: Output = None,
-    format: OutputFormat = None,
+    model: option.Model,
+    data: option.NewFiles = None,
+    text: option.Texts = None,
+    output: option.Output = None,
+    format: option.OutputFormat = None,
     top_k: Annotated[
         int | None, Option("--top-k", "-k", min=1, help="Give each row its best K.", metavar="K")
     ] = None,
@@ -83,12 +69,12 @@ def predict(
             help="Write a copy of DATA, in its own format, with the predictions at the right.",
         ),
     ] = False,
-    precision: Precision = None,
-    overwrite: Overwrite = False,
+    precision: option.Precision = None,
+    overwrite: option.Overwrite = False,
     batch_size: Annotated[int, Option(min=1, help="Rows to hold in memory at a time.")] = 10_000,
-    encoder: EncoderFolder = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    encoder: option.EncoderFolder = None,
+    jobs: option.Jobs = None,
+    scheduler: option.Scheduler = None,
     *,
     reading: Reading,
 ) -> None:
@@ -153,15 +139,15 @@ def predict(
 @app.command()
 @with_reading_options
 def evaluate(
-    model: Model,
-    data: Data,
+    model: option.Model,
+    data: option.Data,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Write every tag's figures to a file.")
     ] = None,
     plots: Annotated[Path | None, Option(metavar="FOLDER", help="Draw plots there.")] = None,
-    as_json: AsJson = False,
-    encoder: EncoderFolder = None,
-    jobs: Jobs = None,
+    as_json: option.AsJson = False,
+    encoder: option.EncoderFolder = None,
+    jobs: option.Jobs = None,
     *,
     reading: Reading,
 ) -> None:
@@ -169,10 +155,8 @@ def evaluate(
     from scantly._workflow import drawing, evaluating
     from scantly.cli import _opening, _reports
 
-    trained, sink = (
-        _opening.open_model(model, jobs, encoder, reading),
-        Sink(None, output, model, data),
-    )
+    trained = _opening.open_model(model, jobs, encoder, reading)
+    sink = Sink(None, output, model, data)
     if plots:
         drawing.prepare(plots)
     rows = _opening.read(data, trained.reading() | reading, trained.noun)
@@ -187,23 +171,20 @@ def evaluate(
 @app.command()
 @with_reading_options
 def suggest(
-    model: Model,
-    data: Data,
+    model: option.Model,
+    data: option.Data,
     top: Annotated[int, Option("--top", "-n", min=1, help="How many to suggest.")] = 100,
     wrong: Annotated[
         bool, Option("--wrong", help="List the given tags or classes that look wrong instead.")
     ] = False,
     exclude: Annotated[
         list[Path] | None,
-        Option(
-            metavar="FILE",
-            help="Earlier suggestions that you rejected. Repeat it for several files.",
-        ),
+        Option(metavar="FILE", help="Suggestions that you rejected. Repeat it for several files."),
     ] = None,
-    output: Output = None,
-    format: OutputFormat = None,
-    encoder: EncoderFolder = None,
-    jobs: Jobs = None,
+    output: option.Output = None,
+    format: option.OutputFormat = None,
+    encoder: option.EncoderFolder = None,
+    jobs: option.Jobs = None,
     *,
     reading: Reading,
 ) -> None:
@@ -224,18 +205,18 @@ def suggest(
 @app.command()
 @with_reading_options
 def explain(
-    model: Model,
-    data: NewData = None,
-    text: Texts = None,
+    model: option.Model,
+    data: option.NewData = None,
+    text: option.Texts = None,
     row: Annotated[int, Option(min=1, help="The row of DATA, counted from 1.")] = 1,
     tag: Annotated[
         list[str] | None,
         Option("--tag", "--class", metavar="LABEL", help="By default, those predicted."),
     ] = None,
     top: Annotated[int, Option("--top", "-n", min=1, help="How many words each way.")] = 5,
-    output: Output = None,
-    format: OutputFormat = None,
-    encoder: EncoderFolder = None,
+    output: option.Output = None,
+    format: option.OutputFormat = None,
+    encoder: option.EncoderFolder = None,
     *,
     reading: Reading,
 ) -> None:
@@ -243,10 +224,8 @@ def explain(
     from scantly._workflow import explaining, rows
     from scantly.cli import _opening
 
-    trained, sink = (
-        _opening.open_model(model, None, encoder, reading),
-        Sink(format, output, model, data),
-    )
+    trained = _opening.open_model(model, None, encoder, reading)
+    sink = Sink(format, output, model, data)
     trained.require("explain", "explain")
     found = explaining.find_row(_opening.new_rows(trained, data, text, reading, 1000), row)
     records = explaining.explain(trained, found, tag or (), top, sink.is_table)
@@ -259,7 +238,7 @@ def explain(
 @with_reading_options
 def info(
     file: Annotated[Path, Argument(metavar="FILE", help="A model, or a file of data.")],
-    as_json: AsJson = False,
+    as_json: option.AsJson = False,
     *,
     reading: Reading,
 ) -> None:

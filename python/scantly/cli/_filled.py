@@ -3,10 +3,10 @@
 from scantly._support.wording import counted, listing
 from scantly._workflow.figures import MEASURES, how_measured, spot_check_advice
 from scantly._workflow.finishing import Finished
-from scantly._workflow.records import Record, as_json, brief, visible
+from scantly._workflow.records import Record, as_json, brief
 from scantly._workflow.rows import unit
-from scantly.cli._evidence import print_evidence
-from scantly.cli._terminal import print_section
+from scantly.cli._reports import print_evidence, with_interval
+from scantly.cli._terminal import print_paragraph, print_section
 from scantly.io._ours import Flag
 
 _FLAGS = {
@@ -40,10 +40,6 @@ def print_finished(finished: Finished, precision: float | None, json: bool) -> N
         print(advice)
 
 
-def _say(text: str) -> None:
-    print(visible(text), end="\n\n")
-
-
 def _print_counts(column: str, report: Record, place: str) -> None:
     flags, changed = report["flags"], report["changed"]
     rows = [
@@ -58,29 +54,19 @@ def _print_counts(column: str, report: Record, place: str) -> None:
         shown = ", ".join(map(str, changed[:_CHANGES_SHOWN]))
         rest = " and more, which --json lists" if changed[_CHANGES_SHOWN:] else ""
         where = f"{place}{'s' if changed[1:] else ''} {shown}{rest}"
-        _say(f"The suggestion changed on {counted(len(changed), 'row')}: {where}.")
-
-
-def _interval(value: float, interval: list[float] | None, digits: int = 1) -> str:
-    shown = f"{value:.{digits}%}"
-    return f"{shown} ({interval[0]:.{digits}%} to {interval[1]:.{digits}%})" if interval else shown
+        print_paragraph(f"The suggestion changed on {counted(len(changed), 'row')}: {where}.")
 
 
 def _print_quality(report: Record) -> None:
     quality = report["quality"]
     if not quality["basis"]:
-        lowered = "is lowered" if report["trade"] else "is left empty"
-        _say(
-            f"The quality of the filled rows is unknown. {quality['reason']} Confidence {lowered}."
-        )
+        lowered = f"Confidence is {'lowered' if report['trade'] else 'left empty'}."
+        print_paragraph(f"The quality of the filled rows is unknown. {quality['reason']} {lowered}")
         return
-    row = {
-        "figure": MEASURES[quality["measure"]],
-        "value": _interval(quality["value"], quality["interval"]),
-    }
-    row["meaning"] = _MEANINGS[quality["measure"]]
+    measure, value = quality["measure"], with_interval(quality["value"], quality["interval"])
+    row = {"figure": MEASURES[measure], "value": value, "meaning": _MEANINGS[measure]}
     print_section("Quality of the filled rows, with its 95% interval", [row], header=False)
-    _say(how_measured(quality))
+    print_paragraph(how_measured(quality))
 
 
 def _print_trade(report: Record, precision: float | None) -> None:
@@ -96,25 +82,20 @@ def _print_trade(report: Record, precision: float | None) -> None:
     if rows and report["filled"]:
         print_section("How many of them to read (--precision sets the flags by this)", rows)
     elif precision and report["filled"]:
-        _say("With no confidence, no row can be accepted unread, so all of them are flagged.")
+        print_paragraph("With no confidence, no row can be accepted unread, so all are flagged.")
 
 
 def _print_shares(report: Record) -> None:
     shares, is_measured = report["shares"], bool(report["quality"]["basis"])
-    rows = [
-        {"label": brief(name), "share of rows": _interval(own["share"], own["interval"], 0)}
-        | {
-            key: "" if own[key] is None else f"{own[key]:.0%}"
-            for key in ("precision", "recall")
-            if is_measured
-        }
-        for name, own in list(shares.items())[:_LABELS_SHOWN]
-    ]
-    title = (
-        "Each label"
-        if len(rows) == len(shares)
-        else f"The largest {len(rows)} of {len(shares):,} labels"
-    )
+    rows = []
+    for name, own in list(shares.items())[:_LABELS_SHOWN]:
+        share = with_interval(own["share"], own["interval"], ".0%")
+        rows.append({"label": brief(name), "share of rows": share})
+        for key in ("precision", "recall") if is_measured else ():
+            rows[-1][key] = "" if own[key] is None else f"{own[key]:.0%}"
+    title = "Each label"
+    if len(rows) < len(shares):
+        title = f"The largest {len(rows)} of {len(shares):,} labels"
     print_section(title if is_measured else f"{title}, by the model's own guess", rows)
     if unused := report["never_suggested"]:
-        _say(f"Never suggested: {listing(unused)}.")
+        print_paragraph(f"Never suggested: {listing(unused)}.")

@@ -1,16 +1,34 @@
 """Opens a sheet that is to be learnt from, and says which labels were found where."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from scantly import io
 from scantly._support.wording import counted, excerpt
 from scantly._tasks import TASKS
+from scantly._workflow import evidence
 from scantly._workflow.questions import Opener, Question
 from scantly._workflow.rows import require_alike, require_labels, together
 from scantly.cli._copying import as_file
 from scantly.cli._opening import announce
+from scantly.cli._reading import Reading
 from scantly.cli._terminal import say, show_notes
+
+
+def open_sheet(
+    path: Path,
+    name: Path,
+    reading: Reading,
+    task: str | None,
+    unlabeled: list[str] | None,
+    settings: dict[str, Any],
+) -> list[Question]:
+    """For `fill` and `review`, which choose columns by what they hold."""
+    reading, ruled = evidence.reading_for(reading, settings), evidence.ruled_labels(settings)
+    opener = Opener(path, reading, task, unlabeled or (), settings["vocabulary"] or (), ruled=ruled)
+    return open_questions(opener, name)
 
 
 def open_questions(opener: Opener, name: Path) -> list[Question]:
@@ -26,9 +44,8 @@ def open_questions(opener: Opener, name: Path) -> list[Question]:
         task, data = TASKS[question.task], question.data
         kind = "one class" if task.exclusive else "any number of tags"
         if more:
-            labels = (
-                f"{counted(len(data.tag_names), task.noun)} on {sum(map(bool, data.tags)):,} rows"
-            )
+            n_labelled = sum(map(bool, data.tags))
+            labels = f"{counted(len(data.tag_names), task.noun)} on {n_labelled:,} rows"
             show_notes([f"{excerpt(question.column)} has {labels}, and {kind} a row."])
         elif not (opener.task or opener.usual_task):
             show_notes([f"Each row is taken to have {kind}; see `task=`."])
@@ -41,7 +58,22 @@ def add_reviews(questions: Sequence[Question], journals: Sequence[Path]) -> None
     for question in questions:
         gatherer = question.gatherer
         gatherer.add_reviews([p for p in journals if not question.column or gatherer.fits(p)])
-        say(*(f"{question.column}: {line}".removeprefix(": ") for line in gatherer.summary()))
+        say(*gatherer.summary(), about=question.column)
+
+
+def journal_of_review(question: Question, named: Path | None) -> Path:
+    """Take in other reviews' answers, and return the journal of this one. Each column has one."""
+    if named and question.column:
+        plain = re.sub(r"\W+", "-", question.column)
+        named = named.with_stem(f"{named.stem}.{plain}")
+    journal = question.gatherer.journal_to_write(named)
+    question.gatherer.add_reviews(but=journal)
+    lines = question.gatherer.summary()
+    if question.column:
+        # That the other columns' journals are not this one's goes without saying.
+        lines = [line for line in lines if "is about the column" not in line]
+    say(*lines, about=question.column)
+    return journal
 
 
 def read_together(

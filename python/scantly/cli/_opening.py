@@ -10,8 +10,7 @@ from typing import Any
 from scantly import io
 from scantly._ensemble.several import ColumnModels
 from scantly._modelfile.files import load
-from scantly._support.wording import counted, listing
-from scantly._workflow.paths import USUAL_SEPARATOR
+from scantly._support.wording import listing
 from scantly._workflow.rows import require_labels, summarise
 from scantly._workflow.trained import Trained
 from scantly.cli._reading import Reading
@@ -51,26 +50,6 @@ def encoder_of(name: str | None) -> str | None:
     return None if word == "none" else word if word == "auto" else name
 
 
-def read_vocabulary(path: Path | None) -> dict[str, str | None] | None:
-    if path is None:
-        return None
-    try:
-        vocabulary = io.read_vocabulary(path, path_separator=USUAL_SEPARATOR)
-    except io.ReadError as error:
-        raise ValueError(f"{error} Reading options do not apply to the vocabulary.") from None
-    n_described = sum(map(bool, vocabulary.values()))
-    say(f"Read {path}: {counted(len(vocabulary), 'label')}, {n_described:,} with a description.")
-    return vocabulary
-
-
-def read_rules(path: Path | None) -> list[dict[str, Any]] | None:
-    if path is None:
-        return None
-    rules = io.read_rules(path)
-    say(f"Read {path}: {counted(len(rules), 'rule')}.")
-    return rules
-
-
 def source_of(path: Path | None) -> Any:
     """What to hand the reader: the path, or standard input for "-" or no path."""
     if path is not None and str(path) != "-":
@@ -84,7 +63,7 @@ def source_of(path: Path | None) -> Any:
     return sys.stdin.buffer
 
 
-def read(path: Path, reading: Reading, noun: str = "tag", labelled: bool = True) -> io.Dataset:
+def read(path: Path, reading: Reading, noun: str, labelled: bool = True) -> io.Dataset:
     data = io.read(source_of(path), **reading)
     if labelled:
         require_labels(data, str(path), noun)

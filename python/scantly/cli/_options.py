@@ -15,51 +15,31 @@ class Task(StrEnum):
 
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that train wrote.")]
-Data = Annotated[
-    Path,
-    Argument(
-        metavar="DATA", help="CSV, TSV, xlsx, JSON, Parquet, fastText, ARFF, LIBSVM and more."
-    ),
-]
-SeveralFiles = Annotated[
-    list[Path],
-    Argument(
-        metavar="DATA...",
-        help="One or more files: CSV, TSV, xlsx, JSON, Parquet, fastText, ARFF, LIBSVM and more.",
-    ),
-]
-NewFiles = Annotated[
-    list[Path] | None,
-    Argument(
-        metavar="[DATA]...", help="Files, or - or nothing for standard input. They need no labels."
-    ),
-]
-NewData = Annotated[
-    Path | None,
-    Argument(
-        metavar="[DATA]", help="A file, or - or nothing for standard input. It needs no tags."
-    ),
-]
+_FORMATS = "CSV, TSV, xlsx, JSON, Parquet, fastText, ARFF, LIBSVM and more."
+Data = Annotated[Path, Argument(metavar="DATA", help=_FORMATS)]
+Files = Annotated[list[Path], Argument(metavar="DATA...", help=f"One or more files: {_FORMATS}")]
+_NEW = "or - or nothing for standard input. No labels are needed."
+NewData = Annotated[Path | None, Argument(metavar="[DATA]", help=f"A file, {_NEW}")]
+NewFiles = Annotated[list[Path] | None, Argument(metavar="[DATA]...", help=f"Files, {_NEW}")]
 Output = Annotated[
     Path | None, Option("--output", "-o", help="Write to a .csv, .tsv, .jsonl or .json file.")
 ]
 OutputFormat = Annotated[
-    Format | None, Option("--format", metavar="NAME", help="table, csv, tsv, jsonl or json.")
+    Format | None, Option(metavar="NAME", help="table, csv, tsv, jsonl or json.")
 ]
 Texts = Annotated[
     list[str] | None, Option("--text", metavar="TEXT", help="Text to use in place of DATA.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Threads; by default, one a core.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Threads; by default, one a core.")]
 Scheduler = Annotated[
     str | None,
     Option(
-        "--scheduler",
         metavar="ADDRESS",
         help="A Dask scheduler, such as tcp://host:8786. Its workers read the files themselves.",
     ),
 ]
-Seed = Annotated[int, Option("--seed", metavar="N", help="Equal seeds give equal models.")]
+Seed = Annotated[int, Option(metavar="N", help="Equal seeds give equal models.")]
 TASKS = (
     "tag: any number of tags a row. classify: one class a row, where an empty cell is unlabelled "
     "and a|b means one of a and b."
@@ -68,13 +48,11 @@ GuessedTask = Annotated[
     Task | None, Option("--task", metavar="TASK", help=f"{TASKS} By default, as the labels look.")
 ]
 Unlabeled = Annotated[
-    list[str] | None,
-    Option("--unlabeled", metavar="TEXT", help="A value, such as ?, that means no label."),
+    list[str] | None, Option(metavar="TEXT", help="A value, such as ?, that means no label.")
 ]
 EncoderName = Annotated[
     str | None,
     Option(
-        "--encoder",
         metavar="NAME",
         help="A model that knows what texts mean: auto (chosen for the sheet, downloaded once), a "
         "Hugging Face name, a folder, or none.",
@@ -83,7 +61,6 @@ EncoderName = Annotated[
 EncoderFolder = Annotated[
     str | None,
     Option(
-        "--encoder",
         metavar="FOLDER",
         help="Where the model's own encoder is, if it has moved or there is no network.",
     ),
@@ -91,15 +68,12 @@ EncoderFolder = Annotated[
 Journals = Annotated[
     list[Path] | None,
     Option(
-        "--journal",
-        metavar="FILE",
-        help="A review's answers. Those that lie beside DATA are found without it.",
+        metavar="FILE", help="A review's answers. Those that lie beside DATA are found without it."
     ),
 ]
 Precision = Annotated[
     float | None,
     Option(
-        "--precision",
         metavar="P",
         help="Leave unflagged as many rows as can be accepted unread with this share right.",
     ),
@@ -111,7 +85,6 @@ Overwrite = Annotated[
 Vocabulary = Annotated[
     Path | None,
     Option(
-        "--vocabulary",
         metavar="FILE",
         help="The labels, also those that no row has: a list, or a table with descriptions.",
     ),
@@ -119,7 +92,6 @@ Vocabulary = Annotated[
 RuleFile = Annotated[
     Path | None,
     Option(
-        "--rules",
         metavar="FILE",
         help="A table of rules: label, then contains or pattern, and optionally column.",
     ),
@@ -127,7 +99,6 @@ RuleFile = Annotated[
 HintColumns = Annotated[
     list[str] | None,
     Option(
-        "--hint-columns",
         metavar="NAME",
         help="A column of guesses from elsewhere. Repeat it, or use commas, for several.",
     ),

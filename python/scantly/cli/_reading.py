@@ -47,9 +47,9 @@ _INPUTS = ("data", "model", "journal")
 _SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": " ", "\\n": "\n"}
 # The flag for each option that a message of the library may name.
 _FLAGS = {name: re.split("[ /]", flags)[0] for name, (_, flags, *_) in _OPTIONS.items()}
-_FLAGS |= {name: f"--{name}" for name in ("encoder", "exclude", "row", "task", "unlabeled")}
-_FLAGS |= {"journal": "--journal", "port": "--port", "data_changed": "--data-changed"}
-_FLAGS |= {"overwrite": "--overwrite", "precision": "--precision", "hint_columns": "--hint-columns"}
+_FLAGS |= {name: f"--{name}" for name in ("encoder", "exclude", "journal", "overwrite", "port")}
+_FLAGS |= {name: f"--{name}" for name in ("precision", "row", "task", "unlabeled")}
+_FLAGS |= {"data_changed": "--data-changed", "hint_columns": "--hint-columns"}
 _PHRASES = {
     "turn off `quotes=`": "pass --no-quotes",
     "`quotes=False`": "--no-quotes",
@@ -121,9 +121,8 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 def _as_arguments(given: dict[str, Any]) -> Reading:
     reading = {name: value for name, value in given.items() if value not in (None, [], ())}
     if "label_columns" in reading:
-        reading["tag_columns"] = Separate(
-            reading.pop("label_columns") + reading.get("tag_columns", [])
-        )
+        names = reading.pop("label_columns") + reading.get("tag_columns", [])
+        reading["tag_columns"] = Separate(names)
     for name in ("separator", "tag_separator"):
         if name in reading:
             reading[name] = _SPELT_OUT.get(reading[name], reading[name])
@@ -134,6 +133,6 @@ def _as_arguments(given: dict[str, Any]) -> Reading:
             pairs = (setting.split("=") for setting in reading["limits"])
             reading["limits"] = Limits(**{name: int(float(value)) for name, value in pairs})
         except (TypeError, ValueError, OverflowError):
-            names = ", ".join(vars(Limits()))
-            raise ValueError(f"--limit takes NAME=N, with N above 0 and one of {names}.") from None
+            known = ", ".join(vars(Limits()))
+            raise ValueError(f"--limit takes NAME=N, with N above 0 and one of {known}.") from None
     return reading

@@ -1,6 +1,7 @@
 """Quality figures with their meanings, and descriptions of models and data."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,13 @@ from scantly._modelfile import container
 from scantly._support.wording import counted, listing
 from scantly._tasks import task_of
 from scantly._workflow.evaluating import Evaluation, Quality, held_out
+from scantly._workflow.evidence_report import EXPLANATION, hint_rows, ignored, rule_rows
 from scantly._workflow.figures import ENCODER_KEYS
 from scantly._workflow.records import Record, as_json, visible
 from scantly._workflow.rows import identify, summarise, text_of
 from scantly._workflow.trained import Trained
-from scantly.cli._evidence import print_evidence
 from scantly.cli._reading import with_flags
-from scantly.cli._terminal import print_section
+from scantly.cli._terminal import print_paragraph, print_section
 from scantly.io import Dataset
 
 _MEANINGS = {
@@ -30,20 +31,42 @@ _MEANINGS = {
     "macro_f1": ("Macro-F1", "F1 averaged so that rare and common count alike"),
 }
 _LABELS_SHOWN = 15
+_RULES_SHOWN = 15
 _ROWS_SHOWN = 5
+
+
+def with_interval(value: float, interval: Sequence[float] | None, form: str = ".1%") -> str:
+    shown = f"{value:{form}}"
+    return f"{shown} ({interval[0]:{form}} to {interval[1]:{form}})" if interval else shown
 
 
 def _print_quality(title: str, quality: Quality) -> None:
     rows = []
     for name, (label, meaning) in _MEANINGS.items():
         if name in quality.figures:
-            value = f"{quality.figures[name]:6.1%}"
-            if interval := quality.intervals.get(name):
-                value += f" ({interval[0]:.1%} to {interval[1]:.1%})"
+            value = with_interval(quality.figures[name], quality.intervals.get(name))
+            # The percent signs line up.
+            value = " " * (5 - value.index("%")) + value
             rows.append({"figure": label, "value": value, "meaning": meaning})
-    print_section(title + ", with 95% intervals" * bool(quality.intervals), rows, header=False)
+    title += ", with 95% intervals" if quality.intervals else ""
+    print_section(title, rows, header=False)
     if quality.caution:
-        print(visible(quality.caution), end="\n\n")
+        print_paragraph(quality.caution)
+
+
+def print_evidence(report: Record) -> None:
+    """Of too many rules, it shows those that need a look."""
+    rules, hints = report.get("rules") or [], report.get("hints")
+    title, shown = counted(len(rules), "rule"), rules
+    if len(rules) > _RULES_SHOWN:
+        title = f"{_RULES_SHOWN} of {title}; --json has them all"
+        shown = sorted(rules, key=lambda r: (r["use"] != "ignored", -r["conflicts"], -r["matches"]))
+    if rules:
+        print_section(title, rule_rows(shown[:_RULES_SHOWN]))
+    if hints:
+        print_section("Hints", hint_rows(hints))
+    for sentence in [EXPLANATION, *ignored(report)] if rules or hints else ():
+        print_paragraph(sentence)
 
 
 def _certainty(quality: Quality) -> Record:

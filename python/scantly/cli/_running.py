@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import warnings
+from functools import cache
 from typing import Any
 
 import typer
@@ -53,7 +54,9 @@ def run(arguments: list[str]) -> int:
     _prepare("stderr")
     try:
         with warnings.catch_warnings(action="default", category=UserWarning):
-            warnings.showwarning = _show_warning
+            # Each is shown once, though every refit in a review repeats them.
+            show = cache(lambda text: say(text.replace("\n", " "), label="Warning"))
+            warnings.showwarning = lambda message, *where, **more: show(str(message))
             try:
                 return app(arguments or ["--help"], prog_name="scantly", standalone_mode=False) or 0
             finally:
@@ -81,7 +84,3 @@ def _describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.filename is not None:
         return f"{error.filename}: {error.strerror}."
     return str(error).replace("\n", " ") or "There is not enough memory."
-
-
-def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
-    say(str(message).replace("\n", " "), label="Warning")

@@ -20,16 +20,21 @@ def console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
 
 
-def say(*messages: str, label: str = "", style: str = "") -> None:
-    """A line for each message, on standard error."""
+def say(*messages: str, label: str = "", style: str = "", about: str = "") -> None:
+    """A line for each message, on standard error. They may be `about` one of several columns."""
     start = (f"{label}: ", _STYLES[label]) if label else ""
     for message in messages:
-        line = Text.assemble(start, (visible(with_flags(message)), style))
+        text = visible(with_flags(f"{about}: {message}" if about else message))
+        line = Text.assemble(start, (text, style))
         console(stderr=True).print(line, soft_wrap=True)
 
 
 def show_notes(notes: list[str]) -> None:
     say(*(f"  {note}" for note in notes), style="dim")
+
+
+def print_paragraph(text: str) -> None:
+    print(visible(text), end="\n\n")
 
 
 def print_section(title: str, records: Iterable[Record], header: bool = True) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from scantly._support.wording import counted
-from scantly.cli._options import Data, EncoderName, Jobs, OutputFormat, Seed
+from scantly.cli import _options as option
 from scantly.cli._reading import Reading, with_reading_options
 from scantly.cli._terminal import console, say
 from scantly.cli._writing import Sink
@@ -14,7 +14,7 @@ from scantly.cli._writing import Sink
 
 @with_reading_options
 def themes(
-    data: Data,
+    data: option.Data,
     n: Annotated[
         int | None, Option("-n", min=1, metavar="N", help="How many; by default, up to 20.")
     ] = None,
@@ -22,10 +22,10 @@ def themes(
         Path | None,
         Option("--output", "-o", help="Write them as labels that --vocabulary reads."),
     ] = None,
-    format: OutputFormat = None,
-    encoder: EncoderName = "auto",
-    seed: Seed = 0,
-    jobs: Jobs = None,
+    format: option.OutputFormat = None,
+    encoder: option.EncoderName = "auto",
+    seed: option.Seed = 0,
+    jobs: option.Jobs = None,
     *,
     reading: Reading,
 ) -> None:
