@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from scantly._workflow.doubts import placeholders
-from scantly._workflow.labelling.likeness import Spellings, gist, same_labels
+from scantly._workflow.labelling.likeness import Spellings, gist, same_labels, unguarded
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.notation import split_labels
 from scantly.io import Dataset
@@ -116,7 +116,7 @@ class _Reader:
         if isinstance(row.choices, str) and "(renamed)" in row.choices:
             for cell, _ in islice(_entries(row.choices), 1):
                 for name in self._names(cell):
-                    self._spellings.prefer(re.sub("^'(?=[=+@-])", "", name))
+                    self._spellings.prefer(unguarded(name))
 
     def read(self, number: int, row: _Row) -> None:
         found, entries, origin = self._found, list(_entries(row.choices)), gist(row.source)
@@ -192,7 +192,7 @@ class _Reader:
         text = as_seen(cell)
         if text not in self._read:
             is_one = not isinstance(cell, list) and self._spellings.known(text)
-            bare = re.sub("^'(?=[=+@-])", "", cell) if isinstance(cell, str) else cell
+            bare = unguarded(cell) if isinstance(cell, str) else cell
             names = [text] if is_one else split_labels(self._data, [bare])[0] if text else []
             new = [name for name in names if not self._spellings.known(name)]
             blank = {*placeholders(Counter(["", *new])), *self._unlabeled}

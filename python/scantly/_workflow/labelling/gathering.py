@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
@@ -14,11 +14,10 @@ from scantly._support.wording import counted, excerpt
 from scantly._workflow.labelling import reviews
 from scantly._workflow.labelling.copies import read_copy, sets_for
 from scantly._workflow.labelling.finding import TiedJournal
-from scantly._workflow.labelling.journal import Entry, Journal
+from scantly._workflow.labelling.journal import Entry, Journal, header_of
 from scantly._workflow.labelling.likeness import Spellings
 from scantly._workflow.labelling.record import Labelling
 from scantly._workflow.labelling.reviews import Answered, Sheet
-from scantly.io._names import TEXT_NAMES, plain
 from scantly.io._ours import Origin
 
 _TO_LABELS = ("rename", "split", "rule")
@@ -42,15 +41,14 @@ class Gatherer:
         unlabeled: Collection[str] = (),
     ) -> None:
         """`path` and `reading` say how `data` was read. Without a path there are no journals."""
-        self.data, self.task, self._path, self._reading = data, task, path, reading or {}
-        self.sheet = Sheet(data, self._read_by_names)
+        self.data, self.task, self._path = data, task, path
         self.notes: list[str] = []
         self.found = Labelling.of(data, is_exclusive=task == "classify")
         self._spellings = Spellings([*vocabulary, *self.found.names()])
         sets = sets_for(data)
         for added in sets:
             read_copy(data, added, self.found, self._spellings, unlabeled)
-        self._in_file = self.found.copy()
+        self._sheet = Sheet(data, self.found.copy(), path, reading or {})
         if sets and "choices" not in sets[-1]:
             warnings.warn(
                 f"An earlier release wrote {excerpt(sets[-1]['suggested'])} and kept no record of "
@@ -61,17 +59,12 @@ class Gatherer:
 
     def add_reviews(self, named: Sequence[Path] = (), but: Path | None = None) -> None:
         """Take in the `named` journals, and those beside the file that are about its rows."""
-        before = self._in_file
-        journals = [self._named(path, before) for path in named]
-        seen = {path.expanduser().resolve() for path in [*named, *filter(None, [but])]}
-        for path in reviews.journals_beside(self._path) if self._path else ():
-            if path.resolve() not in seen and (answered := self._if_ours(path, before)):
-                journals.append(answered)
+        journals = self._journals(named, but)
         changes = [(*change, journal) for journal in journals for change in journal.changes]
         # One journal's order is certain, whatever the clock did.
         if len(journals) > 1:
             changes.sort(key=lambda change: str(change[1].get("time")))
-        outdated = before.copy()
+        outdated = self._sheet.found.copy()
         for row, answer, journal in changes:
             if row is None:
                 event = answer | self._names_in(answer)
@@ -95,13 +88,12 @@ class Gatherer:
     def journal_to_write(self, named: Path | None) -> Path:
         """The journal in which a review of this column goes on, or begins."""
         if named:
-            self._refuse_other(named, self.found)
+            self._refuse_other(named)
             return named
         assert self._path
-        own = [p for p in reviews.journals_beside(self._path) if reviews.is_own(p, self._path)]
-        own.sort(key=lambda path: len(path.name))
-        for path in own:
-            if not reviews.other_column(path, self.data, self.found):
+        own, _ = reviews.journals_beside(self._path)
+        for path in sorted(own, key=lambda path: len(path.name)):
+            if not reviews.other_column(path, self._sheet):
                 return path
         column = re.sub(r"\W+", "-", "-".join(reviews.column_of(self.data)))[:60] or "labels"
         middles = chain(["", f".{column}"], (f".{column}-{number}" for number in count(2)))
@@ -111,9 +103,7 @@ class Gatherer:
     def tied(self, path: Path) -> TiedJournal:
         journal = Journal(path)
         with warnings.catch_warnings(action="ignore"):
-            return TiedJournal(
-                journal, reviews.SheetFinder(self.sheet, self._in_file, journal.read())
-            )
+            return TiedJournal(journal, reviews.SheetFinder(self._sheet, journal.read()))
 
     def summary(self) -> list[str]:
         """What was found and where, unless the label column is all there is."""
@@ -121,9 +111,8 @@ class Gatherer:
         if set(counts) <= {Origin.GIVEN} and not self.notes:
             return []
         places = [f"{counts[origin]:,} {_WHERE[origin]}" for origin in _WHERE if counts[origin]]
-        lines = [
-            f"People labelled {counted(counts.total(), 'row')}: {', '.join(places) or 'none'}."
-        ]
+        where = ", ".join(places)
+        lines = [f"People labelled {counted(counts.total(), 'row')}: {where}."]
         if n_disputed := len(self.found.overruled):
             lines.append(
                 f"Two labels disagree on {counted(n_disputed, 'row')}. The answer or correction "
@@ -142,44 +131,45 @@ class Gatherer:
             self._spellings.prefer(str(event["new"]))
         return names
 
-    def _named(self, path: Path, before: Labelling) -> Answered:
-        if not path.expanduser().exists():
-            raise ValueError(f"There is no journal {path}.")
-        self._refuse_other(path, before)
-        return reviews.read_answers(path, self.sheet, before)
-
     def fits(self, journal: Path) -> bool:
-        return not self._misfit(journal, self._in_file)
+        return not self._misfit(journal)
 
-    def _misfit(self, path: Path, found: Labelling) -> str | None:
-        task = reviews.header_of(path).get("task", self.task)
+    def _misfit(self, path: Path) -> str | None:
+        task = header_of(path).get("task", self.task)
         other_task = None if task == self.task else f"is of the task {excerpt(task)}"
-        return reviews.other_column(path, self.data, found) or other_task
+        return reviews.other_column(path, self._sheet) or other_task
 
-    def _refuse_other(self, path: Path, found: Labelling) -> None:
-        if reason := self._misfit(path, found):
+    def _refuse_other(self, path: Path) -> None:
+        if reason := self._misfit(path):
             raise ValueError(
                 f"The journal {path} {reason}. See `tag_columns=` and `task=`, or name another "
                 "`journal=`."
             )
 
-    def _if_ours(self, path: Path, before: Labelling) -> Answered | None:
-        assert self._path
-        if reviews.is_own(path, self._path):
-            if reason := self._misfit(path, before):
+    def _journals(self, named: Sequence[Path], but: Path | None) -> list[Answered]:
+        journals = []
+        for path in named:
+            if not path.expanduser().exists():
+                raise ValueError(f"There is no journal {path}.")
+            self._refuse_other(path)
+            journals.append(reviews.read_answers(path, self._sheet))
+        seen = {path.expanduser().resolve() for path in (*named, but) if path}
+        own, others = reviews.journals_beside(self._path)
+        for path in (path for path in own if path.resolve() not in seen):
+            if reason := self._misfit(path):
                 self.notes.append(f"Not used: the journal {path}, which {reason}.")
-                return None
-            return reviews.read_answers(path, self.sheet, before)
-        # Another file's journal may be anything, and must not stop this job.
-        with suppress(OSError, ValueError), warnings.catch_warnings(action="ignore"):
-            is_journal = "scantly_journal" in reviews.header_of(path)
-            if is_journal and not self._misfit(path, before):
-                answered = reviews.read_answers(path, self.sheet, before)
-                events = [event for _, event in answered.changes]
-                is_found = len(answered.rows) > answered.n_lost
-                if is_found and not reviews.has_other_labels(events, before):
-                    return answered
-        return None
+            else:
+                journals.append(reviews.read_answers(path, self._sheet))
+        for path in (path for path in others if path.resolve() not in seen):
+            # Another file's journal may be anything, and must not stop this job.
+            with suppress(OSError, ValueError), warnings.catch_warnings(action="ignore"):
+                if "scantly_journal" in header_of(path) and self.fits(path):
+                    answered = reviews.read_answers(path, self._sheet)
+                    events = [event for _, event in answered.changes]
+                    is_found = len(answered.rows) > answered.n_lost
+                    if is_found and not reviews.has_other_labels(events, self._sheet.found):
+                        journals.append(answered)
+        return journals
 
     def _tell_of(self, journal: Answered) -> None:
         if n_found := len(journal.rows):
@@ -194,22 +184,9 @@ class Gatherer:
                 stacklevel=3,
             )
 
-    def _read_by_names(self) -> Iterator[io.Dataset]:
-        named: dict[str, Any] = {"tag_columns": reviews.column_of(self.data)}
-        bars: dict[str, Any] = {"tag_separator": "|"} if self.found.is_exclusive else {}
-        texts = [n for n in self.data.layout.get("text_columns", ()) if plain(n) in TEXT_NAMES]
-        # It did not know the HTML columns of shops' exports for text.
-        known = {"text_columns": [name for name in texts if "html" not in plain(name)]}
-        for more in ({}, named, named | known) if self._path else ():
-            data = None
-            with suppress(ValueError), warnings.catch_warnings(action="ignore"):
-                data = io.read(self._path or "", **bars | self._reading | more)
-            if data is not None:
-                yield data
-
 
 def task_of_earlier_work(path: Path | None) -> str | None:
     """What the file's own journal was begun for."""
-    own = [p for p in reviews.journals_beside(path) if reviews.is_own(p, path)] if path else []
-    tasks = {str(reviews.header_of(journal).get("task")) for journal in own}
+    own, _ = reviews.journals_beside(path)
+    tasks = {str(header_of(journal).get("task")) for journal in own}
     return tasks.pop() if tasks in ({"tag"}, {"classify"}) else None

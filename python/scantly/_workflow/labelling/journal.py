@@ -22,6 +22,7 @@ CHANGES = ("answer", "skip", "rename", "split", "rule", "repeal", "theme")
 """The events that a person brings about, and can undo."""
 
 _ESTIMATE = ("answers", "rows", "value", "low", "high")
+_LONGEST_HEADER = 2**20
 _OPENING = b'{"scantly_journal": '
 # Far longer than any other program holds the lock for one line.
 _SECONDS_FOR_LOCK = 0.5
@@ -40,7 +41,8 @@ class Journal:
             raise ValueError(f"The journal {self.name} must be an ordinary file.")
         beside = self.path.with_name(f".{self.path.name}.lock")
         self._lock = FileLock(beside, timeout=_SECONDS_FOR_LOCK, thread_local=False)
-        self._size, self._cut_off, self._lacks_line_end = 0, b"", False
+        self._size = 0
+        self._cut_off = self._missing_line_end = b""
 
     @contextmanager
     def reserved(self) -> Iterator[None]:
@@ -66,7 +68,8 @@ class Journal:
         *lines, last = content.split(b"\n")
         # A journal with no whole line is told from a stranger's file by how it begins.
         if _parse(last) is not None or not (lines or _OPENING.startswith(last[: len(_OPENING)])):
-            lines, last, self._lacks_line_end = [*lines, last], b"", True
+            lines.append(last)
+            last, self._missing_line_end = b"", b"\n"
         self._size, self._cut_off = len(content) - len(last), last
         entries = [(at, _parse(line)) for at, line in enumerate(lines, 1) if line.strip()]
         if entries:
@@ -98,7 +101,7 @@ class Journal:
     def append(self, entry: Entry) -> None:
         """Add a line, or raise `OSError` and leave the journal as it was."""
         entry = entry | {"time": datetime.now(UTC).isoformat(timespec="seconds")}
-        line = b"\n" * self._lacks_line_end + json.dumps(entry).encode() + b"\n"
+        line = self._missing_line_end + json.dumps(entry).encode() + b"\n"
         try:
             with self.reserved(), open(self.path, "ab+", 0, opener=open_privately) as file:
                 self._require_unchanged(file)
@@ -107,7 +110,8 @@ class Journal:
             raise
         except OSError as error:
             raise OSError(error.errno, error.strerror, self.name) from None
-        self._size, self._cut_off, self._lacks_line_end = self._size + len(line), b"", False
+        self._size += len(line)
+        self._cut_off = self._missing_line_end = b""
 
     def _require_unchanged(self, file: Any) -> None:
         end = file.seek(0, os.SEEK_END)
@@ -131,6 +135,13 @@ class Journal:
             with suppress(OSError):
                 file.truncate(self._size)
             raise
+
+
+def header_of(path: Path) -> Entry:
+    """Of any file, which may not be a journal at all."""
+    with suppress(OSError), path.open("rb") as file:
+        return _parse(file.readline(_LONGEST_HEADER)) or {}
+    return {}
 
 
 def _parse(line: bytes) -> Entry | None:

@@ -29,6 +29,11 @@ def same_labels(one: Any, other: Any) -> bool:
     return one == other or gist(one) == gist(other) or _pieces(one) == _pieces(other)
 
 
+def unguarded(typed: str) -> str:
+    """Without an apostrophe that kept it from being a formula."""
+    return re.sub("^'(?=[=+@-])", "", typed)
+
+
 def _pieces(cell: Any) -> set[str]:
     return set(map(gist, _BETWEEN_LABELS.split(as_seen(cell)))) - {""}
 
@@ -41,14 +46,14 @@ class Spellings:
         self._by_gist = {gist(name): name for name in reversed(self._names)}
 
     def known(self, typed: str) -> str | None:
-        exact = next((name for name in (typed, typed[1:]) if name in self._names), None)
-        if exact == typed or (exact and typed[0] == "'"):
-            return exact
+        for name in (typed, typed.removeprefix("'")):
+            if name in self._names:
+                return name
         return self._by_gist.get(gist(typed))
 
     def usual(self, typed: str) -> str:
-        """A new name is in use from now on. An apostrophe may have kept it from being a formula."""
-        name = self.known(typed) or re.sub("^'(?=[=+@-])", "", typed)
+        """A new name is in use from now on."""
+        name = self.known(typed) or unguarded(typed)
         self._names[name] = None
         self._by_gist.setdefault(gist(name), name)
         return name

@@ -12,9 +12,10 @@ from scantly._workflow.doubts import placeholders
 from scantly._workflow.labelling.copies import sets_for
 from scantly._workflow.labelling.finding import cell_keys, content_of
 from scantly._workflow.labelling.gathering import Gatherer
+from scantly._workflow.labelling.journal import header_of
 from scantly._workflow.labelling.likeness import gist, same_labels
 from scantly._workflow.labelling.record import Labelling
-from scantly._workflow.labelling.reviews import header_of, identifying_columns
+from scantly._workflow.labelling.reviews import identifying_columns
 from scantly._workflow.rows import without_marks
 from scantly.io import Dataset, read_batches
 from scantly.io._cells import as_text
@@ -76,10 +77,8 @@ def _read(path: Path, data: Dataset, task: str, reading: dict[str, Any]) -> Data
         lambda: read_sheet(path, **bars | reading | {"like": data.layout}),
         lambda: tasks.read_for(task, path, limits, by_content=True)[0],
     ):
-        try:
+        with suppress(ValueError):
             return read()
-        except ValueError:
-            continue
     return None
 
 

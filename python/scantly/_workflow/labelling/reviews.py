@@ -1,14 +1,13 @@
 """Finds the journals that belong to a sheet's label column, and their answers' rows."""
 
-import json
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -20,12 +19,12 @@ from scantly._workflow.labelling.finding import RowFinder, cell_keys, content_of
 from scantly._workflow.labelling.journal import CHANGES, Entry, Journal, latest
 from scantly._workflow.labelling.likeness import gist
 from scantly._workflow.labelling.record import Labelling
-from scantly.io import Dataset
+from scantly.io import Dataset, read
+from scantly.io._names import TEXT_NAMES, plain
 from scantly.io._ours import Origin, our_columns
 
 # A journal that names no column is another column's if so many answers share no label with this.
 _TELLING_ANSWERS = 5
-_LONGEST_HEADER = 2**20
 
 
 def features_to_review(data: Dataset) -> object:
@@ -48,9 +47,11 @@ def identifying_columns(data: Dataset) -> list[str]:
 class Sheet:
     """A file's rows, and the keys by which its journals may know them."""
 
-    def __init__(self, data: Dataset, read_by_names: Callable[[], Iterator[Dataset]]) -> None:
-        """`read_by_names` gives the rows as the first release, which went by names, read them."""
-        self.data, self._read_by_names = data, read_by_names
+    def __init__(
+        self, data: Dataset, found: Labelling, path: Path | None, reading: dict[str, Any]
+    ) -> None:
+        """`found` is what the file itself says. `path` and `reading` say how `data` was read."""
+        self.data, self.found, self._path, self._reading = data, found, path, reading
         self._cell_keys: dict[tuple[str, ...], list[str]] = {}
 
     @cached_property
@@ -66,6 +67,20 @@ class Sheet:
             lines = self.data.lines or range(len(self.data))
             found.append([by_line.get(line, f"line-{line}") for line in lines])
         return found
+
+    def _read_by_names(self) -> Iterator[Dataset]:
+        """The rows as the first release, which went by names, may have read them."""
+        bars = {"tag_separator": "|"} if self.found.is_exclusive else {}
+        named = {"tag_columns": column_of(self.data)}
+        texts = [n for n in self.data.layout.get("text_columns", ()) if plain(n) in TEXT_NAMES]
+        # It did not know the HTML columns of shops' exports for text.
+        known = {"text_columns": [name for name in texts if "html" not in plain(name)]}
+        for more in ({}, named, named | known) if self._path else ():
+            data = None
+            with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+                data = read(self._path or "", **bars | self._reading | more)
+            if data is not None:
+                yield data
 
     def cell_keys(self, names: list[str]) -> list[str]:
         if not (names and set(names) <= self.data.cells.keys()):
@@ -83,9 +98,8 @@ def _keys_of(data: Dataset) -> list[str]:
 class SheetFinder(RowFinder):
     """Ties a journal to a file's rows, by the columns that the journal was begun with."""
 
-    def __init__(self, sheet: Sheet, found: Labelling, entries: list[Entry]) -> None:
-        """`found` is what the file itself says."""
-        self._sheet, self._found = sheet, found
+    def __init__(self, sheet: Sheet, entries: list[Entry]) -> None:
+        self._sheet, self._found = sheet, sheet.found
         names = latest(entries, "known_by")
         is_usable = isinstance(names, list) and sheet.cell_keys(list(map(str, names)))
         self._known_by = names if is_usable else identifying_columns(sheet.data)
@@ -94,7 +108,8 @@ class SheetFinder(RowFinder):
             ways = [keys] if older.issubset(keys) else [keys, *sheet.released_keys]
             keys = max(ways, key=lambda way: len(older.intersection(way)))
         super().__init__(keys)
-        start = self._cells[: latest(entries, "rows") if _is_counted(entries) else 0]
+        n_rows = latest(entries, "rows")
+        start = self._cells[:n_rows] if isinstance(n_rows, int) else []
         self._is_in_order = latest(entries, "cells") in (None, digest(*start))
 
     def facts(self) -> Entry:
@@ -131,7 +146,7 @@ class SheetFinder(RowFinder):
 
         def likeness(row: int, answer: Entry) -> int:
             if found.origins[row] == Origin.ANSWERED:
-                return 3 * set(found.labels[row]).issuperset(answer["accept"])
+                return 3 if set(found.labels[row]).issuperset(answer["accept"]) else 0
             if found.origins[row] == Origin.CORRECTED:
                 return 2
             return int(found.labels[row] == answer.get("had", []))
@@ -149,10 +164,6 @@ class SheetFinder(RowFinder):
         return is_typed and ("had" not in answer or set(answer["had"]) != set(found.labels[row]))
 
 
-def _is_counted(entries: list[Entry]) -> bool:
-    return isinstance(latest(entries, "rows"), int)
-
-
 class Answered(NamedTuple):
     """What was done in one review."""
 
@@ -168,36 +179,29 @@ class Answered(NamedTuple):
         return {row for row, event in self.changes if event["event"] == "answer"}
 
 
-def journals_beside(path: Path) -> list[Path]:
-    """The file's own first. A copy, or next month's sheet, has the rows of other files too."""
+def journals_beside(path: Path | None) -> tuple[list[Path], list[Path]]:
+    """The file's own, and the others. A copy, or next month's sheet, has their files' rows too."""
+    if not path:
+        return [], []
     found = sorted(each for each in path.parent.glob("*.journal") if each.is_file())
-    return sorted(found, key=lambda journal: not is_own(journal, path))
+    own = [journal for journal in found if journal.name.startswith(f"{path.name}.")]
+    return own, [journal for journal in found if journal not in own]
 
 
-def is_own(journal: Path, path: Path) -> bool:
-    return journal.name.startswith(f"{path.name}.")
-
-
-def header_of(journal: Path) -> Entry:
-    with suppress(OSError, ValueError, RecursionError), journal.open("rb") as file:
-        if isinstance(header := json.loads(file.readline(_LONGEST_HEADER)), dict):
-            return header
-    return {}
-
-
-def read_answers(journal: Path, sheet: Sheet, found: Labelling) -> Answered:
+def read_answers(journal: Path, sheet: Sheet) -> Answered:
     entries = Journal(journal).read()
-    finder = SheetFinder(sheet, found, entries)
+    finder = SheetFinder(sheet, entries)
     standing = [pair for pair in finder.standing(entries) if pair[1]["event"] in CHANGES]
     changes = [(row, event) for row, event in standing if row is not None or "key" not in event]
     lost = {event["key"] for row, event in standing if row is None and event["event"] == "answer"}
     return Answered(journal, changes, len(lost), finder)
 
 
-def other_column(journal: Path, data: Dataset, found: Labelling) -> str | None:
+def other_column(journal: Path, sheet: Sheet) -> str | None:
     """Why the journal is about some other column, if it is."""
     with warnings.catch_warnings(action="ignore"):
         entries = Journal(journal).read()
+    data, found = sheet.data, sheet.found
     column, ours = latest(entries, "column"), column_of(data)
     if isinstance(column, list) and column and ours:
         is_same = set(map(gist, column)) == set(map(gist, ours))
