@@ -1,4 +1,5 @@
 import json
+from io import BytesIO
 
 import pandas as pd
 import pytest
@@ -55,3 +56,9 @@ def test_the_labels_column_can_be_named(write):
     assert io.read_vocabulary(path, label_column="Name") == {"pears": None, "plums": None}
     with pytest.raises(io.ReadError, match="no labels"):
         io.read_vocabulary(write("name,description\n"))
+
+
+@pytest.mark.parametrize("read", [io.read_vocabulary, io.read_rules])
+def test_a_stream_is_called_as_the_other_readers_call_it(read):
+    with pytest.raises(io.ReadError, match=r"^<stream>: "):
+        read(BytesIO(b"name,description\nrye,Bread\nrye,Whisky\n"))

@@ -11,6 +11,7 @@ from scantly.io._cells import as_text
 from scantly.io._limits import ReadError
 from scantly.io._names import plain
 from scantly.io._read import read_sheet
+from scantly.io._source import name_of
 
 _FORM = "A rule has a label, then contains or pattern, and optionally column"
 
@@ -43,7 +44,7 @@ def read_rules(path: str | os.PathLike[str] | IO[bytes], **options: Any) -> list
     >>> io.read_rules(BytesIO(b"label,contains\\ntransport,UBER\\n"))
     [{'label': 'transport', 'contains': 'UBER', 'line': 2}]
     """
-    name = getattr(path, "name", path) if hasattr(path, "read") else path
+    name = name_of(path)
     data = read_sheet(path, text_columns="*", tag_columns=[], header=True, **options)
     headings = set(map(plain, data.cells))
     if "label" not in headings or headings.isdisjoint(("contains", "pattern")):

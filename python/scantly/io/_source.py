@@ -174,15 +174,21 @@ def _all_streams(file: IO[bytes], new_decompressor: Any) -> Iterator[bytes]:
         yield chunk
 
 
+def name_of(path: Any) -> str:
+    """What messages call a path or a stream."""
+    is_path = isinstance(path, str | os.PathLike)
+    return os.fspath(path) if is_path else str(getattr(path, "name", "<stream>"))
+
+
 @contextmanager
 def open_source(path: Any, options: Options) -> Iterator[Source]:
     """Open a path or a binary stream. What can be read only once is copied to a temporary file."""
     with ExitStack() as stack:
         if isinstance(path, str | os.PathLike):
-            name, place = os.fspath(path), Path(path).expanduser()
+            place = Path(path).expanduser()
             stream = None if place.is_file() else stack.enter_context(place.open("rb"))
         elif hasattr(path, "read") and isinstance(path.read(0), bytes):
-            name, stream = str(getattr(path, "name", "<stream>")), path
+            stream = path
         else:
             raise TypeError(f"path must be a file's path or a binary stream, not {path!r}.")
         if stream is not None:
@@ -191,4 +197,4 @@ def open_source(path: Any, options: Options) -> Iterator[Source]:
                 # An endless stream is cut just past the limit, and so is refused as too large.
                 while file.tell() <= options.limits.max_bytes and (chunk := stream.read(CHUNK)):
                     file.write(chunk)
-        yield Source(place, name, options)
+        yield Source(place, name_of(path), options)

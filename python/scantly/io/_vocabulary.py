@@ -10,6 +10,7 @@ from scantly.io._limits import ReadError
 from scantly.io._names import COUNTER_NAMES, ID_NAMES, TAG_NAMES, plain
 from scantly.io._parents import PARENT_HEADINGS, Entry, paths_by_parents
 from scantly.io._read import read
+from scantly.io._source import name_of
 
 _LABELS = frozenset().union(*TAG_NAMES) | {"name", "names", "intent", "term", "title", "text"}
 _CODES = ID_NAMES | {"uri", "code", "key", "notation"}
@@ -18,6 +19,8 @@ _DESCRIPTIONS = re.compile(
 )
 # Annif's "label_en", SKOS's "prefLabel", "class name" and the like.
 _NAMES = re.compile(r"(pref|alt) ?labels?|label [a-z]{2,3}|\w+ name")
+
+_Row = tuple[str, ...]
 
 
 def read_vocabulary(
@@ -61,17 +64,28 @@ def read_vocabulary(
     >>> io.read_vocabulary(BytesIO(b"name,description\\nrye,Dark bread\\ntea,\\n"))
     {'rye': 'Dark bread', 'tea': None}
     """
-    header, name = options.pop("header", None), getattr(path, "name", path)
-    # The header is looked for here, since the first of a list of names is easily taken for one.
-    like = {"separate_texts": True}
-    data = read(
-        path, text_columns="*", tag_columns=[], header=header or False, like=like, **options
-    )
+    names, rows = _table(path, options.pop("header", None), options)
+    try:
+        return _vocabulary(names, rows, label_column, path_separator)
+    except ValueError as error:
+        raise ReadError(f"{name_of(path)}: {error}.") from None
+
+
+def _table(path: Any, header: Any, options: dict[str, Any]) -> tuple[list[str], list[_Row]]:
+    """The header is looked for here, since the first of a list of names is easily taken for one."""
+    options = options | {"header": header or False, "like": {"separate_texts": True}}
+    data = read(path, text_columns="*", tag_columns=[], **options)
     names, rows = list(data.X), list(zip(*data.X.values(), strict=True))
     if data.layout["format"] == "json" and len(rows) == 1 and not all(map(_is_heading, names)):
-        names, rows = ["label", "description"], list(zip(names, rows[0], strict=True))
-    elif header is None and not data.layout["header"] and (place := _header(rows)) is not None:
-        names, rows = list(rows[place]), rows[place + 1 :]
+        return ["label", "description"], list(zip(names, rows[0], strict=True))
+    if header is None and not data.layout["header"] and (place := _header(rows)) is not None:
+        return list(rows[place]), rows[place + 1 :]
+    return names, rows
+
+
+def _vocabulary(
+    names: list[str], rows: list[_Row], label_column: str | None, path_separator: str | None
+) -> dict[str, str | None]:
     columns = {place: cells for place, cells in enumerate(zip(*rows, strict=True)) if any(cells)}
     kinds = {place: plain(names[place]) for place in columns}
     above = [place for place, kind in kinds.items() if PARENT_HEADINGS.fullmatch(kind)]
@@ -80,9 +94,9 @@ def read_vocabulary(
     if label_column is None:
         ranks = {place: _rank(kind, columns[place]) for place, kind in kinds.items()}
     else:
-        ranks = {place: 0 for place, kind in kinds.items() if kind == plain(label_column)}
+        ranks = {place: () for place, kind in kinds.items() if kind == plain(label_column)}
     if not ranks:
-        raise ReadError(f"{name}: it has no labels in {listing(names)}; see `label_column=`.")
+        raise ValueError(f"it has no labels in {listing(names)}; see `label_column=`")
     key = min(ranks, key=ranks.__getitem__)
     others = [place for place, kind in kinds.items() if place != key and kind not in _CODES]
     telling = [p for p in others if _is_heading(kinds[p])] or [p for p in others if p > key][:1]
@@ -91,15 +105,12 @@ def read_vocabulary(
     if path_separator and above:
         codes = next((columns[p] for p in kinds if kinds[p] in _CODES), [""] * len(rows))
         entries = map(Entry, labels, map(_bare, columns[above[0]]), map(_bare, codes))
-        try:
-            labels = paths_by_parents(list(entries), path_separator)
-        except ValueError as error:
-            raise ReadError(f"{name}: {error}.") from None
+        labels = paths_by_parents(list(entries), path_separator)
     for label, row in zip(labels, rows, strict=True):
         description = "; ".join(dict.fromkeys(row[p] for p in telling if row[p])) or None
         if description and vocabulary.get(label) not in (None, description):
             cause = "has two descriptions. Keep one, or see `label_column=`"
-            raise ReadError(f"{name}: {excerpt(label)} {cause}.")
+            raise ValueError(f"{excerpt(label)} {cause}")
         if label:
             vocabulary[label] = description or vocabulary.get(label)
     return vocabulary
@@ -114,7 +125,7 @@ def _is_heading(cell: str) -> bool:
     return name in _LABELS | _CODES or any(p.fullmatch(name) for p in (_DESCRIPTIONS, _NAMES))
 
 
-def _header(rows: list[tuple[str, ...]]) -> int | None:
+def _header(rows: list[_Row]) -> int | None:
     """The first full row, if its cells are usual headings or it is far shorter than the rest."""
     filled = [list(filter(None, row)) for row in rows[:30]]
     place = next((p for p, cells in enumerate(filled[:4]) if len(cells) > 1), 0)
@@ -127,7 +138,7 @@ def _header(rows: list[tuple[str, ...]]) -> int | None:
     return place if is_terse and min(map(len, below)) > 2 else None
 
 
-def _rank(heading: str, cells: Sequence[str]) -> int:
+def _rank(heading: str, cells: Sequence[str]) -> tuple[bool, ...]:
     """Lower for a column that is likelier to hold the labels."""
     is_counter = heading in ID_NAMES | COUNTER_NAMES | {""} and all(map(str.isdecimal, cells))
-    return 2 if _DESCRIPTIONS.fullmatch(heading) else 1 if is_counter else -(heading == "uri")
+    return bool(_DESCRIPTIONS.fullmatch(heading)), is_counter, heading != "uri"
