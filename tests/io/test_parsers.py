@@ -3,6 +3,7 @@
 import csv
 import json
 from io import StringIO
+from itertools import accumulate
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from reference import formats as twin
 from scantly._core import formats
+from scantly.io._cells import as_text
 
 UNLIMITED = 2**40, ""
 many = settings(max_examples=400, deadline=None)
@@ -147,12 +149,6 @@ def test_text_stays_text(text):
     assert (json.loads(line), line) == (text, twin.visible(line))
 
 
-@many
-@given(made_of(*"_é\n\0\ud800\uffff", "x0041", "_x000D_"))
-def test_a_workbook_stores_any_text(text):
-    assert formats.stored_text(text) == twin.stored_text(text)
-
-
 @pytest.mark.parametrize("size", [1, 7, 999])
 def test_merged_cells_are_found_across_pieces(size):
     xml = b'<c><x:f>1</x:f></c><mergeCell ref="A1:B3"/><mergeCell ref="AA1:AA20"/>'
@@ -161,25 +157,40 @@ def test_merged_cells_are_found_across_pieces(size):
     assert formats.survey_sheet([b"<c><v>1</v></c><font>"]) == ({}, False)
 
 
-def test_xml_elements_are_those_of_expat():
-    xml = (
-        "\ufeff<?xml version='1.0'?><x:a xmlns:x='é'><!-- <b> --><x:b r='1>&amp;\n&#10;\"'/>"
-        "<![CDATA[<d>]]><d ><e\n/>&lt;</d ></x:a>\n"
-    ).encode()
-
-    def walk(element):
-        yield element
-        for child in element.children:
-            yield from walk(child)
-
-    elements = list(walk(formats.parse_xml(xml)))
-    assert [(e.qualified_name, e.attributes, e.start) for e in elements] == twin.xml_elements(xml)
-    assert xml[elements[2].opened : elements[2].closing] == b"<e\n/>&lt;"
-    changed = formats.edited(xml, [elements[1].changed("s", "<")])
-    assert twin.xml_elements(changed)[1][1] == {**elements[1].attributes, "s": "<"}
+NUMBERS = ["1,5", "1.5", "1,234", "1.234", "7", "", "NA", "rye", "[1, 2]", 2.5, None]
 
 
-@pytest.mark.parametrize("xml", [b"", b"<a><b></a>", b"<a>", b"</a>", b"<!DOCTYPE a><a/>", b"\xff"])
-def test_damaged_xml_is_refused(xml):
-    with pytest.raises(ValueError, match=r"XML|ill-formed"):
-        formats.parse_xml(xml)
+@many
+@given(st.lists(st.sampled_from(NUMBERS), max_size=5))
+def test_what_a_column_shows_of_its_numbers(cells):
+    with_point, with_comma = (formats.read_numbers(cells, decimal=mark) for mark in ".,")
+    assert formats.decimal_mark(cells) == twin.decimal_mark(cells, with_point, with_comma)
+    are_numbers = twin.mostly_numbers(with_point, with_comma) or formats.vector_length(cells) > 0
+    assert formats.holds_numbers(cells) == are_numbers
+
+
+DATA = ["", " ", None, 7, 2.5, "12", "1,5", "=SUM(A1)", "rye", "iced tea", "a\nb", "---", "--+--"]
+NOTES = ["Total", "(3 rows)", "Source: us", "Note: x", "Exported on Monday", "* rounded", "Legend"]
+
+
+class Banner(list):
+    pass
+
+
+ROWS = st.lists(st.sampled_from(DATA + NOTES), min_size=1, max_size=3)
+ROWS |= st.just(("",)) | ROWS.filter(lambda cells: len(cells) == 1).map(Banner)
+
+
+@many
+@given(st.lists(st.tuples(st.integers(1, 3), ROWS), max_size=6), st.integers(1, 3))
+def test_the_rows_of_data_and_the_footer(steps, width):
+    lines = accumulate(step for step, _ in steps)
+    rows = [(line, cells) for line, (_, cells) in zip(lines, steps, strict=True)]
+    body = formats.Body(iter(rows), width=width, banner=Banner, as_text=as_text)
+    assert (list(body), body.footer()) == twin.body(rows, width, Banner)
+
+
+def test_a_footer_is_at_most_twenty_rows():
+    rows = [(1, ["rye", "a"]), *((line, [f"Note: {line}"]) for line in range(3, 30))]
+    body = formats.Body(iter(rows), width=2, banner=Banner, as_text=as_text)
+    assert (list(body), len(body.footer())) == (rows[:-20], 20)

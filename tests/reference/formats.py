@@ -5,6 +5,8 @@ import re
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from xml.parsers import expat
 
+import numpy as np
+
 
 def clean_text(text):
     """A whole file with line feeds alone, or None if a NUL shows that it is damaged."""
@@ -102,3 +104,73 @@ def stored_text(text):
     shown = "\n".join(map(visible, text.split("\n")))
     shown = re.sub("[\ud800-\udfff\ufffe\uffff]", "\ufffd", shown)
     return re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", shown)
+
+
+def mostly_numbers(with_point, with_comma):
+    """Of cells as each decimal mark reads them. NaN is missing, and infinity is not a number."""
+    return 2 * np.sum(np.isinf(with_point) & np.isinf(with_comma)) < np.sum(~np.isnan(with_point))
+
+
+def decimal_mark(cells, with_point, with_comma):
+    for place in np.flatnonzero(np.isinf(with_point) != np.isinf(with_comma)):
+        return "," if np.isinf(with_point[place]) else ".", None
+    apart = np.flatnonzero(np.isfinite(with_point) & (with_point != with_comma))
+    return None, max((cells[place] for place in apart), key=lambda cell: "," in cell, default=None)
+
+
+_TOTAL = r"(?i)(grand |sub)?totals?:?|sum(me)?:?|\(?\d+ (rows?|records?)( affected)?\)?"
+_SOURCE = r"(?i)((data )?sources?|quellen?|fuente) ?:"
+_NOTE = (
+    r"(?i)(exported|generated|printed|(last )?updated|retrieved)( by| on| at| from|:)"
+    r"|©|copyright \d|((foot)?notes?|n\.?b\.?|hinweis|nota)( \d)? ?:"
+)
+_REMARK = (
+    r"(?i)[*†‡]+ ?\w|# |\(c\) |(sources?|notes?|legend|key|remarks?|disclaimer)( ?:| [-–]|$)"
+    r"|(prepared|compiled|created|downloaded|data) (by|on|from|as of) |page \d+ of|total \w+:"
+)
+
+
+def _filled(cells):
+    return [text for cell in cells if cell is not None and (text := str(cell).strip())]
+
+
+def _are_numbers(texts):
+    return 2 * sum(bool(re.fullmatch(r"\d+([.,]\d+)?", text)) for text in texts) > len(texts)
+
+
+def _is_footer(above, cells, width, gap, apart):
+    first = "".join(_filled(cells)[:1])
+    rest = [text for text in _filled(cells) if text != first]
+    if re.match(_SOURCE, first) and (width > 1 or gap):
+        return True
+    if re.fullmatch(_TOTAL, first):
+        figures = [text for text in rest if text[0] != "="]
+        return (width > 1 or gap) and (not figures or _are_numbers(figures))
+    is_alone = width > 1 and not rest
+    if re.match(_NOTE, first):
+        return apart or gap or is_alone
+    if re.match(_REMARK, first):
+        return apart or gap
+    is_misplaced = " " in first and _filled(cells[:1]) and _are_numbers(_filled(above[:1]))
+    lacks_separators = isinstance(cells[0], str) and len(cells) == 1 < len(above)
+    return is_alone and (apart or (gap and (is_misplaced or lacks_separators)))
+
+
+def body(rows, width, banner):
+    """The rows of data, and the first text of each row of a footer of at most twenty."""
+    kept, n_data, last_start, apart = [], 0, "", False
+    for line, cells in rows:
+        texts = _filled(cells)
+        is_rule = all(re.fullmatch(r":?[-=]{3,}[-=+:]*", text) for text in texts)
+        if cells != ("",) and (not texts or (is_rule and (cells[1:] or "-+-" in texts[0]))):
+            continue
+        start = "".join(texts[:1])[:5]
+        before, above = kept[-1] if kept else (line, None)
+        gap = line > before + 1 + "".join(map(str, above or ())).count("\n")
+        kept.append((line, cells))
+        may_end = above and start != last_start
+        if may_end and (isinstance(cells, banner) or _is_footer(above, cells, width, gap, apart)):
+            apart = apart or gap
+        else:
+            n_data, last_start, apart = len(kept), start, False
+    return kept[:n_data], ["".join(_filled(cells)[:1]) for _, cells in kept[n_data:]]

@@ -65,6 +65,12 @@ def test_a_filter_over_empty_columns_already_holds_the_new_ones(book, tmp_path):
     assert notices == []
 
 
+def test_a_filter_over_other_rows_is_left_alone(book, tmp_path):
+    book.active.auto_filter.ref = "A90:B95"
+    copy, notices = copied(book, tmp_path)
+    assert (copy.active.auto_filter.ref, notices) == ("A90:B95", [])
+
+
 def test_a_protected_sheet_stays_so_but_takes_corrections(book, tmp_path):
     book.active.protection.password = "secret"
     copy, (notice,) = copied(book, tmp_path)

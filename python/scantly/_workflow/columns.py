@@ -8,13 +8,12 @@ from itertools import chain, compress, filterfalse
 
 import numpy as np
 
-from scantly._core.formats import vector_length
+from scantly._core.formats import holds_numbers, read_numbers, vector_length
 from scantly._support.wording import listing
 from scantly._workflow.doubts import placeholders
 from scantly.io._cells import ERRORS, as_seen, presence
 from scantly.io._columns import Column, ask_which, tags_by_name, usual_tags
 from scantly.io._names import ASIDES, ID_ENDING, TAG_NAMES, TEXT_NAMES
-from scantly.io._numbers import holds_numbers, to_numbers
 from scantly.io._source import Source
 
 # Words of a heading that speak for labels, though less than the usual names do.
@@ -108,7 +107,7 @@ class _Profile:
             return all(map(_CODE.fullmatch, self.counts))
         if not all(map(str.isdecimal, self.counts)):
             return False
-        is_run = np.ptp(to_numbers([*self.counts])) < 1.2 * len(self.counts)
+        is_run = np.ptp(read_numbers(self.counts)) < 1.2 * len(self.counts)
         return bool(is_run) or (min(map(len, self.counts)) == max(map(len, self.counts)) > 5)
 
     def leaks(self, labelled: np.ndarray) -> bool:

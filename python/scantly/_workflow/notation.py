@@ -8,9 +8,9 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any
 
+from scantly._core.formats import decimal_mark
 from scantly.io._cells import Shown, as_seen
 from scantly.io._dataset import Dataset
-from scantly.io._numbers import decimal_mark
 from scantly.io._options import Options
 from scantly.io._ours import our_columns
 from scantly.io._source import Reading

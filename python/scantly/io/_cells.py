@@ -14,6 +14,10 @@ ERRORS = re.compile(
     r"#(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|FIELD|BLOCKED|ERROR|BEZUG|WERT|ZAHL|VALEUR|¡REF|¡VALOR)!"
     r"|#(NAME|NOM|¿NOMBRE)\?|#N/[AD]|#NV|Err:5\d\d"
 )
+ELIDED = (
+    "cut short at '...', as NumPy and pandas print a long array. Save the file again with "
+    "`.tolist()` of each array, or as Parquet"
+)
 
 
 class Shown(float):

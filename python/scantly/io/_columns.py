@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any
 
-from scantly._core.formats import vector_length
+from scantly._core.formats import holds_numbers, vector_length
 from scantly._support.wording import listing
 from scantly.io._cells import as_text, presence
 from scantly.io._exports import Export, are_marked
@@ -21,7 +21,6 @@ from scantly.io._names import (
     plain,
     require_columns,
 )
-from scantly.io._numbers import holds_numbers
 from scantly.io._ours import our_columns
 from scantly.io._source import Source
 
@@ -128,8 +127,7 @@ def choose_columns(source: Source, columns: list[Column], export: Export) -> Non
     roles = {"Text": text, "Numbers": [name for name in numbers if name not in dates]}
     for what, chosen in (roles | {"Dates": dates, "Tags": tags, "Ids": ids}).items():
         taken.update(chosen)
-        if chosen:
-            source.note(f"{what}: column{'s' * (len(chosen) > 1)} {listing(chosen, 5)}.")
+        _tell(source, what, chosen)
     if unused := [name for name in by_name if name not in taken]:
         source.note(f"Not used: {listing(unused)}; see `text_columns=` and `number_columns=`.")
     for left, right in pairwise(columns):
@@ -142,6 +140,11 @@ def choose_columns(source: Source, columns: list[Column], export: Export) -> Non
     source.layout.update(date_columns=dates, vector_columns=vectors)
 
 
+def _tell(source: Source, role: str, names: list[str]) -> None:
+    if names:
+        source.note(f"{role}: {'columns' if names[1:] else 'column'} {listing(names, 5)}.")
+
+
 def _aside(source: Source) -> list[str]:
     """The columns of hints. Whoever needs a rule's column says so if it is missing."""
     names = source.layout["columns"]
@@ -149,8 +152,7 @@ def _aside(source: Source) -> list[str]:
         wanted = getattr(source.options, key) or source.like.get(key) or ()
         if found := match_columns(wanted, names)[0]:
             source.layout[key] = found
-    if hints := require_columns(source, "hint_columns", names):
-        source.note(f"Hints: column{'s' * (len(hints) > 1)} {listing(hints, 5)}.")
+    _tell(source, "Hints", require_columns(source, "hint_columns", names))
     return list(source.layout.get("hint_columns", ()))
 
 
@@ -307,6 +309,8 @@ def _usual_features(source: Source, columns: list[Column]) -> list[list[str]]:
     numbers = dict.fromkeys(c for c in columns if c in dates or holds_numbers(c.sample))
     text = [column for column in columns if column not in numbers]
     telling = [column for column in text if column.plain not in ASIDES]
-    for column in filter(Column.is_other_date, text := telling if telling or numbers else text):
+    if telling or numbers:
+        text = telling
+    for column in filter(Column.is_other_date, text):
         source.warn(f"{listing([column.name])} is read as text. Write dates as 2024-12-31.")
     return [_names(text), _names(numbers)]

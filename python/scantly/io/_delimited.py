@@ -16,7 +16,7 @@ from scantly.io._lines import in_cells
 from scantly.io._source import Source
 
 # The separator of a table with one column: text never holds it.
-_NO_SEPARATOR = "\x1f"
+NO_SEPARATOR = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 # Less than the csv module's least limit on a cell.
 _SAMPLE = 2**16
@@ -38,7 +38,7 @@ def is_table(source: Source, start: str) -> bool:
     # A sheet that is piped in to be filled has no ending to tell by, but its rows are even.
     widths = ({len(row) for _, row in _top(start, mark)[:30]} for mark in marks if options.chooser)
     is_likely |= any(len(each) == 1 for each in widths)
-    is_named = any(_n_names(source, start, mark) for mark in marks or _NO_SEPARATOR)
+    is_named = any(_n_names(source, start, mark) for mark in marks or NO_SEPARATOR)
     return is_named or marks == ["\t"] or bool(marks and is_likely)
 
 
@@ -55,13 +55,13 @@ def read(source: Source) -> Iterator[Dataset]:
         sample = sample.rpartition('"')[0] + "\n"
     marks = [separator] if separator else _separators(source, sample)
     found = clevercsv.Sniffer().detect(sample, marks, method="consistency")
-    separator = (found and found.delimiter) or [*marks, _NO_SEPARATOR][0]
-    if separator != _NO_SEPARATOR:
+    separator = (found and found.delimiter) or [*marks, NO_SEPARATOR][0]
+    if separator != NO_SEPARATOR:
         source.note(f"Columns are split at {separator!r}; see `separator=`.")
     if quotes is None and source.like.get("separator") == separator:
         quotes = source.like.get("quotes")
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
-    is_bare = found and not found.quotechar and separator in ("\t", _NO_SEPARATOR)
+    is_bare = found and not found.quotechar and separator in ("\t", NO_SEPARATOR)
     if quotes is False or (quotes is None and is_bare and '"' in sample):
         dialect["quoting"] = csv.QUOTE_NONE
     elif found and found.escapechar == "\\" and '\\"' in sample:
@@ -78,14 +78,14 @@ def _top(sample: str, separator: str) -> list[Row]:
 def _n_names(source: Source, sample: str, separator: str) -> int:
     """A header that is one cell says nothing in favour of a separator that it lacks."""
     position, count = named_header(source, top := _top(sample, separator))
-    return count if count and (separator == _NO_SEPARATOR or top[position][1][1:]) else 0
+    return count if count and (separator == NO_SEPARATOR or top[position][1][1:]) else 0
 
 
 def _separators(source: Source, sample: str) -> list[str]:
     """Those to choose from. CleverCSV alone would split at the commas of prose or of tags."""
     usual, width = source.like.get("separator", ""), len(source.like.get("columns", ()))
     marks = [mark for mark in dict.fromkeys(usual + "\t;,|") if mark in sample]
-    counts = {mark: _n_names(source, sample, mark) for mark in [*marks, _NO_SEPARATOR]}
+    counts = {mark: _n_names(source, sample, mark) for mark in [*marks, NO_SEPARATOR]}
     if most := max(counts.values()):
         return [mark for mark in marks if counts[mark] == most]
     widths = {mark: [len(cells) for _, cells in _top(sample, mark)] for mark in marks}
@@ -98,7 +98,7 @@ def _separators(source: Source, sample: str) -> list[str]:
 
 def _rows(source: Source, texts: Iterable[str], separator: str) -> Iterator[Row]:
     # Beside tabs, or alone, a quote that is left open is an ordinary character.
-    forgives = separator in ("\t", _NO_SEPARATOR) and not source.options.quotes
+    forgives = separator in ("\t", NO_SEPARATOR) and not source.options.quotes
     splitter = formats.RowSplitter(source.origin["dialect"], forgives, source.limit("max_line"))
     for line, cells in source.fed(splitter, texts):
         if (doubtful := splitter.doubtful) and doubtful[0] == line:

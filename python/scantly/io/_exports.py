@@ -13,7 +13,7 @@ Table = dict[str, Sequence[Any]]
 _CHOICES = re.compile(r"""['"](choices|taxonomy|labels)['"]: *\[""")
 _ONE_CONTROL = re.compile(r"""\{['"](choices|taxonomy)['"]: *\[""")
 _NOT_DATA = r"(?!data\.).*"
-_ANSWERS = ("accept", "reject", "ignore", "")
+ANSWERS = ("accept", "reject", "ignore", "")
 _QUALTRICS = (
     r"(start|end|recorded) ?date|status|ip ?address|progress|duration.*|finished|response ?id"
     r"|recipient.*|external ?(data)? ?reference|location ?l(at|ong)itude|distribution ?channel"
@@ -57,21 +57,6 @@ class Export(NamedTuple):
         if len(others) == len(columns):
             others.remove(max(others, key=lambda column: column.wordiness()))
         return others
-
-    def judge(
-        self, tags: list[list[str]], cells: Any, refuse: Callable[..., None]
-    ) -> dict[str, Any]:
-        """The `tags` and the `rejected` of some rows, going by their answers."""
-        if not (name := self.answer_column):
-            return {"tags": tags}
-        answers = [plain(as_text(cell)) for cell in cells.column(name)]
-        if odd := [row for row, answer in enumerate(answers) if answer not in _ANSWERS]:
-            refuse(cells, name, odd[0], "but it must be accept, reject or ignore")
-        rows = list(zip(tags, answers, strict=True))
-        return {
-            "tags": [row if answer in ("accept", "") else [] for row, answer in rows],
-            "rejected": [row if answer == "reject" else [] for row, answer in rows],
-        }
 
 
 def survey_header(
@@ -185,7 +170,7 @@ def _is_doccano(names: list[str], labels: Sequence[Any]) -> bool:
 def _holds_answers(cells: Sequence[Any]) -> bool:
     """A few others are slips, which the reader reports."""
     given = [plain(text) for text in map(as_text, cells) if text]
-    return 2 * sum(answer in _ANSWERS for answer in given) > len(given)
+    return 2 * sum(answer in ANSWERS for answer in given) > len(given)
 
 
 def _prodigy_labels(table: Table) -> Table:

@@ -1,14 +1,14 @@
 """Rows of cells as people lay them out: a title, a header, empty rows, a footer."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from scantly._core import formats
+from scantly._support.wording import excerpt
 from scantly.io._cells import as_text
 from scantly.io._dataset import Dataset
 from scantly.io._exports import survey_header
-from scantly.io._footer import Banner, without_footer
 from scantly.io._header import (
     Row,
     column_names,
@@ -26,7 +26,10 @@ from scantly.io._table import Cells, TableReader, rows_at_a_time
 TOP = 200
 EMPTY_TEXT = ("",)
 """The row that a one-column file writes as "": a row of data, unlike an empty line."""
-_RULE = re.compile(r":?[-=]{3,}[-=+:]*")
+
+
+class Banner(list[Any]):
+    """A sheet's row whose only cell is merged over several columns."""
 
 
 def is_empty(cells: Sequence[Any]) -> bool:
@@ -36,12 +39,6 @@ def is_empty(cells: Sequence[Any]) -> bool:
 def top_of(rows: Iterable[Row]) -> list[Row]:
     """The first rows that are not empty."""
     return list(islice((row for row in rows if not is_empty(row[1])), TOP))
-
-
-def _is_rule(cells: Sequence[Any]) -> bool:
-    """A line drawn with dashes, as under the header of a table from Markdown or psql."""
-    is_wide = len(cells) > 1 or "-+-" in as_text(cells[0])
-    return is_wide and all(map(_RULE.fullmatch, filter(None, map(as_text, cells))))
 
 
 def _find_ours(top: list[Row]) -> tuple[int, dict[int, str]]:
@@ -57,7 +54,7 @@ def _find_ours(top: list[Row]) -> tuple[int, dict[int, str]]:
 
 def read_grid(source: Source, rows: Iterator[Row], separator: str = "") -> Iterator[Dataset]:
     our_line, ours = _find_ours(top := top_of(rows))
-    least_width, whole = max(ours, default=-1) + 1, {}
+    whole = {}
 
     def without_ours(row: Row) -> Row:
         """They must not sway what is taken for a header, an empty row or a footer."""
@@ -70,28 +67,47 @@ def read_grid(source: Source, rows: Iterator[Row], separator: str = "") -> Itera
     if not top:
         return
     unit = "line" if separator else "row"
-    if (position := find_header(source, top, our_line)) is None:
-        span = slice(start := title_length(top) if source.options.header is None else 0, start)
-        names = _numbered(max(least_width, *(width_of(cells) for _, cells in top)))
-        source.note("It has no header, so its columns are called 1, 2, ...; see `header=`.")
-    else:
-        header, span = survey_header(top, position) or header_rows(source, top, position)
-        span = slice(span.start, span.stop + is_subheading(top[span.stop :]))
-        # A sheet may hold remarks to the right. In text, such cells betray an unquoted separator.
-        is_even = all(len(cells) == len(header) for _, cells in top[span.stop :])
-        others = [width_of(cells) for _, cells in top[span.stop :] if is_even or not separator]
-        width = max([width_of(header), least_width, *others])
-        names = column_names([ours.get(*pair) for pair in enumerate(_padded(header, width))])
+    names, span = _columns(source, top, find_header(source, top, our_line), ours, separator)
     if span.start:
         source.note(f"The table starts on {unit} {top[span.start][0]}; what is above is skipped.")
     if len(headers := [cells for _, cells in top[span]]) > 1:
         source.note(f"The header has {len(headers)} rows; see `header=`.")
     source.origin["header_lines"] = [line for line, _ in top[span]]
     body = (row for row in chain(top[span.stop :], rows) if row[1] not in headers)
-    filled = (row for row in body if not (is_empty(row[1]) or _is_rule(row[1])))
-    data = ((at, whole.pop(at, cells)) for at, cells in without_footer(source, filled, len(names)))
+    data = ((line, whole.pop(line, cells)) for line, cells in _data(source, body, len(names)))
     pieces = _pieces(_evened(source, data, len(names), separator), names)
     yield from TableReader(source, unit).read(pieces, has_header=bool(headers))
+
+
+def _columns(
+    source: Source, top: list[Row], position: int | None, ours: dict[int, str], separator: str
+) -> tuple[list[str], slice]:
+    """The columns' names, and the positions of the header's rows."""
+    least_width = max(ours, default=-1) + 1
+    if position is None:
+        start = title_length(top) if source.options.header is None else 0
+        source.note("It has no header, so its columns are called 1, 2, ...; see `header=`.")
+        width = max(least_width, *(width_of(cells) for _, cells in top))
+        return _numbered(width), slice(start, start)
+    header, span = survey_header(top, position) or header_rows(source, top, position)
+    if is_subheading(top[span.stop :]):
+        span = slice(span.start, span.stop + 1)
+    below = [cells for _, cells in top[span.stop :]]
+    width = max(width_of(header), least_width)
+    # A sheet may hold remarks to the right. In text, such cells betray an unquoted separator.
+    if not separator or all(len(cells) == len(header) for cells in below):
+        width = max([width, *map(width_of, below)])
+    headings = [ours.get(place, cell) for place, cell in enumerate(_padded(header, width))]
+    return column_names(headings), span
+
+
+def _data(source: Source, rows: Iterator[Row], width: int) -> Iterator[Row]:
+    """Without empty rows, lines of dashes, and the totals and notes at the end."""
+    body = formats.Body(rows, width=width, banner=Banner, as_text=as_text)
+    yield from body
+    if footer := body.footer():
+        more = f" and {len(footer) - 1} more" if footer[1:] else ""
+        source.note(f"The footer is skipped: {excerpt(footer[0])}{more}.")
 
 
 def _numbered(width: int) -> list[str]:

@@ -1,17 +1,16 @@
 """Finds the header among a grid's first rows, and names the columns."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest
 from typing import Any
 
-import numpy as np
-
+from scantly._core.formats import holds_numbers, read_numbers
 from scantly._support.wording import excerpt
 from scantly.io._cells import as_text, presence
 from scantly.io._names import USUAL_NAMES, plain
-from scantly.io._numbers import holds_numbers, to_numbers
 from scantly.io._source import Source
 
 Row = tuple[int, Sequence[Any]]
@@ -165,7 +164,7 @@ def is_subheading(body: list[Row]) -> bool:
         return not any(as_text(cell).startswith("(") for cell in body[1][1])
     below = columns_of([cells for _, cells in body[1:20]], len(first))
     words = [text for text, cells in zip(first, below, strict=True) if holds_numbers(cells)]
-    n_words = sum(word == "-" or bool(np.isinf(to_numbers([word]))) for word in words)
+    n_words = sum(word == "-" or math.isinf(read_numbers([word])[0]) for word in words)
     # Beside other text, one word among the numbers is a slip in a row of data.
     is_alone = set(first) <= {"", "-", *words}
     return n_words > (not is_alone) and not any(holds_numbers([word]) for word in words)

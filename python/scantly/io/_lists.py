@@ -11,10 +11,9 @@ from typing import Any
 
 from scantly._core import formats
 from scantly._support.wording import excerpt, listing
-from scantly.io._cells import as_text, presence, tidy
+from scantly.io._cells import ELIDED, as_text, presence, tidy
 from scantly.io._exports import chosen_paths, span_label
 from scantly.io._names import plain
-from scantly.io._numbers import ELIDED
 from scantly.io._source import Reading
 
 _OBJECTS = re.compile(r"""[\[\s]*\{\s*['"].*[\]}]""", re.DOTALL)

@@ -7,10 +7,6 @@ from typing import Any
 
 from scantly.io._cells import as_text
 
-OUR_SHEET = "scantly"
-"""The name of the sheet that a workbook's copy gains."""
-OUR_TITLE = "scantly writes this sheet anew each time that it fills the workbook."
-"""That sheet's first cell, by which it is known."""
 SPOT_CHECK = "spot_check"
 CHOICE = re.compile(r"(.*?) ?\((\d+%|\?|rejected|overruled|renamed)\)(?: \| |$)", re.DOTALL)
 """One entry of `choices`: labels, then their chance or what a person said of them."""

@@ -9,14 +9,13 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._core.formats import is_elided, vector_length
+from scantly._core import formats
 from scantly._support.wording import excerpt, listing
-from scantly.io._cells import ERRORS, as_seen, as_text, presence, without_html
+from scantly.io._cells import ELIDED, ERRORS, as_seen, as_text, presence, without_html
 from scantly.io._columns import Column, choose_columns, tags_by_name
 from scantly.io._dataset import Dataset, features_of, joined_cells
-from scantly.io._exports import recognise_export
-from scantly.io._names import TEXT_NAMES
-from scantly.io._numbers import ELIDED, decimal_mark, to_numbers
+from scantly.io._exports import ANSWERS, recognise_export
+from scantly.io._names import TEXT_NAMES, plain
 from scantly.io._source import Source
 from scantly.io._tags import TagSplitter
 
@@ -129,9 +128,21 @@ class TableReader:
         names = self._layout["tag_columns"]
         if not names:
             return {"tags": [[] for _ in cells.lines]}
-        if not self._layout["tag_flags"]:
-            tags = self._splitter.split([self._sound(cells, name) for name in names])
-            return self._export.judge(tags, cells, self._refuse)
+        if self._layout["tag_flags"]:
+            return self._flags(cells, names)
+        tags = self._splitter.split([self._sound(cells, name) for name in names])
+        if not (name := self._export.answer_column):
+            return {"tags": tags}
+        answers = [plain(as_text(cell)) for cell in cells.column(name)]
+        if odd := [row for row, answer in enumerate(answers) if answer not in ANSWERS]:
+            self._refuse(cells, name, odd[0], "but it must be accept, reject or ignore")
+        rows = list(zip(tags, answers, strict=True))
+        return {
+            "tags": [row if answer in ("accept", "") else [] for row, answer in rows],
+            "rejected": [row if answer == "reject" else [] for row, answer in rows],
+        }
+
+    def _flags(self, cells: Cells, names: list[str]) -> dict[str, Any]:
         flags = [list(map(presence, cells.column(name))) for name in names]
         for name, column in zip(names, flags, strict=True):
             if None in column:
@@ -142,23 +153,25 @@ class TableReader:
         if not 0 < len(zeros) < len(untagged):
             return {"Y": Y, "tag_names": names}
         # Beside rows that are left empty, a row of zeros is an answer.
-        rejected = [names * (row in zeros) for row in range(Y.shape[0])]
+        rejected = [list(names) if row in zeros else [] for row in range(Y.shape[0])]
         return {"Y": Y, "tag_names": names, "rejected": rejected}
 
     def _numbers(self, cells: Cells, name: str, decimal: str) -> NDArray:
         column = cells.column(name)
         if name not in self._lengths:
             before = self._source.like.get("vector_lengths", {}).get(name)
-            if length := self._lengths.setdefault(name, before or vector_length(column)):
-                self._layout.setdefault("vector_lengths", {})[name] = length
-        block = to_numbers(column, decimal, length := self._lengths[name])
+            self._lengths[name] = before or formats.vector_length(column)
+        if length := self._lengths[name]:
+            self._layout.setdefault("vector_lengths", {})[name] = length
+            block, wanted = np.empty((len(column), length)), f"a list of {length:,} numbers"
+            formats.read_vectors(column, block)
+        else:
+            block = formats.read_numbers(column, decimal=decimal)[:, None]
+            wanted = f"a finite number (with {decimal!r} as the decimal mark)"
+        remedy = "Correct it, or see `number_columns=` and `decimal=`"
         for row in np.flatnonzero(np.isinf(block).any(axis=1)).tolist():
-            number = f"a finite number (with {decimal!r} as the decimal mark)"
-            cause = (
-                f"not {f'a list of {length:,} numbers' if length else number} like the rest of its "
-                "column. Correct it, or see `number_columns=` and `decimal=`"
-            )
-            cause = ELIDED if is_elided(column[row]) else cause
+            is_elided = formats.is_elided(column[row])
+            cause = ELIDED if is_elided else f"not {wanted} like the rest of its column. {remedy}"
             self._refuse(cells, name, row, cause, f"Slips in {excerpt(name)} count as missing")
             block[row] = np.nan
         return block
@@ -166,7 +179,7 @@ class TableReader:
     def _dates(self, cells: Cells, name: str) -> NDArray:
         texts = list(map(as_text, cells.column(name)))
         dates = np.full(len(texts), "NaT", dtype="datetime64[s]")
-        for row in np.flatnonzero(~np.isnan(to_numbers(texts))).tolist():
+        for row in np.flatnonzero(~np.isnan(formats.read_numbers(texts))).tolist():
             try:
                 dates[row] = datetime.datetime.fromisoformat(texts[row]).replace(tzinfo=None)
             except ValueError:
@@ -175,7 +188,7 @@ class TableReader:
         return dates
 
     def _find_decimal(self, cells: Cells, columns: list[str]) -> str:
-        mark, doubtful = decimal_mark([*chain(*map(cells.column, columns))])
+        mark, doubtful = formats.decimal_mark(chain(*map(cells.column, columns)))
         if doubtful and (before := self._source.like.get("decimal")):
             mark, doubtful = before, None
         if mark == ",":

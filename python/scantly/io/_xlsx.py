@@ -15,11 +15,9 @@ from scantly._support.runtime import import_extra
 from scantly._support.wording import excerpt, listing
 from scantly.io._cells import Shown
 from scantly.io._dataset import Dataset
-from scantly.io._footer import Banner
-from scantly.io._grid import TOP, is_empty, read_grid, top_of
+from scantly.io._grid import TOP, Banner, is_empty, read_grid, top_of
 from scantly.io._header import Row, known_names, named_header
 from scantly.io._names import plain
-from scantly.io._ours import OUR_SHEET, OUR_TITLE
 from scantly.io._source import CHUNK, Source
 
 Merged = dict[int, dict[int, tuple[int, int]]]
@@ -79,8 +77,8 @@ def _adapted(archive: zipfile.ZipFile) -> BytesIO | None:
 
 def _choose_sheet(source: Source, book: Any) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
-    for title in [title for title in sheets if title.startswith(OUR_SHEET)]:
-        if sheets[title]["A1"].value == OUR_TITLE:
+    for title in [title for title in sheets if title.startswith(formats.OUR_SHEET)]:
+        if sheets[title]["A1"].value == formats.OUR_TITLE:
             source.origin["our_sheet"] = sheets.pop(title).title
     if (wanted := source.options.sheet) is not None:
         for title, sheet in sheets.items():

@@ -1,13 +1,16 @@
 """What every format's writer is given, and what it must offer."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from scantly._workflow.notation import joined_labels, stored_label
 
 _SECONDARY = ("source", "choices", "reviewed", "spot_check")
+# A spreadsheet keeps 15 digits.
+_WHOLE = re.compile("0|-?[1-9][0-9]{0,14}")
 
 Value = str | float | list[Any] | None
 Columns = Mapping[str, Sequence[Value]]
@@ -29,17 +32,19 @@ class Look(NamedTuple):
     """Rows for a sheet of their own. A fraction there is a share."""
 
 
-class Writer(Protocol):
+class Writer(ABC):
     endings: tuple[str, ...]
     """What a copy may be called. The first is the usual one."""
     taken: list[str]
     """The names of the columns that the file has."""
-    numbers_labels: bool
+    numbers_labels = False
     """Whether the file stores labels such as 7 as numbers, and not as text."""
 
     def notices(self, words: Sequence[str]) -> list[str]:
         """What a copy cannot keep, if its new cells are made of `words`."""
+        return []
 
+    @abstractmethod
     def with_columns(self, columns: Columns, look: Look) -> bytes: ...
 
 
@@ -61,17 +66,12 @@ def names_for(
     return [ours.get(name) or name + free([name], [ending]) for name in wanted]
 
 
-def is_whole_number(name: str) -> bool:
-    """A spreadsheet keeps 15 digits."""
-    return bool(re.fullmatch("0|-?[1-9][0-9]{0,14}", name))
-
-
 def typed_labels(values: Sequence[Value], layout: dict[str, Any], numbers: bool) -> Sequence[Value]:
     """A column of labels in the file's own type, if all of them have the same one."""
 
     def typed(name: str) -> Any:
         stored = stored_label(layout, name)
-        return int(name) if stored is name and numbers and is_whole_number(name) else stored
+        return int(name) if stored is name and numbers and _WHOLE.fullmatch(name) else stored
 
     cells: list[Any] = [value if isinstance(value, list) else [value] for value in values]
     forms = {name: typed(name) for cell in cells for name in cell if isinstance(name, str)}

@@ -7,31 +7,24 @@ from io import StringIO
 from scantly._core.formats import harmless_cell, with_cells
 from scantly._workflow.notation import decimal_to_write
 from scantly._workflow.records import as_spreadsheet_text
-from scantly._workflow.writeback.cells import Columns, Look, Value, joined
+from scantly._workflow.writeback.cells import Columns, Look, Value, Writer, joined
 from scantly._workflow.writeback.text import Text
 from scantly.io import Dataset
-
-# What the reader records for a file of one column.
-_NO_SEPARATOR = "\x1f"
+from scantly.io._delimited import NO_SEPARATOR
 
 
-class Delimited:
-    numbers_labels = False
-
+class Delimited(Text):
     def __init__(self, content: bytes, data: Dataset, ending: str) -> None:
+        super().__init__(content, data)
         self._layout, self._places = data.layout, data.lines or []
-        self._text = Text(content, data.origin.get("encoding"))
         self._dialect, self._header = data.origin["dialect"], data.origin["header_lines"]
         self._separator = data.layout["separator"]
-        if self._separator == _NO_SEPARATOR:
+        if self._separator == NO_SEPARATOR:
             self._separator = "\t" if ending == ".tsv" else ","
         usual = ".tsv" if self._separator == "\t" else ".csv"
-        self.endings: tuple[str, ...] = (ending or usual, usual)
-        self.taken: list[str] = data.layout["columns"]
+        self.endings = (ending or usual, usual)
+        self.taken = data.layout["columns"]
         self._decimal = decimal_to_write(data)
-
-    def notices(self, words: Sequence[str]) -> list[str]:
-        return self._text.notices(words)
 
     def with_columns(self, columns: Columns, look: Look) -> bytes:
         cells = (map(self._cell, values) for values in columns.values())
@@ -40,8 +33,8 @@ class Delimited:
         headings = tuple(None if name in self.taken else self._cell(name) for name in columns)
         for line in self._header:
             rows[line] = headings if line == self._header[0] else (None,) * len(columns)
-        text = with_cells(self._text.characters, self._dialect, self._separator, places, rows)
-        return self._text.encode(text)
+        text = with_cells(self.characters, self._dialect, self._separator, places, rows)
+        return self.encode(text)
 
     def _cell(self, value: Value) -> str:
         cell = joined(value, self._layout)
@@ -50,11 +43,10 @@ class Delimited:
         return harmless_cell("" if cell is None else str(cell), keeps_lines=True)
 
 
-class NewTable:
+class NewTable(Writer):
     """For a file with no place for a column: a CSV table of its rows."""
 
-    endings: tuple[str, ...] = (".csv",)
-    numbers_labels = False
+    endings = (".csv",)
 
     def __init__(self, data: Dataset) -> None:
         own: dict[str, Sequence[object]] = {"row": range(1, len(data) + 1)}

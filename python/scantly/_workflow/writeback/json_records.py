@@ -1,7 +1,6 @@
 """JSON Lines, or a JSON list of records: new keys go before a record's closing brace."""
 
 import json
-from collections.abc import Sequence
 
 from scantly._core.formats import json_records, with_members
 from scantly._workflow.records import as_json
@@ -12,14 +11,13 @@ from scantly.io import Dataset
 _decode = json.JSONDecoder(strict=False).decode
 
 
-class JsonRecords:
-    """Its length is not the data set's if the records lie within some other object."""
-
+class JsonRecords(Text):
     def __init__(self, content: bytes, data: Dataset, ending: str) -> None:
-        self._text = Text(content, data.origin.get("encoding"))
-        records = json_records(self._text.characters)
+        super().__init__(content, data)
+        records = json_records(self.characters)
+        self.has_all_rows = len(records) == len(data)
+        """It has not if the records lie within some other object."""
         keys: set[str] = set()
-        self._n_records, self.numbers_labels = len(records), False
         for value in map(_decode, records):
             record = value if isinstance(value, dict) else {"text": value}
             keys.update(record)
@@ -27,17 +25,11 @@ class JsonRecords:
                 labels = cell if isinstance(cell, list) else [cell]
                 self.numbers_labels |= any(isinstance(label, int | float) for label in labels)
         self.taken = sorted(keys)
-        is_list = records and "[" in self._text.characters.partition(records[0])[0]
+        is_list = records and "[" in self.characters.partition(records[0])[0]
         usual = (".json",) if is_list else (".jsonl", ".ndjson", ".json")
-        self.endings: tuple[str, ...] = (ending or usual[0], *usual)
-
-    def __len__(self) -> int:
-        return self._n_records
-
-    def notices(self, words: Sequence[str]) -> list[str]:
-        return self._text.notices(words)
+        self.endings = (ending or usual[0], *usual)
 
     def with_columns(self, columns: Columns, look: Look) -> bytes:
         rows = zip(*columns.values(), strict=True)
         new = [as_json(dict(zip(columns, values, strict=True))) for values in rows]
-        return self._text.encode(with_members(self._text.characters, new))
+        return self.encode(with_members(self.characters, new))

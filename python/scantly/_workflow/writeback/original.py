@@ -8,16 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from scantly._support.atomic import replacing
-from scantly._support.wording import listing
-from scantly._workflow.writeback.cells import (
-    Columns,
-    Look,
-    Value,
-    Writer,
-    joined,
-    names_for,
-    typed_labels,
-)
+from scantly._workflow.writeback import cells
+from scantly._workflow.writeback.cells import Columns, Look, Value, Writer
 from scantly._workflow.writeback.delimited import Delimited, NewTable
 from scantly._workflow.writeback.json_records import JsonRecords
 from scantly._workflow.writeback.parquet import Parquet
@@ -46,19 +38,13 @@ class Original:
         limits: Limits | None = None,
         ours: Mapping[str, str] | None = None,
     ) -> None:
-        self.path, self._n_rows = path.expanduser(), len(data)
+        self.path = path.expanduser()
         self._writer = _writer_for(self.path, data, limits or Limits())
         has_place = not isinstance(self._writer, NewTable)
         self.ours = ours if ours and has_place else {}
         """The columns that an earlier copy added, by their usual names."""
-
-    @property
-    def ending(self) -> str:
-        return self._writer.endings[0]
-
-    @property
-    def is_text(self) -> bool:
-        return not isinstance(self._writer, Workbook | Parquet)
+        self.ending = self._writer.endings[0]
+        self.is_text = not isinstance(self._writer, Workbook | Parquet)
 
     def check(self, output: Path | None, labels: Sequence[str] = ()) -> list[str]:
         """Refuse an unfit `output`, and say what a copy with these `labels` cannot keep."""
@@ -73,25 +59,24 @@ class Original:
         return self._writer.notices(labels)
 
     def names(self, wanted: Sequence[str]) -> list[str]:
-        return names_for(wanted, self._writer.taken, self.ours)
+        return cells.names_for(wanted, self._writer.taken, self.ours)
 
     def with_columns(self, columns: Columns, look: Look | None = None) -> bytes:
-        if uneven := [name for name, values in columns.items() if len(values) != self._n_rows]:
-            raise ValueError(f"{listing(uneven)} needs a value for each of {self._n_rows:,} rows.")
         names, look = dict(zip(columns, self.names(list(columns)), strict=True)), look or Look()
         look = look._replace(
             flags=[names[name] for name in look.flags],
             chances=[names[name] for name in look.chances],
             offers={names[name]: offered for name, offered in look.offers.items()},
         )
-        return self._writer.with_columns({names[n]: cells for n, cells in columns.items()}, look)
+        return self._writer.with_columns({names[name]: columns[name] for name in columns}, look)
 
     def typed(self, labels: Sequence[Value], layout: dict[str, Any]) -> Sequence[Value]:
         """A column of labels as this file stores them, which `layout` describes."""
         if isinstance(self._writer, Delimited | Workbook):
-            labels = [joined(cell, layout) or None for cell in labels]
-        is_text = isinstance(self._writer, Delimited | NewTable)
-        return labels if is_text else typed_labels(labels, layout, self._writer.numbers_labels)
+            labels = [cells.joined(cell, layout) or None for cell in labels]
+        if isinstance(self._writer, Delimited | NewTable):
+            return labels
+        return cells.typed_labels(labels, layout, self._writer.numbers_labels)
 
     def write(self, output: Path, columns: Columns, look: Look | None = None) -> list[str]:
         """Write the copy whole or not at all, and return the names that the columns got."""
@@ -115,7 +100,6 @@ def _writer_for(path: Path, data: Dataset, limits: Limits) -> Writer:
             content, ending = b"".join(source.chunks()), source.bare_name.suffix.lower()
         if format == "csv":
             return Delimited(content, data, ending)
-        records = JsonRecords(content, data, ending)
-        if len(records) == len(data):
+        if (records := JsonRecords(content, data, ending)).has_all_rows:
             return records
     return NewTable(data)

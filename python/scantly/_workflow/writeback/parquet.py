@@ -5,34 +5,31 @@ Reading a table and saving it again would change what Arrow cannot hold, such as
 
 import json
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from io import BytesIO
 from typing import Any
 
 from scantly._core.formats import joined_parquet
 from scantly._support.runtime import import_extra
-from scantly._workflow.writeback.cells import Columns, Look
+from scantly._workflow.writeback.cells import Columns, Look, Writer
 from scantly.io import Dataset
 
 _ARROW, _SPARK = b"ARROW:schema", b"org.apache.spark.sql.parquet.row.metadata"
 _SPARK_TYPES = {"string": "string", "double": "double", "int64": "long", "bool": "boolean"}
 
 
-class Parquet:
-    endings: tuple[str, ...] = (".parquet",)
+class Parquet(Writer):
+    endings = (".parquet",)
 
     def __init__(self, content: bytes, data: Dataset) -> None:
         self._content = content
         self._file = import_extra("pyarrow.parquet", "tables").ParquetFile(BytesIO(content))
-        self.taken: list[str] = self._file.schema_arrow.names
+        self.taken = self._file.schema_arrow.names
         self.numbers_labels = any(
             column.physical_type in ("INT32", "INT64", "FLOAT", "DOUBLE")
             for column in self._file.schema
             if column.path.partition(".")[0] in data.layout["tag_columns"]
         )
-
-    def notices(self, words: Sequence[str]) -> list[str]:
-        return []
 
     def with_columns(self, columns: Columns, look: Look) -> bytes:
         """A column whose name the file has takes that one's place; see `_merged`."""

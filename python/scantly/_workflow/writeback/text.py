@@ -4,14 +4,16 @@ import codecs
 from collections.abc import Sequence
 
 from scantly._support.wording import listing
+from scantly._workflow.writeback.cells import Writer
+from scantly.io import Dataset
 
 # The mark stays in the text, and so the byte order does too. UTF-32's begins as UTF-16's does.
 _MARKED = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 
 
-class Text:
-    def __init__(self, content: bytes, encoding: str | None) -> None:
-        name = codecs.lookup(encoding or "ascii").name
+class Text(Writer):
+    def __init__(self, content: bytes, data: Dataset) -> None:
+        name = codecs.lookup(data.origin["encoding"]).name
         marked = (each for each in _MARKED if content.startswith("\ufeff".encode(each)))
         self.encoding = next(marked, "utf-8" if name in ("ascii", "utf-8-sig") else name)
         self.characters = content.decode(self.encoding)

@@ -3,7 +3,7 @@
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
-use scantly_core::formats::cells::{self, Cell};
+use scantly_core::formats::cells::{self, Cell, DecimalMark};
 use scantly_core::formats::workbook::shown;
 use scantly_core::formats::workbook::survey::{Merged, Survey};
 use scantly_core::formats::{html, lists, tags};
@@ -26,6 +26,16 @@ fn with_cell<R>(cell: &Bound<'_, PyAny>, read: impl FnOnce(&Cell) -> R) -> R {
     read(&Cell::List(items.iter().map(scalar).collect()))
 }
 
+pub fn owned(cell: &Bound<'_, PyAny>) -> Cell<'static> {
+    with_cell(cell, |cell| cell.to_static())
+}
+
+/// Whether most filled cells are numbers. The few others are then reported as slips.
+#[pyfunction]
+fn holds_numbers(cells: Vec<Bound<'_, PyAny>>) -> bool {
+    cells::holds_numbers(&cells.iter().map(owned).collect::<Vec<_>>())
+}
+
 /// Each cell's value: NaN if it is missing, and infinite if it is not a finite number.
 #[pyfunction]
 #[pyo3(signature = (cells, *, decimal = '.'))]
@@ -35,6 +45,18 @@ fn read_numbers<'py>(
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let values = cells.try_iter()?.map(|cell| Ok(scalar(&cell?).number(decimal == ',')));
     Ok(values.collect::<PyResult<Vec<_>>>()?.into_pyarray(cells.py()))
+}
+
+/// The mark that some cell proves; or else `None`, and a cell that the two marks read apart.
+#[pyfunction]
+fn decimal_mark(cells: &Bound<'_, PyAny>) -> PyResult<(Option<char>, Option<String>)> {
+    let mut mark = DecimalMark::default();
+    for cell in cells.try_iter()? {
+        if let Ok(text) = cell?.cast::<PyString>() {
+            mark.see(&text.to_string_lossy());
+        }
+    }
+    Ok((mark.proven, mark.doubtful))
 }
 
 /// Fills a row of `vectors` from each cell, with NaN and infinity as for numbers.
@@ -103,11 +125,6 @@ fn without_tags(text: &Bound<'_, PyString>) -> PyResult<Option<String>> {
     Ok(html::without_tags(&sound(text)?).map(Into::into))
 }
 
-#[pyfunction]
-fn stored_text(text: &Bound<'_, PyString>) -> PyResult<String> {
-    Ok(shown::stored(&sound(text)?))
-}
-
 /// The merged cells of the sheet whose XML comes in these pieces, and whether it has formulas.
 #[pyfunction]
 fn survey_sheet(pieces: &Bound<'_, PyAny>) -> PyResult<(Merged, bool)> {
@@ -132,6 +149,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<ListInCell>()?;
     add_functions!(
         module,
+        decimal_mark,
+        holds_numbers,
         is_elided,
         read_flag,
         read_list,
@@ -140,7 +159,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         read_vectors,
         shown_number,
         shown_text,
-        stored_text,
         survey_sheet,
         vector_length,
         without_tags

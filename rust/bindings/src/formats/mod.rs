@@ -1,5 +1,6 @@
 //! `scantly._core.formats`. Blocks of text are a few megabytes, so Ctrl-C is seen between them.
 
+mod body;
 mod cells;
 mod copies;
 mod harmless;
@@ -164,6 +165,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     copies::register(module)?;
     harmless::register(module)?;
     rows::register(module)?;
+    module.add_class::<body::Body>()?;
     module.add_class::<ArffAttribute>()?;
     module.add_class::<ArffHeader>()?;
     module.add_class::<ArffReader>()?;

@@ -14,6 +14,14 @@ pub enum Cell<'a> {
 }
 
 impl Cell<'_> {
+    pub fn to_static(&self) -> Cell<'static> {
+        match self {
+            Self::Text(text) => Cell::Text(text.to_string().into()),
+            Self::Number(value) => Cell::Number(*value),
+            Self::List(items) => Cell::List(items.iter().map(Self::to_static).collect()),
+        }
+    }
+
     pub fn number(&self, decimal_comma: bool) -> f64 {
         match self {
             Self::Text(text) => numbers::read(text, decimal_comma).unwrap_or(f64::INFINITY),
@@ -63,6 +71,43 @@ impl Cell<'_> {
             Some(items) if items.is_empty() => vector.fill(f64::NAN),
             _ if self.number(false).is_nan() => vector.fill(f64::NAN),
             _ => vector.fill(f64::INFINITY),
+        }
+    }
+}
+
+/// Whether most filled cells are numbers, or the first is a vector. The few others are slips.
+pub fn holds_numbers(cells: &[Cell]) -> bool {
+    let n_filled = cells.iter().filter(|cell| !cell.number(false).is_nan()).count();
+    let is_slip =
+        |cell: &&Cell| cell.number(false).is_infinite() && cell.number(true).is_infinite();
+    2 * cells.iter().filter(is_slip).count() < n_filled
+        || cells.iter().find_map(Cell::vector_length).is_some_and(|length| length > 0)
+}
+
+/// What some cells show of a table's decimal mark.
+#[derive(Default)]
+pub struct DecimalMark {
+    /// The mark without which some cell is no number.
+    pub proven: Option<char>,
+    /// Until then, a cell that the two marks read apart. One with a comma comes first.
+    pub doubtful: Option<String>,
+}
+
+impl DecimalMark {
+    pub fn see(&mut self, text: &str) {
+        if self.proven.is_some() {
+            return;
+        }
+        match (numbers::read(text, false), numbers::read(text, true)) {
+            (None, Some(_)) => *self = Self { proven: Some(','), doubtful: None },
+            (Some(_), None) => *self = Self { proven: Some('.'), doubtful: None },
+            (Some(point), Some(comma)) if point.is_finite() && point != comma => {
+                let is_better = |other: &String| text.contains(',') && !other.contains(',');
+                if self.doubtful.as_ref().is_none_or(is_better) {
+                    self.doubtful = Some(text.into());
+                }
+            }
+            _ => {}
         }
     }
 }

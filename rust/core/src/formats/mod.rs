@@ -4,6 +4,7 @@
 //! pieces. Memory grows with the text alone: no number in a file decides an allocation.
 
 pub mod arff;
+pub mod body;
 pub mod cells;
 pub mod delimited;
 pub mod fasttext;
@@ -59,7 +60,7 @@ fn count(text: &str, byte: u8) -> usize {
 }
 
 /// As for Python, the separators of records and units are white space.
-fn is_space(character: char) -> bool {
+pub fn is_space(character: char) -> bool {
     character.is_whitespace() || ('\x1c'..='\x1f').contains(&character)
 }
 

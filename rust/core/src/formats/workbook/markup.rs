@@ -3,7 +3,7 @@
 //! A library that parses and saves it would rename its prefixes and drop those that only an
 //! attribute's value mentions, and Excel refuses such a file.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::sync::{Arc, LazyLock};
 
 use quick_xml::Reader;
@@ -48,6 +48,29 @@ impl Element {
         self.attributes.iter().find(|pair| pair.0 == key).map(|pair| pair.1.as_str())
     }
 
+    pub fn required(&self, key: &str) -> Result<&str> {
+        self.attribute(key).ok_or_else(|| missing(&format!("{key} in <{}>", self.name())))
+    }
+
+    pub fn number(&self, key: &str) -> Result<usize> {
+        let number = self.required(key)?.trim().parse::<u32>();
+        number.map(|number| number as usize).map_err(|_| missing(&format!("number as its {key}")))
+    }
+
+    /// The highest number that a child has under `key`.
+    pub fn highest(&self, key: &str) -> Result<usize> {
+        self.children.iter().try_fold(0, |most, child| Ok(most.max(child.number(key)?)))
+    }
+
+    /// Of a root, which declares its own.
+    pub fn namespace(&self) -> Result<&str> {
+        self.required(format!("xmlns:{}", self.prefix()).trim_end_matches(':'))
+    }
+
+    pub fn child(&self, name: &str) -> Result<&Self> {
+        self.named(&[name]).first().map(|&child| &**child).ok_or(missing(name))
+    }
+
     /// The children of that name or, given several names, the descendants down that path.
     pub fn named(&self, path: &[&str]) -> Vec<&Arc<Self>> {
         let Some((&name, below)) = path.split_first() else { return Vec::new() };
@@ -58,21 +81,31 @@ impl Element {
         }
     }
 
-    /// Where a new child goes, if children must be in this order.
-    pub fn place_for(&self, name: &str, order: &[String]) -> usize {
-        let later = || order.iter().skip_while(|other| *other != name).skip(1);
+    /// A new last child with no content.
+    pub fn appended<'a>(
+        &self,
+        name: &str,
+        attributes: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Edit {
+        let attributes = attributes.into_iter().map(|(key, value)| (key, Some(value)));
+        (self.closing, self.closing, opening(&(self.prefix().to_owned() + name), attributes, "/>"))
+    }
+
+    /// Where a new child goes, if children must be in the order of these words.
+    pub fn place_for(&self, name: &str, order: &str) -> usize {
+        let later = || order.split(' ').skip_while(|other| *other != name).skip(1);
         let next = self.children.iter().find(|child| later().any(|other| other == child.name()));
         next.map_or(self.closing, |child| child.start)
     }
 
     /// A child that holds these entries and their number, in the place of any earlier one.
-    pub fn with_list(&self, name: &str, entries: &[String], order: &[String]) -> Edit {
+    pub fn with_list(&self, name: &str, entries: &[impl Borrow<str>], order: &str) -> Edit {
         let (tag, place) = (self.prefix().to_owned() + name, self.place_for(name, order));
         let none = Self { start: place, end: place, ..Self::default() };
         let old = self.named(&[name]).first().map_or(&none, |&old| old);
         let count = entries.len().to_string();
         let opening = opening(&tag, old.attributes_with("count", Some(&count)), ">");
-        (old.start, old.end, format!("{opening}{}</{tag}>", entries.concat()))
+        (old.start, old.end, format!("{opening}{}</{tag}>", entries.join("")))
     }
 
     /// A new value in the opening tag. `None` removes the attribute.
@@ -92,6 +125,10 @@ impl Element {
         });
         own.chain(self.attribute(key).is_none().then_some((key, value)))
     }
+}
+
+pub fn missing(what: &str) -> Error {
+    Error::Format(format!("it has no {what}"))
 }
 
 /// A tag, with those of the attributes that have a value.

@@ -9,20 +9,34 @@ use quick_xml::escape::partial_escape;
 use regex::Regex;
 
 use super::markup::{self, Edit, Element};
+use super::range::{Range, column_called, letters, no_place};
 use super::shown;
+use crate::Result;
 use crate::formats::pattern;
-use crate::{Error, Result};
 
 static CONTENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"<(?:\w+:)?(?:f[\s/>]|[vt](?:\s(?:[^>]*[^>/])?)?>[^<])"));
 static FORMULA: LazyLock<Regex> = LazyLock::new(|| pattern(r"<(?:\w+:)?f[\s/>]"));
+const WIDEST_COLUMN: usize = 45;
 
+#[derive(Clone)]
 pub enum Value {
     Empty,
     Text(String),
     Truth(bool),
     /// As it is to be written.
     Number(String),
+}
+
+impl Value {
+    /// In characters, as a spreadsheet shows it.
+    pub(super) fn length(&self) -> usize {
+        match self {
+            Self::Empty => 0,
+            Self::Text(text) | Self::Number(text) => text.chars().count(),
+            Self::Truth(truth) => truth.to_string().len(),
+        }
+    }
 }
 
 struct Row {
@@ -57,9 +71,26 @@ impl Sheet {
         Ok(Self { xml, root, rows })
     }
 
-    /// The last column that has content.
-    pub fn width(&self) -> usize {
-        self.rows.values().filter_map(|row| Some(self.last_filled(row)?.0)).max().unwrap_or(0)
+    pub fn xml(&self, element: &Element) -> &str {
+        &self.xml[element.start..element.end]
+    }
+
+    pub fn is_protected(&self) -> bool {
+        let settings = self.root.named(&["sheetProtection"]);
+        settings.iter().any(|each| matches!(each.attribute("sheet"), Some("1" | "true")))
+    }
+
+    /// The last column that has content, or a merged cell that reaches down to the row `top`.
+    pub fn width(&self, top: usize) -> Result<usize> {
+        let filled = self.rows.values().filter_map(|row| Some(self.last_filled(row)?.0));
+        let mut width = filled.max().unwrap_or(0);
+        for merged in self.root.named(&["mergeCells", "mergeCell"]) {
+            let cells = Range::of(merged)?;
+            if cells.bottom >= top {
+                width = width.max(cells.right);
+            }
+        }
+        Ok(width)
     }
 
     /// A cell that has only a format does not count, since people format whole rows.
@@ -77,7 +108,7 @@ impl Sheet {
     pub fn changed_row(
         &self,
         number: usize,
-        values: &BTreeMap<usize, Value>,
+        values: &BTreeMap<usize, &Value>,
         formats: Option<&BTreeMap<usize, String>>,
         width: usize,
     ) -> Result<Vec<Edit>> {
@@ -104,9 +135,49 @@ impl Sheet {
         }
         Ok(edits)
     }
+
+    /// The sheet's size and widths, with columns for cells of these `lengths` right of `old`.
+    pub(super) fn extended(&self, old: Range, lengths: &[usize]) -> Result<Vec<Edit>> {
+        let mut edits = vec![self.widths(old.right, lengths)?];
+        for size in self.root.named(&["dimension"]) {
+            let mut cells = Range::of(size)?;
+            cells.right = cells.right.max(old.right + lengths.len());
+            cells.bottom = cells.bottom.max(old.bottom);
+            edits.push(size.changed("ref", Some(&cells.to_string())));
+        }
+        Ok(edits)
+    }
+
+    /// New columns are visible and wide enough. A setting that spans them is split.
+    fn widths(&self, width: usize, lengths: &[usize]) -> Result<Edit> {
+        let (prefix, mut settings) = (self.root.prefix(), Vec::new());
+        for (column, length) in (width + 1..).zip(lengths) {
+            let shown = WIDEST_COLUMN.min(length + 4);
+            settings.push((
+                column,
+                column,
+                format!(r#"<{prefix}col width="{shown}" customWidth="1""#),
+            ));
+        }
+        for old in self.root.named(&["cols", "col"]) {
+            let (low, high) = (old.number("min")?, old.number("max")?);
+            let look = old.attributes.iter().filter(|(key, _)| key != "min" && key != "max");
+            let look = look.map(|(key, value)| (&**key, Some(&**value)));
+            let tag = markup::opening(&old.qualified_name, look, "");
+            settings.push((low, high.min(width), tag.clone()));
+            settings.push((low.max(width + lengths.len() + 1), high, tag));
+        }
+        settings.retain(|(low, high, _)| low <= high);
+        settings.sort_by_key(|setting| setting.0);
+        let tags =
+            settings.iter().map(|(low, high, tag)| format!(r#"{tag} min="{low}" max="{high}"/>"#));
+        let end = self.root.child("sheetData")?.start;
+        let start = self.root.child("cols").map_or(end, |old| old.start);
+        Ok((start, end, format!("<{prefix}cols>{}</{prefix}cols>", tags.collect::<String>())))
+    }
 }
 
-pub fn cell_xml(column: usize, row: usize, value: &Value, style: Option<&str>) -> String {
+pub(super) fn cell_xml(column: usize, row: usize, value: &Value, style: Option<&str>) -> String {
     let place = format!("{}{row}", letters(column));
     let tag =
         |kind, end| markup::opening("c", [("r", Some(&*place)), ("s", style), ("t", kind)], end);
@@ -120,21 +191,4 @@ pub fn cell_xml(column: usize, row: usize, value: &Value, style: Option<&str>) -
         Value::Truth(truth) => format!("{}<v>{}</v></c>", tag(Some("b"), ">"), u8::from(*truth)),
         Value::Number(digits) => format!("{}<v>{digits}</v></c>", tag(None, ">")),
     }
-}
-
-pub fn letters(column: usize) -> String {
-    let Some(before) = column.checked_sub(1) else { return String::new() };
-    format!("{}{}", letters(before / 26), char::from(b'A' + (before % 26) as u8))
-}
-
-pub(super) fn column_called(name: &str) -> Result<usize> {
-    if name.len() > 3 || !name.bytes().all(|letter| letter.is_ascii_alphabetic()) {
-        return Err(no_place(name));
-    }
-    let values = name.bytes().map(|letter| usize::from(letter.to_ascii_uppercase() - b'A') + 1);
-    Ok(values.fold(0, |column, value| 26 * column + value))
-}
-
-fn no_place(name: &str) -> Error {
-    Error::Format(format!("the sheet has no row or column {name:?}"))
 }

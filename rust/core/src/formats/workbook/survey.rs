@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::sheet::column_called;
+use super::range::column_called;
 
 static FOUND: LazyLock<Regex> = LazyLock::new(|| {
     let merged = r#"mergeCell ref="([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})""#;
