@@ -97,4 +97,7 @@ def test_several_columns_take_their_own_rules_but_form_no_tree(scantly, cluster,
     options = (data, "-o", "m", "--text-columns", "text", "--rules", rules, "--json", *cluster)
     report = scantly("train", *options, "--label-columns", "Kind,Side").json()
     assert [len(own["rules"]) for own in report["columns"].values()] == [1, 0]
+    assert scantly("train", *options, "--label-columns", "*d*").json() == report
+    here, there = (scantly("predict", "m", data, *more).out for more in ((), cluster))
+    assert here == there
     assert "form a tree" in scantly("train", *options, "--label-columns", "Kind,Away", status=1).err

@@ -1,6 +1,6 @@
 """The commands and their options. Their work is imported late, so that --help is quick."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import tee
 from pathlib import Path
@@ -107,33 +107,26 @@ def predict(
     sink = Sink(format, output, model, *paths, overwrite=overwrite)
     choose = partial(predicting.predict, top_k=top_k, threshold=threshold, readable=sink.is_table)
 
-    def write(each: Iterable[Iterable[Record]]) -> None:
-        # All records need the same keys, though only some of the files may have ids.
-        starts = ({"file": str(path), "row": 0, "id": ""} if more else {} for path in paths)
-        files = zip(starts, each, strict=True)
-        sink.write((start | record for start, records in files for record in records), "row")
+    def here(path: Path | None) -> Iterable[Iterable[Record]]:
+        # The models of one file all read the same features.
+        batches = _opening.new_rows(next(iter(models.values())), path, text, reading, batch_size)
+        return map(choose, models.values(), tee(batches, len(models)))
 
-    if scheduler and data:
-        from scantly.cli import _cluster
+    def records(files: Iterable[Iterable[Iterable[Record]]]) -> Iterator[Record]:
+        for path, each in zip(paths, files, strict=True):
+            # All records need the same keys, though only some of the files may have ids.
+            start = {"file": str(path), "row": 0, "id": ""} if more else {}
+            for record in predicting.side_by_side(dict(zip(models, each, strict=True))):
+                yield start | record
 
-        with _cluster.connection(scheduler) as client:
-            each = [
-                _cluster.predict(client, m, data, reading, batch_size, choose)
-                for m in models.values()
-            ]
-            write(
-                predicting.side_by_side(dict(zip(models, own, strict=True)))
-                for own in zip(*each, strict=True)
-            )
+    if not (scheduler and data):
+        sink.write(records(map(here, paths)), "row")
         return
-    # The models of one file all read the same features.
-    reader = next(iter(models.values()))
-    files = (_opening.new_rows(reader, path, text, reading, batch_size) for path in paths)
-    shared = (zip(models.items(), tee(batches, len(models)), strict=True) for batches in files)
-    write(
-        predicting.side_by_side({name: choose(own, batches) for (name, own), batches in pairs})
-        for pairs in shared
-    )
+    from scantly.cli import _cluster
+
+    with _cluster.connection(scheduler) as client:
+        files = _cluster.predict(client, models, data, reading, batch_size, choose)
+        sink.write(records(files), "row")
 
 
 @app.command()

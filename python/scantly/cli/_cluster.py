@@ -1,7 +1,8 @@
 """--scheduler: reaches a Dask cluster, and says what its workers have read."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
@@ -16,9 +17,10 @@ from scantly._workflow.grouping import cells_of, settings_for
 from scantly._workflow.questions import Opener
 from scantly._workflow.records import Record
 from scantly._workflow.trained import Trained
-from scantly._workflow.training import Plan
+from scantly._workflow.training import plan_training
 from scantly.cli._reading import Reading
 from scantly.cli._terminal import say, show_notes
+from scantly.cli._training import timed
 from scantly.distributed._cluster import import_distributed
 
 _SECONDS_TO_CONNECT = 10
@@ -56,7 +58,7 @@ def _as_workers_see(paths: Sequence[Path], reading: Reading) -> tuple[list[Path]
     return [path.expanduser().absolute() for path in paths], reading | whole
 
 
-def each_column(
+def _each_column(
     paths: Sequence[Path], opener: Opener, settings: dict[str, Any]
 ) -> list[tuple[str, Reading, dict[str, Any]]]:
     """Each label column's name, its arguments of `io.read`, and its task and settings.
@@ -64,7 +66,7 @@ def each_column(
     With several, the first file is read here too, so that no column becomes another's feature.
     """
     named = opener.reading.get("tag_columns")
-    if not isinstance(named, Separate) or "," not in ",".join(named):
+    if not isinstance(named, Separate) or not re.search("[,*]", ",".join(named)):
         return [("", opener.reading, settings | {"task": str(opener.usual_task)})]
     questions = opener._replace(source=paths[0]).questions()
     if chains := find_tree(cells_of([(question, question.data) for question in questions])):
@@ -79,34 +81,39 @@ def each_column(
     ]
 
 
-def prepare_fit(
-    client: Any, paths: Sequence[Path], reading: Reading, planner: partial[Plan], labelled: bool
-) -> Callable[[], Any]:
-    """Read and plan, and return the step that trains."""
-    given = planner.keywords
-    if given["encoder"] not in (None, "auto") and Path(given["encoder"]).is_dir():
-        planner = partial(planner, encoder=str(Path(given["encoder"]).absolute()))
-    work, shown = remote.Training(client, given["task"]), set[str]()
-    for file in work.read(
-        *_as_workers_see(paths, reading), given["unlabeled"], given["random_state"]
-    ):
-        say(f"Read {file.path}: {file.summary}.")
-        show_notes([note for note in file.notes if note not in shown])
-        shown.update(file.notes)
-    say(*work.plan(planner, ", ".join(map(str, paths)), labelled))
-    return work.train
+def train(
+    client: Any, paths: Sequence[Path], opener: Opener, settings: dict[str, Any], labelled: bool
+) -> dict[str, Any]:
+    """The model of each label column."""
+    if settings["encoder"] not in (None, "auto") and Path(settings["encoder"]).is_dir():
+        settings = settings | {"encoder": str(Path(settings["encoder"]).absolute())}
+    models = {}
+    for column, reading, own in _each_column(paths, opener, settings):
+        # Several columns may be labelled on different rows.
+        own["skip_untagged"] |= bool(column)
+        work, shown = remote.Training(client, own["task"]), set[str]()
+        files = work.read(*_as_workers_see(paths, reading), own["unlabeled"], own["random_state"])
+        for file in files:
+            say(f"Read {file.path}: {file.summary}.")
+            show_notes([note for note in file.notes if note not in shown])
+            shown.update(file.notes)
+        say(*work.plan(partial(plan_training, **own), ", ".join(map(str, paths)), labelled))
+        models[column] = timed(work.train)
+    return models
 
 
 def predict(
     client: Any,
-    model: Trained,
+    models: dict[str, Trained],
     paths: Sequence[Path],
     reading: Reading,
     size: int,
     choose: remote.Chooser,
-) -> Iterator[list[Record]]:
-    found = remote.predict(client, model, *_as_workers_see(paths, reading), size, choose)
-    for path, (records, notes) in zip(paths, found, strict=True):
+) -> Iterator[list[list[Record]]]:
+    """For each file, each model's records."""
+    files, reading = _as_workers_see(paths, reading)
+    each = [remote.predict(client, own, files, reading, size, choose) for own in models.values()]
+    for path, *results in zip(paths, *each, strict=True):
         say(f"Read {path}.")
-        show_notes(notes)
-        yield records
+        show_notes(list(dict.fromkeys(note for _, notes in results for note in notes)))
+        yield [records for records, _ in results]

@@ -3,32 +3,15 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from scantly import io
 from scantly._support.wording import counted, excerpt
 from scantly._tasks import TASKS
-from scantly._workflow import evidence
 from scantly._workflow.questions import Opener, Question
 from scantly._workflow.rows import require_alike, require_labels, together
 from scantly.cli._copying import as_file
 from scantly.cli._opening import announce
-from scantly.cli._reading import Reading
 from scantly.cli._terminal import say, show_notes
-
-
-def open_sheet(
-    path: Path,
-    name: Path,
-    reading: Reading,
-    task: str | None,
-    unlabeled: list[str] | None,
-    settings: dict[str, Any],
-) -> list[Question]:
-    """For `fill` and `review`, which choose columns by what they hold."""
-    reading, ruled = evidence.reading_for(reading, settings), evidence.ruled_labels(settings)
-    opener = Opener(path, reading, task, unlabeled or (), settings["vocabulary"] or (), ruled=ruled)
-    return open_questions(opener, name)
 
 
 def open_questions(opener: Opener, name: Path) -> list[Question]:

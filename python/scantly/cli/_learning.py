@@ -41,6 +41,7 @@ def fill(
     from scantly._tasks import TASKS
     from scantly._workflow import evidence, finishing
     from scantly._workflow.copying import Copier
+    from scantly._workflow.questions import Opener
     from scantly._workflow.rows import require_labels
     from scantly.cli import _copying, _filled, _gathering, _training
 
@@ -53,13 +54,15 @@ def fill(
         if save_model.expanduser().resolve() == output.expanduser().resolve():
             raise ValueError("The copy and the model need a file each. Name another for one.")
     settings = _training.model_settings(encoder, vocabulary, seed, jobs, rules, hint_columns)
+    reading, ruled = evidence.reading_for(reading, settings), evidence.ruled_labels(settings)
+    listed = settings["vocabulary"] or ()
     with _copying.as_file(data) as path:
-        questions = _gathering.open_sheet(path, data, reading, task, unlabeled, settings)
+        opener = Opener(path, reading, task, unlabeled or (), listed, ruled=ruled)
+        questions = _gathering.open_questions(opener, data)
         _gathering.add_reviews(questions, journals)
         for question in questions if evidence.needs_labels(settings) else ():
             require_labels(question.rows, str(data), TASKS[question.task].noun)
-        labels = list(settings["vocabulary"] or ())
-        labels += [name for question in questions for name in question.found.names()]
+        labels = [*listed, *(name for question in questions for name in question.found.names())]
         copy = _copying.Copy(Copier(path, questions), output, labels, overwrite)
     fit = partial(_training.train, str(data))
     finished = finishing.fill_sheet(questions, settings, precision, fit)
@@ -100,7 +103,7 @@ def train(
     """Train a model, and report its quality on rows that it did not learn from."""
     from scantly._ensemble.several import save_models
     from scantly._features.once import encoding_once
-    from scantly._workflow import evidence, grouping, training
+    from scantly._workflow import evidence, grouping
     from scantly._workflow.questions import Opener
     from scantly.cli import _gathering, _reports, _training
 
@@ -120,17 +123,13 @@ def train(
         settings["favor"] = "rare_tags"
     settings |= {"unlabeled": unlabeled or (), "skip_untagged": skip_untagged}
     settings["advise"] = encoder is None
-    said, models = None if is_unsaid else task, {}
+    said = None if is_unsaid else task
     opener = Opener(None, reading, said, unlabeled or (), by_content=False, usual_task=task)
     if scheduler:
         from scantly.cli import _cluster
 
         with _cluster.connection(scheduler) as client:
-            for column, how, own in _cluster.each_column(data, opener, settings):
-                own["skip_untagged"] |= bool(column)
-                planner = partial(training.plan_training, **own)
-                fit = _cluster.prepare_fit(client, data, how, planner, labelled)
-                models[column] = _training.timed(fit)
+            models = _cluster.train(client, data, opener, settings, labelled)
     else:
         columns = _gathering.read_together(data, opener, journal or (), labelled)
         fit_one = partial(_training.train, ", ".join(map(str, data)))

@@ -49,6 +49,7 @@ def review(
     from scantly._features.once import encoding_once
     from scantly._workflow import evidence, training
     from scantly._workflow.copying import Copier
+    from scantly._workflow.questions import Opener
     from scantly.cli import _gathering, _training
     from scantly.review._page.desk import Desk
     from scantly.review._page.exporting import Exporter
@@ -59,15 +60,17 @@ def review(
         raise ValueError("A review keeps its answers beside a file, so it cannot read a pipe.")
     with closing(Server(port)) as server:
         settings = _training.model_settings(encoder, vocabulary, seed, jobs, rules, hint_columns)
-        questions = _gathering.open_sheet(data, data, reading, task, unlabeled, settings)
-        listed = [*(settings["vocabulary"] or ()), *evidence.ruled_labels(settings)]
+        reading, ruled = evidence.reading_for(reading, settings), evidence.ruled_labels(settings)
+        listed = settings["vocabulary"] or ()
+        opener = Opener(data, reading, task, unlabeled or (), listed, ruled=ruled)
+        questions = _gathering.open_questions(opener, data)
         show_notes(training.check_features(questions[0].data, str(data)))
         export = Exporter(Copier(data, questions), output, settings)
         subjects, journals = [], []
         with encoding_once():
             for question in questions:
                 journals.append(kept_in := _gathering.journal_of_review(question, journal))
-                labels = [*question.found.names(), *listed]
+                labels = [*question.found.names(), *listed, *ruled]
                 say(*export.check(labels, kept_in, vocabulary, rules), label="Warning")
                 subjects.append(open_subject(question, questions, settings, kept_in, data_changed))
                 if n_answers := subjects[-1].review._answers.n_answers:
