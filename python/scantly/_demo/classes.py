@@ -41,13 +41,9 @@ def run(console: Console) -> None:
 
     table = Table("model", "learns from", f"accuracy on {len(X_test)} new images", "seconds")
     game, labelled = GAMEClassifierCV(), exact != -1
+    known = X[labelled], y[labelled].astype(int)
     for name, source, model, data in [
-        (
-            "logistic regression",
-            "the labels",
-            LogisticRegression(C=10),
-            (X[labelled], y[labelled].astype(int)),
-        ),
+        ("logistic regression", "the labels", LogisticRegression(C=10), known),
         ("GAMEClassifierCV", "every image", game, (X, y)),
     ]:
         start = time.perf_counter()

@@ -83,12 +83,9 @@ def run(console: Console) -> None:
     new = [(row, true) for row, true in zip(rows, truth, strict=True) if not row["label"]]
     right = np.array([row["suggested"] == true for row, true in new])
     unflagged = np.array([not row["flag"] for row, _ in new])
-    interval = report["quality"]["interval"]
-    claim = (
-        "It expected an accuracy of {:.0%} to {:.0%}".format(*interval)
-        if interval
-        else "It gave no figure"
-    )
+    claim = "It gave no figure"
+    if interval := report["quality"]["interval"]:
+        claim = f"It expected an accuracy of {interval[0]:.0%} to {interval[1]:.0%}"
     doubted = [row["flag"] == doubt for row in rows]
     console.print(
         f"{claim}. Of the {len(new)} rows that it "

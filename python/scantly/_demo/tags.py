@@ -43,12 +43,9 @@ def run(console: Console) -> None:
     console.print(f"Of its {len(found)} likeliest missing tags, {right} are ones that were hidden.")
 
     table = Table("New sentence", "Tags", "Words behind the first")
-    for sentence, names, chances in zip(
-        _NEW_SENTENCES, *model.predict_top_k(_NEW_SENTENCES, 3), strict=True
-    ):
-        shown = ", ".join(
-            f"{name} {chance:.0%}" for name, chance in zip(names, chances, strict=True)
-        )
+    best = model.predict_top_k(_NEW_SENTENCES, 3)
+    for sentence, names, chances in zip(_NEW_SENTENCES, *best, strict=True):
+        shown = ", ".join(map("{} {:.0%}".format, names, chances))
         words = ", ".join(word for word, _ in model.explain(sentence, names[0], 3).raised)
         table.add_row(Text(sentence), Text(shown), Text(words))
     console.print(table)

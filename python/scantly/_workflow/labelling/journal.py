@@ -4,8 +4,7 @@ import json
 import math
 import os
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -44,20 +43,15 @@ class Journal:
         self._size = 0
         self._cut_off = self._missing_line_end = b""
 
-    @contextmanager
-    def reserved(self) -> Iterator[None]:
+    def reserved(self) -> AbstractContextManager[Any]:
         """Keep every other review out. The system lifts the lock if this process dies."""
         try:
-            self._lock.acquire()
+            return self._lock.acquire()
         except Timeout:
             raise JournalInUse(
                 f"Another review is using the journal {self.name}. Go on in that one, or stop it "
                 "first."
             ) from None
-        try:
-            yield
-        finally:
-            self._lock.release()
 
     def read(self) -> list[Entry]:
         """The header, then every event, with those of a batch in its place.
