@@ -52,7 +52,7 @@ class Appraising:
         # As in a finished sheet, a row gets its nearest tag unless people left some rows with none.
         self._fewest = int(known.truth[known.settled].getnnz(axis=1).all())
 
-    def appraise(self, chosen: NDArray = _NONE, checked: NDArray = _NONE) -> Appraisal:
+    def appraise(self, chosen: Any = (), checked: Any = ()) -> Appraisal:
         known, exclusive = self._known, self._known.exclusive
         settled, waiting = np.flatnonzero(known.settled), np.flatnonzero(known.waiting)
         if not self._rows.matrices:
@@ -62,7 +62,7 @@ class Appraising:
             return withheld(exclusive, "no labels")
         if self._fewest and np.count_nonzero(self._uses) == 1:
             return withheld(exclusive, "only positives")
-        chosen, checked = np.intersect1d(chosen, settled), np.intersect1d(checked, settled)
+        chosen, checked = (np.intersect1d(np.intp(own), settled) for own in (chosen, checked))
         sample = checked if len(checked) else np.setdiff1d(settled, chosen)
         sample = self._testable(sample)
         n_held = np.isin(sample, self._held.rows).sum()
@@ -100,18 +100,17 @@ class Appraising:
         truth = self._known.truth[rows]
         is_lone = (truth @ (self._uses > 1) == 0) & (truth.getnnz(axis=1) > 0)
         is_held = np.isin(rows, self._held.rows)
-        # A large fit holds out only some rows, and the lone ones must keep their share.
-        n_lone = round(
-            (is_lone & ~is_held).sum() * is_held.sum() / max((is_held | ~is_lone).sum(), 1)
-        )
         if is_held.sum() >= 0.8 * (~is_lone).sum():
             return rows
-        return np.union1d(rows[is_held], rows[is_lone & ~is_held][:n_lone])
+        # A large fit holds out only some rows, and the lone ones must keep their share.
+        lone = rows[is_lone & ~is_held]
+        n_lone = round(len(lone) * is_held.sum() / max((is_held | ~is_lone).sum(), 1))
+        return np.union1d(rows[is_held], lone[:n_lone])
 
     def _drawn(self, rows: NDArray, most: int) -> NDArray:
-        return (
-            rows if len(rows) <= most else np.sort(self._random.choice(rows, most, replace=False))
-        )
+        if len(rows) <= most:
+            return rows
+        return np.sort(self._random.choice(rows, most, replace=False))
 
     def _tested(self, rows: NDArray) -> Tested:
         """A row that could not be held out gets no label, and so counts as missed."""

@@ -159,7 +159,7 @@ class FrontDoor(FrontDoorArguments, EncodingModel):
         if self._known is None or len(rows := self._read(X)) != len(self._known.waiting):
             raise ValueError("appraise takes the X of the last fit.")
         appraising = Appraising(self, rows, self._known)
-        appraisal = appraising.appraise(*(np.asarray(own, np.intp) for own in (chosen, checked)))
+        appraisal = appraising.appraise(chosen, checked)
         if appraisal.confidence is None and appraisal.cause not in ("no labels", "too few"):
             return appraisal._replace(uncovered=appraising.uncovered())
         return appraisal
@@ -188,9 +188,8 @@ class FrontDoor(FrontDoorArguments, EncodingModel):
         if self._evidence_ is None:
             return [[] for _ in range(len(rows))]
         labels = self.classes_.tolist()  # type: ignore[attr-defined]
-        return [
-            [labels[at] for at in row] for row in self._evidence_.by_rule(rows.votes).tolil().rows
-        ]
+        named = self._evidence_.by_rule(rows.votes).tolil().rows
+        return [[labels[at] for at in row] for row in named]
 
     def out_of_fold(self) -> Shortlist:
         """The labelled rows of the last fit, as heads that did not know their labels saw them.

@@ -51,10 +51,8 @@ class Level(ClassifierMixin, BaseEstimator):
         figures: dict[str, Any] = {"held_out": {}, "intervals": {}}
         if len(hits):
             interval = mean_interval(hits, None)
-            figures = {
-                "held_out": {"accuracy": float(hits.mean())},
-                "intervals": {"accuracy": interval},
-            }
+            figures["held_out"]["accuracy"] = float(hits.mean())
+            figures["intervals"]["accuracy"] = interval
             figures["caution"] = caution(len(hits), interval)
         self.report_ = self.model.report_ | figures | self.appraise(X).report()
         return self
@@ -70,9 +68,8 @@ class Level(ClassifierMixin, BaseEstimator):
         for depth, column in enumerate(self.columns):
             if depth != self.depth and known_in(column) in cells:
                 known = np.array(cells[known_in(column)], str)[:, None]
-                chances = (chances + 1e-12) * (
-                    (known == "") | (self._names[labels, depth] == known)
-                )
+                agrees = (known == "") | (self._names[labels, depth] == known)
+                chances = (chances + 1e-12) * agrees
         totals = chances.sum(axis=1, keepdims=True)
         guesses = Guesses(labels, chances / np.maximum(totals, 1e-300), counts * (totals[:, 0] > 0))
         return Assessment(*self.summed(guesses, k), novelty)
@@ -109,8 +106,7 @@ class Level(ClassifierMixin, BaseEstimator):
         return Shortlist(rows, *self.summed(guesses, len(self.classes_))[:2])
 
     def appraise(self, X: Any, chosen: Any = (), checked: Any = ()) -> Appraisal:
-        appraising = _LevelAppraising(self, self._sums, self.model._read(X))
-        return appraising.appraise(*(np.asarray(own, np.intp) for own in (chosen, checked)))
+        return _LevelAppraising(self, self._sums, self.model._read(X)).appraise(chosen, checked)
 
     def wrong_labels(self, X: Any, y: Any, limit: int = 100) -> list[WrongLabel]:
         """`y` has each row's name, or a set of them."""

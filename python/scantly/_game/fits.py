@@ -59,9 +59,8 @@ def run_fits(
         features = features if len(rows) == len(candidates) else features[rows]
         n_refits = N_REFITS if candidates[rows].sum() > len(rows) else 0
         solution = solver.solve(features, alone, part)
-        yield Fit(
-            "supervised", alone, solver.refit(features, alone, solution, n_refits, part), rows
-        )
+        solution = solver.refit(features, alone, solution, n_refits, part)
+        yield Fit("supervised", alone, solution, rows)
 
 
 def lone_rows(candidates: NDArray) -> NDArray:

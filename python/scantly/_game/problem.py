@@ -133,10 +133,9 @@ def prepare(
         features, kernel_map = kernel_features(
             rows, weights[kept], n_landmarks, bandwidth, random, job.part(0.8, 1.0)
         )
+    candidates = labels.candidates
     regularizer = Regularizer(
-        prior=uniform_over(labels.candidates)
-        if prior is None
-        else prior_over(labels.candidates, prior[kept]),
+        prior=uniform_over(candidates) if prior is None else prior_over(candidates, prior[kept]),
         row_weights=weights[kept],
         graph=graph,
         graph_weight=graph_weight,

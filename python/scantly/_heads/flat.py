@@ -102,20 +102,15 @@ class FlatLearner(Learner):
 
     def _variance(self, noise: Noise, fold: Fold | None, job: Job) -> tuple[NDArray, NDArray]:
         """v, and the weighted sums of squares behind it."""
-        weights = self.problem.weights_in(fold)
-        squares = self._cached(
-            "squares", fold, lambda: rmcv.column_sums(self.problem.X, weights, job)[1]
-        )
+        X, weights = self.problem.X, self.problem.weights_in(fold)
+        _, squares = self._cached("sums", fold, lambda: rmcv.column_sums(X, weights, job))
         # A fold's noise shrinks with its rows, so that its scores are on the final model's scale.
         level = noise.gaussian * (squares.sum() / self.problem.weights.sum() or 1.0)
         return level + noise.blankout * squares, squares
 
     def _moments(self, fold: Fold | None, job: Job) -> Sums:
         def compute() -> Sums:
-            X, Y, weights = self.problem.X, self.problem.Y, self.problem.weights_in(fold)
-            of_x, of_y = (rmcv.column_sums(matrix, weights, job)[0] for matrix in (X, Y))
-            gram, cross = rmcv.gram(X, weights, job), rmcv.cross(X, Y, weights, job)
-            return Sums(gram, cross, of_x, of_y, weights.sum())
+            return Sums.of(self.problem.X, self.problem.Y, self.problem.weights_in(fold), job)
 
         small = self._shape.n_features <= _CACHED_GRAM
         return self._cached("moments", fold, compute) if small or fold is None else compute()

@@ -61,12 +61,11 @@ class Kernel(Record, stored_as="kernel"):
         measures: Sequence[Measure] | None = None,
     ) -> "Kernel":
         measures = measures or ["cosine" for _ in blocks]
-        return cls(
-            [
-                KernelBlock(_in_form(X, sp.issparse(X) and how != "manhattan"), float(amount), how)
-                for X, amount, how in zip(blocks, sharpness, measures, strict=True)
-            ]
-        )
+        kept = []
+        for X, amount, how in zip(blocks, sharpness, measures, strict=True):
+            anchors = _in_form(X, sp.issparse(X) and how != "manhattan")
+            kept.append(KernelBlock(anchors, float(amount), how))
+        return cls(kept)
 
     def __len__(self) -> int:
         return int(self.blocks[0].anchors.shape[0])

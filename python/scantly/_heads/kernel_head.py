@@ -61,7 +61,8 @@ class KernelLearner(Learner):
             weights=problem.weights,
             seed=problem.seed,
         )
-        return system.solve(problem.targets, self.job, centre=True)
+        rejected = 0 if problem.rejected is None else tag_constants.REJECTED * problem.rejected
+        return system.solve(problem.Y + rejected, self.job, centre=True)
 
     def leaves_one_out(self) -> bool:
         return self.problem.splits.independent
@@ -88,9 +89,8 @@ def offer_for_tags(problem: TagProblem, job: Job) -> list[Learner]:
     if not blocks.encoders:
         learner = KernelLearner(problem.on(*builder.build(builder.usual())), job)
         measure = "euclidean" if builder.others else "cosine"
-        return [
-            learner.but(name="kernel", measure=measure, noise=Noise(tag_constants.KERNEL_NOISE))
-        ]
+        noise = Noise(tag_constants.KERNEL_NOISE)
+        return [learner.but(name="kernel", measure=measure, noise=noise)]
     kind = KernelLearner if problem.kernel else FlatLearner
     features = (Vectoriser.of([blocks.sentences(encoder)], [1.0]) for encoder in blocks.encoders)
     noise = Noise(tag_constants.MEANING_NOISE)
@@ -111,9 +111,8 @@ class LabelledLearner(Learner):
         names = named[:, None] == np.arange(n_classes)
         # A row with only rejected classes has no weight or unit of its own.
         weights = np.append(problem.weights[rows] + (rows >= problem.n_labelled), [1] * len(named))
-        units = np.append(
-            problem.splits.copies, np.arange(problem.n_labelled, len(problem.weights))
-        )
+        unlabelled = np.arange(problem.n_labelled, len(problem.weights))
+        units = np.append(problem.splits.copies, unlabelled)
         if not len(kernel) or all(block.measure == "cosine" for block in kernel.blocks):
             # A blank row of no class. Without it, one class would win every text like no other.
             blocks = [replace(b, anchors=with_blank_rows(b.anchors, 1)) for b in kernel.blocks]

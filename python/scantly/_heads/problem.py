@@ -19,7 +19,6 @@ from scantly._heads import class_constants
 from scantly._heads.kernel import Kernel
 from scantly._heads.pool import N_NEIGHBOURS, Inputs
 from scantly._heads.splits import Fold, Splits
-from scantly._heads.tag_constants import REJECTED
 from scantly._support.validation import Matrix, row_major
 
 
@@ -43,10 +42,6 @@ class Problem:
     @property
     def X(self) -> Matrix:
         return self.inputs.X
-
-    @property
-    def targets(self) -> Matrix:
-        return self.Y if self.rejected is None else self.Y + REJECTED * self.rejected
 
     @cached_property
     def counts(self) -> NDArray:

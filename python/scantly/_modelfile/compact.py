@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scantly._support.memory import require_memory
+from scantly._support.runtime import batches
 
 _GREATEST_LEVEL = 127
 _ROWS_A_STEP = 2048
@@ -23,10 +24,9 @@ _DROPPED_BITS = 6
 def _levels_of(X: NDArray) -> list[NDArray]:
     """Each row's direction, in int8."""
     levels = np.empty(X.shape, np.int8)
-    for start in range(0, len(X), _ROWS_A_STEP):
-        some = X[start : start + _ROWS_A_STEP]
-        greatest = np.abs(some).max(axis=1, keepdims=True).clip(min=1e-30)
-        levels[start : start + _ROWS_A_STEP] = np.rint(some / greatest * _GREATEST_LEVEL)
+    for rows in batches(len(X), _ROWS_A_STEP):
+        greatest = np.abs(X[rows]).max(axis=1, keepdims=True).clip(min=1e-30)
+        levels[rows] = np.rint(X[rows] / greatest * _GREATEST_LEVEL)
     return [levels]
 
 

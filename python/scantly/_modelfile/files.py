@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
 from scantly._core import __version__
 from scantly._modelfile import container
@@ -33,8 +34,6 @@ _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeErr
 
 
 def write(model: Any, file: IO[bytes]) -> None:
-    from sklearn.utils.validation import check_is_fitted
-
     name = type(model).__name__
     if name not in _ESTIMATORS or getattr(import_module("scantly"), name) is not type(model):
         raise TypeError(f"Only scantly's own estimators can be saved, and {name} is not one.")

@@ -49,7 +49,8 @@ def encode(value: Any, arrays: list[NDArray]) -> Any:
     if isinstance(value, np.str_):
         return {"numpy_str": str(value)}
     if isinstance(value, np.generic) and can_store(value.dtype):
-        return {"scalar": [value.dtype.newbyteorder("<").str, _little_endian(value).hex()]}
+        little_endian = np.asarray(value).astype(value.dtype.newbyteorder("<"))
+        return {"scalar": [value.dtype.newbyteorder("<").str, little_endian.tobytes().hex()]}
     if kind in (np.ndarray, np.memmap) and value.dtype == object:
         return {"objects": [encode(value.ravel().tolist(), arrays), list(value.shape)]}
     if kind in (np.ndarray, np.memmap) and can_store(value.dtype):
@@ -60,10 +61,6 @@ def encode(value: Any, arrays: list[NDArray]) -> Any:
         arrays.append(value)
         return {"array": len(arrays) - 1}
     raise TypeError(f"a model file cannot hold {getattr(value, 'dtype', '')} {kind.__name__}")
-
-
-def _little_endian(value: np.generic) -> bytes:
-    return np.asarray(value).astype(value.dtype.newbyteorder("<")).tobytes()
 
 
 def decode(node: Any, arrays: dict[int, NDArray]) -> Any:

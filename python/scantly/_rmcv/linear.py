@@ -111,8 +111,8 @@ class LinearTagger(LinearArguments, TaggingModel):
             solution = self._from_rows(X, tags.matrix, weights, settings, job)
             self._moments_ = None
             small = moment_bytes(X.shape[1], len(tags.names)) <= _KEPT_MOMENT_BYTES
-            if small and not self.rare_tag_weighting and solution.gram_and_cross:
-                moments = Moments._of(X, tags, weights, job, solution.gram_and_cross)
+            if small and not self.rare_tag_weighting and solution.sums:
+                moments = Moments._of(X, tags, weights, solution.sums, job)
                 moments._feature_names = getattr(self, "feature_names_in_", None)
                 self._moments_ = moments
         warn_of_wild_values(X, getattr(self, "feature_names_in_", None))

@@ -121,7 +121,8 @@ class Moments(Record, stored_as="moments"):
         elif classes is not None:
             names = np.unique(name_array([*tags.names.tolist(), *classes]))
             tags = Tags(tags.onto(names)[0], names, tags.form, tags.columns)
-        batch = Moments._of(matrix, tags, weights, job)
+        self._require_room(matrix.shape[1], len(tags.names))
+        batch = Moments._of(matrix, tags, weights, Sums.of(matrix, tags.matrix, weights, job), job)
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             batch._feature_names = np.array(list(X.columns), dtype=object)
         warn_of_wild_values(matrix, batch._feature_names)
@@ -138,28 +139,15 @@ class Moments(Record, stored_as="moments"):
         return self.classes_ if self._columns is None else self._columns
 
     @classmethod
-    def _of(
-        cls,
-        X: Matrix,
-        tags: Tags,
-        weights: NDArray,
-        job: Job,
-        gram_and_cross: tuple[NDArray, NDArray] | None = None,
-    ) -> "Moments":
+    def _of(cls, X: Matrix, tags: Tags, weights: NDArray, sums: Sums, job: Job) -> "Moments":
         self = cls()
-        self._require_room(X.shape[1], len(tags.names))
         self.n_samples_seen_, self.n_features_in_ = X.shape
         self.classes_ = tags.names
         self._form = tags.form
         self._columns = tags.columns
-        self._gram, self._cross = gram_and_cross or (
-            rmcv.gram(X, weights, job),
-            rmcv.cross(X, tags.matrix, weights, job),
-        )
+        self._gram, self._cross, self._feature_sums, _, self._total_weight = sums
         self._cooccurrence = rmcv.gram(tags.matrix, weights, Job(job.threads))
-        self._feature_sums = rmcv.column_sums(X, weights, job)[0]
         self._tag_counts = np.bincount(tags.matrix.indices, minlength=len(tags.names))
-        self._total_weight = float(weights.sum())
         self._smallest = smallest_value(X)
         self._feature_names = None
         return self

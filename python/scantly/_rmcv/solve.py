@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
@@ -15,7 +16,7 @@ from scantly._rmcv.noise import Noise
 from scantly._support.memory import require_memory
 from scantly._support.ridge import Sums, Targets
 from scantly._support.runtime import Job
-from scantly._support.validation import Matrix, take_columns
+from scantly._support.validation import Matrix
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Solution:
     tag_moments: Callable[[], tuple[NDArray, NDArray]]
     """Computes S and M, which only enrichment needs."""
     n_iter: int = 1
-    gram_and_cross: tuple[NDArray, NDArray] | None = None
+    sums: Sums | None = None
+    """Those of all the features, if the solver needed them."""
 
     def enriched(self, enrichment: NDArray, job: Job) -> "Solution":
         weights = rmcv.apply_enrichment(self.weights, enrichment, job)
@@ -83,20 +85,19 @@ def solve_rows(X: Matrix, Y: Matrix, weights: NDArray, settings: Settings, job: 
         settings.noise.check_sign(smallest_value(X))
     n_features = X.shape[1]
     n_tags = Y.shape[1]
-    total = float(weights.sum())
     require_memory(
         8 * n_features * (n_tags + 6),
         f"A model of {n_features:,} features and {n_tags:,} tags",
         "Use fewer features, or Tagger, whose tag tree keeps only the large weights.",
     )
     sums, squares = rmcv.column_sums(X, weights, job)
-    variance = settings.noise.variance(sums, squares, total)
+    variance = settings.noise.variance(sums, squares, float(weights.sum()))
     used = squares > 0
     # Dropping unused features copies X, so it waits until that shrinks the system much.
-    kept = np.flatnonzero(used) if 0 < used.mean() < 0.8 else None
+    kept = np.flatnonzero(used) if 0 < used.mean() < 0.8 else np.arange(n_features)
     solver = choose_solver(
         settings.solver,
-        replace(Shape.of(X, n_tags), n_features=n_features if kept is None else len(kept)),
+        replace(Shape.of(X, n_tags), n_features=len(kept)),
         variance[used] > 0,
         expected_epochs(squares, variance, int(np.count_nonzero(weights)), settings.tol),
         settings.max_iter,
@@ -104,26 +105,21 @@ def solve_rows(X: Matrix, Y: Matrix, weights: NDArray, settings: Settings, job: 
     )
     quiet = Job(job.threads)
     targets = Targets(Y, weights, variance, settings.fit_intercept)
-    n_iter = 1
-    whole = None
+    n_iter, moments = 1, None
+    drops = solver == "primal" and len(kept) < n_features
     if solver == "primal":
-        part, columns = (X, slice(None)) if kept is None else (take_columns(X, kept), kept)
-        gram, cross = rmcv.gram(part, weights, job), rmcv.cross(part, Y, weights, job)
-        moments = Sums(gram, cross, sums[columns], rmcv.column_sums(Y, weights, job)[0], total)
-        model = rmcv.primal_solve(
-            moments, variance[columns], targets.fit_intercept, settings.tol, job
-        )
-        if kept is None:
-            whole = gram, cross
+        if drops:
+            X = X[:, kept] if sp.issparse(X) else X.take(kept, axis=1)
+        moments = Sums.of(X, Y, weights, job)
+        model = rmcv.primal_solve(moments, variance[kept], targets.fit_intercept, settings.tol, job)
     elif solver == "dual":
         model = rmcv.dual_solve(X, targets, settings.tol, leverage=False, job=job)
     else:
         model = rmcv.coordinate_solve(
             X, targets, job, tol=settings.tol, max_epochs=settings.max_iter, seed=settings.seed
         )
-        n_iter = model.epochs
-        residual = model.residual
-        if not residual <= settings.tol:
+        n_iter = max(model.epochs, 1)
+        if not (residual := model.residual) <= settings.tol:
             warnings.warn(
                 f"Coordinate descent stopped after max_iter={settings.max_iter} epochs with a "
                 f"relative residual of {residual:.2g}, above tol={settings.tol:g}. Raise max_iter "
@@ -134,12 +130,12 @@ def solve_rows(X: Matrix, Y: Matrix, weights: NDArray, settings: Settings, job: 
 
     def tag_moments() -> tuple[NDArray, NDArray]:
         cooccurrence = rmcv.gram(Y, weights, quiet)
-        if solver == "primal":
+        if moments:
             return cooccurrence, rmcv.explained_by_moments(moments, model, quiet)
         return cooccurrence, rmcv.explained_by_rows(X, Y, weights, model, quiet)
 
-    coefficients = model.weights
-    if solver == "primal" and kept is not None:
-        coefficients = np.zeros((n_features, n_tags))
-        coefficients[kept] = model.weights
-    return Solution(coefficients, model.intercept, solver, tag_moments, max(n_iter, 1), whole)
+    if not drops:
+        return Solution(model.weights, model.intercept, solver, tag_moments, n_iter, moments)
+    coefficients = np.zeros((n_features, n_tags))
+    coefficients[kept] = model.weights
+    return Solution(coefficients, model.intercept, solver, tag_moments)

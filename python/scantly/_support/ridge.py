@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from numpy.typing import NDArray
 
+from scantly._core import rmcv
+from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
 
@@ -31,3 +33,9 @@ class Sums(NamedTuple):
     feature_sums: NDArray
     tag_sums: NDArray
     total_weight: float
+
+    @classmethod
+    def of(cls, X: Matrix, Y: Matrix, weights: NDArray, job: Job) -> "Sums":
+        gram, cross = rmcv.gram(X, weights, job), rmcv.cross(X, Y, weights, job)
+        of_x, of_y = (rmcv.column_sums(matrix, weights, job)[0] for matrix in (X, Y))
+        return cls(gram, cross, of_x, of_y, float(weights.sum()))

@@ -103,11 +103,6 @@ def row_major(X: Matrix) -> Matrix:
     return np.require(X, None, ["C", "A"]) if isinstance(X, np.ndarray) else X
 
 
-def take_columns(X: Matrix, columns: NDArray) -> Matrix:
-    """A copy of the given rising columns, still in the kernels' form."""
-    return np.take(X, columns, axis=1) if isinstance(X, np.ndarray) else X[:, columns]
-
-
 def check_features(estimator: Any, X: Any, *, reset: bool, gaps: bool = False) -> Matrix:
     """`as_matrix`, which also records (`reset`) or checks the number and names of the columns."""
     matrix = as_matrix(X, gaps=gaps)
