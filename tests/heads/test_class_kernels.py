@@ -77,3 +77,21 @@ def test_the_clustering_score(random, bias):
     wanted = twin.clustering_score(graph.toarray(), labelled, strata, random, 1000)
     found = classes.clustering_score(graph, labelled, strata, 0, JOB)
     assert found == pytest.approx(wanted, rel=0.15, abs=0.2)
+
+
+@pytest.mark.parametrize(("lead", "wrong"), [(0, 0), (4, 0), (4, 0.05), (4, 0.15), (40, 0)])
+def test_the_doubts_about_labels(random, lead, wrong):
+    truth = np.eye(5, dtype=bool)[random.integers(5, size=400)]
+    logits = lead * truth + random.normal(size=truth.shape)
+    logits[random.random(truth.shape) < 0.01] = -np.inf
+    candidates = np.where(random.random((400, 1)) < wrong, np.roll(truth, 1, axis=1), truth)
+    candidates |= random.random(truth.shape) < 0.05
+    share = classes.suspected_share(logits, candidates, 0.01)
+    assert share == pytest.approx(twin.suspected_share(logits, candidates, 0.01))
+    wanted = twin.wrong_chances(logits, candidates, share)
+    rows, better, chances = map(
+        list, zip(*classes.wrong_labels(logits, candidates, share, 9), strict=True)
+    )
+    assert better == logits[rows].argmax(axis=1).tolist()
+    assert_allclose(chances, wanted[rows])
+    assert_allclose(chances, -np.sort(-wanted[np.isfinite(wanted)])[:9])

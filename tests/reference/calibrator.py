@@ -1,4 +1,6 @@
-"""The tagger's calibrator in NumPy and SciPy."""
+"""The tagger's calibrator and its finder of missing tags, in NumPy and SciPy."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -7,38 +9,55 @@ from scipy.special import expit
 KNOTS = np.array([-30, -5, -3, -1.5, 0, 2, 5, 100])
 
 
-def terms_of(pairs):
-    """Rows × k × terms."""
-    f, terms = pairs.frequency, []
-    for z, largest in zip(pairs.scores, pairs.largest, strict=True):
-        root = np.sign(z) * np.sqrt(abs(z))
-        shared = [] if terms else [np.ones(z.shape), f]
-        terms += [z, root, np.broadcast_to(largest[:, None], z.shape), *shared, z * f, root * f]
-    return np.stack([*terms, *pairs.extra], axis=-1).astype(float)
+class Pairs(NamedTuple):
+    """Every tag of every row. Each head's scores, and each extra term, are rows × tags."""
+
+    scores: list
+    frequency: np.ndarray
+    extra: tuple = ()
+
+    @property
+    def terms(self):
+        """Rows × tags × terms."""
+        f, terms = self.frequency, []
+        for z in self.scores:
+            root, shared = np.sign(z) * np.sqrt(abs(z)), [] if terms else [1, f]
+            terms += [z, root, z.max(axis=1, keepdims=True), *shared, z * f, root * f]
+        return np.stack(np.broadcast_arrays(*terms, *self.extra), axis=-1).astype(float)
+
+    def logits(self, weights):
+        return (self.terms * weights).sum(axis=-1)
 
 
-def logits(pairs, weights):
-    return (terms_of(pairs) * weights[pairs.tags]).sum(axis=-1)
+def centred_log(of, counts):
+    return np.log(of + 0.5) - np.average(np.log(counts + 0.5), weights=counts)
 
 
-def fit(sample, priors, owners, deviation, ceiling):
+def finder_pairs(description, frequency):
+    """From what `describe_candidates` gives, with the candidates in the order of the tags."""
+    scores, *evidence = description
+    share = scores.clip(min=0)
+    share = share / (np.sort(share)[:, -16:].sum(axis=1, keepdims=True) + 0.3)
+    return Pairs([scores], frequency, (*evidence, share, share * evidence[0]))
+
+
+def fit(pairs, labels, weights, priors, owners, deviation, ceiling):
     """Each tag's weights. Tags with one owner have one deviation."""
     firm, rows = 0.3 if len(priors) == 1 else 0.9, []
     for prior in priors:
         shared = [] if rows else [(-5, 0.3, 1), (0.3, 0.3, 0)]
         rows += [(start, firm, 1) for start in prior[:3]] + shared + [(0, firm, 0)] * 2
-    starts, pulls, free = np.array(rows + [(0, 0.3, 0)] * len(sample.pairs.extra)).T
-    terms, tags = terms_of(sample.pairs), owners[sample.pairs.tags]
-    members = tags[..., None] == np.arange(len(owners))
+    starts, pulls, free = np.array(rows + [(0, 0.3, 0)] * len(pairs.extra)).T
+    terms, members = pairs.terms, owners == np.arange(len(owners))[:, None]
 
     def loss(flat):
         point = flat.reshape(-1, len(starts))
         shared, own = point[0], point[1:] * free
-        applies = expit((terms * (shared + own[tags])).sum(axis=-1)).clip(1e-12, 1 - 1e-12)
+        applies = expit((terms * (shared + own[owners])).sum(axis=-1)).clip(1e-12, 1 - 1e-12)
         given = ceiling * applies
-        data = -(sample.weights * np.log(np.where(sample.labels, given, 1 - given))).sum()
-        slopes = sample.weights * (1 - applies) * np.where(sample.labels, -1, given / (1 - given))
-        by_tag = np.einsum("rko,rkt->ot", members * slopes[..., None], terms)
+        data = -(weights * np.log(np.where(labels, given, 1 - given))).sum()
+        slopes = weights * (1 - applies) * np.where(labels, -1, given / (1 - given))
+        by_tag = members @ np.einsum("rk,rkt->kt", slopes, terms)
         gradient = [
             by_tag.sum(axis=0) + pulls * (shared - starts),
             (by_tag + deviation * own) * free,

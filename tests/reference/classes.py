@@ -1,6 +1,7 @@
 """NumPy twins of the kernels of `Classifier`'s heads, on dense arrays and from the definitions."""
 
 import numpy as np
+from scipy.special import softmax
 
 
 def discriminant(X, masses, shrinkage, share):
@@ -35,3 +36,23 @@ def clustering_score(graph, labelled, strata, random, n_permutations):
             shuffled[strata == stratum] = random.permutation(labelled[strata == stratum])
         counts.append(shuffled @ links @ shuffled)
     return (labelled @ links @ labelled - np.mean(counts)) / max(1, np.std(counts))
+
+
+def wrong_chances(logits, candidates, suspected):
+    """For each row whose best class is no candidate, and otherwise NaN."""
+    inside = (softmax(logits, axis=1) * candidates).sum(axis=1)
+    wrong = suspected * (1 - inside) * candidates.sum(axis=1) / (logits.shape[1] - 1)
+    agrees = candidates[np.arange(len(logits)), logits.argmax(axis=1)]
+    return np.where(agrees, np.nan, wrong / (wrong + (1 - suspected) * inside))
+
+
+def suspected_share(logits, candidates, noise):
+    least = max(noise, 0.02)
+    disputed = np.isfinite(wrong_chances(logits, candidates, least))
+    if not 0 < disputed.mean() <= 0.4 * (1 - candidates.mean(axis=0).max()):
+        return least
+    sureness = softmax(logits, axis=1).max(axis=1)
+    wrong = 2 * disputed[sureness > np.median(sureness)].sum() / (disputed.sum() + 3)
+    shares = np.geomspace(least, 0.6, 30)
+    enough = [np.nanmean(wrong_chances(logits, candidates, share)) >= wrong for share in shares]
+    return min(shares[enough], default=0.6)

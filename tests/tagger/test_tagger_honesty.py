@@ -9,7 +9,7 @@ from generated import topical_texts
 from scantly import Tagger, io, load
 from scantly._ensemble.search import Marks, Search
 from scantly._labels.tags import read_tags
-from scantly._tagger import missing, pairs, training, tuning
+from scantly._tagger import missing, training, tuning
 from scantly._tagger.guesses import Guesses, figures
 from scantly._tagger.tuning import Settings
 
@@ -210,9 +210,16 @@ def test_a_mistyped_number_is_named():
         Tagger().fit({"title": texts, "price": price}, tags)
 
 
-def test_a_finder_that_learns_from_a_thinned_part_of_the_rows_still_finds(monkeypatch, thinned):
+def test_a_finder_that_learns_from_a_part_of_the_rows_still_finds(monkeypatch, thinned):
     monkeypatch.setattr(missing, "_MOST_PAIRS", 30_000)
-    monkeypatch.setattr(pairs, "_FEWEST_TO_THIN", 0)
     _, texts, given, tags = thinned
     found = Tagger().fit(texts, given).missing_tags(texts, given, 60)
     assert sum(tag in tags[row] for row, tag, _ in found) >= 45
+
+
+def test_a_finder_with_so_many_pairs_that_they_are_thinned_still_finds():
+    texts, tags = topical_texts(9000, 120)
+    random = np.random.default_rng(1)
+    given = [[tag for tag in row if random.random() > 0.3] for row in tags]
+    found = Tagger().fit(texts[:8500], given[:8500]).missing_tags(texts[8500:], given[8500:], 60)
+    assert sum(tag in tags[8500 + row] for row, tag, _ in found) >= 45

@@ -102,13 +102,12 @@ def test_the_scores_of_a_fit_are_those_of_ridge(n_tags):
 
 
 @pytest.mark.parametrize("n_rows", [1, 31, 600])
-def test_enriching_summing_and_looking_up_equal_numpy(n_rows):
+def test_enriching_and_looking_up_equal_numpy(n_rows):
     random = np.random.default_rng(0)
     scores = random.integers(9, size=(n_rows, 37)).astype(np.float32)
     B = sp.csr_matrix(random.random((37, 37), np.float32) * (random.random((37, 37)) < 0.2))
     tagger.enrich(enriched := scores.copy(), B, JOB)
     assert_allclose(enriched, scores @ B.toarray().T, rtol=1e-5)
-    assert_array_equal(tagger.weighted_sum([scores, enriched], [2, -1]), 2 * scores - enriched)
     columns = random.integers(37, size=(n_rows, 5), dtype=np.uint32)
     found = rank.look_up(sp.csr_matrix(scores, dtype=float), columns)
     assert_array_equal(found, np.take_along_axis(scores, columns, axis=1))

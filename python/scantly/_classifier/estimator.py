@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 
-from scantly._classifier.held_out import HeldOutLabels, find_wrong
+from scantly._classifier.held_out import HeldOutLabels
 from scantly._classifier.mixture import Mixture
 from scantly._classifier.removal import losses, variants
 from scantly._classifier.training import ClassTraining
+from scantly._core import classes
 from scantly._ensemble.answers import Assessment, Explanation, WrongLabel
 from scantly._ensemble.estimator import FrontDoor, FrontDoorArguments
 from scantly._ensemble.memory import recall
@@ -193,11 +194,11 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
         if not known.all():
             logits[~known] = self._outputs(self._encoded(rows.take(np.flatnonzero(~known))))[0]
         logits = self._allowing(self._informed(logits, rows), self._banned(rows))
-        classes, found = self.classes_.tolist(), []
-        for at, better, chance in find_wrong(logits, candidates, self._held_out_.suspected, limit):
+        names, suspected, found = self.classes_.tolist(), self._held_out_.suspected, []
+        for at, better, chance in classes.wrong_labels(logits, candidates, suspected, limit):
             given = self.classes_[candidates[at]].tolist()
             label = given[0] if len(given) == 1 else set(given)
-            found.append(WrongLabel(int(judged[at]), label, classes[better], chance))
+            found.append(WrongLabel(int(judged[at]), label, names[better], chance))
         return found
 
     def explain(self, x: Any, label: Any, k: int = 10) -> Explanation:
@@ -207,14 +208,14 @@ class Classifier(ClassifierArguments, ClassifierMixin, FrontDoor):
         is what the class's log-odds would lose without that word, column or head.
         """
         row, k = self._one_row(x, "explain"), check_count("k", k)
-        classes = self.classes_.tolist()
-        if label not in classes:
+        if label not in self.classes_.tolist():
             raise ValueError(f"{label!r} is not among the model's classes; see classes_.")
+        place = self.classes_.tolist().index(label)
         names, rows = variants(row, self._names())
         names += [f"{member.name} head" for member in self._members_]
         scores = self._head_scores(self._encoded(rows))[0]
-        amounts = losses(scores, self._mixture_, classes.index(label))
-        reasons = self._reasons(row, classes.index(label))
+        amounts = losses(scores, self._mixture_, place)
+        reasons = self._reasons(row, place)
         return Explanation.of([*zip(names, amounts, strict=True), *reasons], k, least=1e-6)
 
     def _assess(self, rows: Rows, k: int) -> Assessment:

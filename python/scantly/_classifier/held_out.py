@@ -6,16 +6,8 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from scantly._modelfile.schema import Array, Record
-
-# Whoever asks for wrong labels suspects at least a few.
-_LEAST_SUSPECTED, _MOST_SUSPECTED = 0.02, 0.6
-# A good model makes at most this share of the errors of one that always gives the commonest class.
-_GOOD = 0.4
-# So many more disputes are counted as the model's own errors, since a handful prove little.
-_DOUBT = 3
 
 
 class LastFit(NamedTuple):
@@ -41,7 +33,7 @@ class HeldOutLabels(Record, stored_as="held-out memory"):
     true_chances: Annotated[NDArray, Array(np.float64, "held")]
     """What held-out rows gave their true class, or their least likely candidate; rising."""
     suspected: float
-    """The share of the labels that `find_wrong` takes to be wrong."""
+    """The share of the labels that `wrong_labels` takes to be wrong."""
 
     def least_chance(self, coverage: float) -> float | None:
         """The conformal cut-off, or None if too few rows were held out to promise `coverage`."""
@@ -51,44 +43,3 @@ class HeldOutLabels(Record, stored_as="held-out memory"):
     def _check_state(self) -> None:
         if not 0 < self.suspected < 1:
             raise ValueError("the share of wrong labels is out of range")
-
-
-def _wrong_chances(logits: NDArray, candidates: NDArray, suspected: float) -> NDArray:
-    """Bayes' rule, if that share of the labels are any other class with equal chances."""
-    inside, sizes = (softmax(logits, axis=1) * candidates).sum(axis=1), candidates.sum(axis=1)
-    wrong = suspected * (1 - inside) * sizes / (logits.shape[1] - 1)
-    return wrong / (wrong + (1 - suspected) * inside)
-
-
-def _disputed(logits: NDArray, candidates: NDArray) -> NDArray:
-    return ~candidates[np.arange(len(logits)), logits.argmax(axis=1)]
-
-
-def suspected_share(logits: NDArray, candidates: NDArray, noise: float) -> float:
-    """The share of wrong labels to assume, from held-out logits and the mixture's noise.
-
-    Labels that err in one direction look like overlap to the mixture. But a good model's own errors
-    are among the rows of which it is least sure, while wrong labels are among all rows alike.
-    """
-    disputed, least = _disputed(logits, candidates), max(noise, _LEAST_SUSPECTED)
-    if not disputed.any() or disputed.mean() > _GOOD * (1 - candidates.mean(axis=0).max()):
-        return least
-    sureness = softmax(logits, axis=1).max(axis=1)
-    wrong = 2 * disputed[sureness > np.median(sureness)].sum() / (disputed.sum() + _DOUBT)
-    logits, candidates = logits[disputed], candidates[disputed]
-    shares = np.geomspace(least, _MOST_SUSPECTED, 30).tolist()
-    enough = (s for s in shares if _wrong_chances(logits, candidates, s).mean() >= wrong)
-    return next(enough, _MOST_SUSPECTED)
-
-
-def find_wrong(
-    logits: NDArray, candidates: NDArray, suspected: float, limit: int
-) -> list[tuple[int, int, float]]:
-    """(row, better class, chance that the label is wrong), where the best is no candidate."""
-    rows = np.flatnonzero(_disputed(logits, candidates))
-    logits, candidates = logits[rows], candidates[rows]
-    scores = _wrong_chances(logits, candidates, suspected)
-    gaps = np.where(candidates, logits, -np.inf).max(axis=1) - logits.max(axis=1)
-    order = np.lexsort((gaps, -scores))[:limit]
-    found = rows[order], logits[order].argmax(axis=1), scores[order]
-    return list(zip(*(part.tolist() for part in found), strict=True))

@@ -12,10 +12,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from scantly._classifier.examples import Examples, check_taught, read_classes
 from scantly._classifier.features import Features, Settings
-from scantly._classifier.held_out import HeldOutLabels, LastFit, suspected_share
+from scantly._classifier.held_out import HeldOutLabels, LastFit
 from scantly._classifier.mixture import Mixture, cross_fit, fit_alone, offsets_for
 from scantly._classifier.report import accuracy_report, head_report, randomness_report
 from scantly._classifier.search import search
+from scantly._core import classes as kernels
 from scantly._ensemble.answers import Shortlist
 from scantly._ensemble.fitting import Given, Known, Training, out_of_fold
 from scantly._ensemble.memory import Memory, read_rejected
@@ -213,7 +214,7 @@ class ClassTraining(Training):
         labels, told = examples.labels[rows], self.told
         held_logits = told.held_out(examples.rows[rows], held_logits)
         least = np.where(labels, softmax(held_logits + offsets, axis=1), 1).min(axis=1, initial=1)
-        suspected = suspected_share(held_logits, labels, self._mixture.noise)
+        suspected = kernels.suspected_share(held_logits.astype(float), labels, self._mixture.noise)
         kept = logits[firsts].astype(np.float32)
         self.model._held_out_ = HeldOutLabels(hashes, kept, np.sort(least), suspected)
         known = np.isin(examples.of_row, rows)

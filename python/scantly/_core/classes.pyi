@@ -26,3 +26,8 @@ def word_scores(
 def clustering_score(
     graph: Matrix, labelled: NDArray, strata: NDArray, seed: int, job: Job
 ) -> float: ...
+def suspected_share(logits: NDArray, candidates: NDArray, noise: float) -> float: ...
+def wrong_labels(
+    logits: NDArray, candidates: NDArray, suspected: float, limit: int
+) -> list[tuple[int, int, float]]:
+    """(row, better class, chance that the label is wrong), the most doubtful first."""

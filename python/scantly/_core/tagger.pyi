@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -17,26 +17,6 @@ class _Cooccurrence(Protocol):
     @property
     def n_rows(self) -> float: ...
 
-class _Pairs(Protocol):
-    @property
-    def tags(self) -> NDArray: ...
-    @property
-    def frequency(self) -> NDArray: ...
-    @property
-    def scores(self) -> Sequence[NDArray]: ...
-    @property
-    def largest(self) -> Sequence[NDArray]: ...
-    @property
-    def extra(self) -> Sequence[NDArray]: ...
-
-class _Sample(Protocol):
-    @property
-    def pairs(self) -> _Pairs: ...
-    @property
-    def labels(self) -> NDArray: ...
-    @property
-    def weights(self) -> NDArray: ...
-
 class _Prior(Protocol):
     @property
     def linear(self) -> float: ...
@@ -46,13 +26,24 @@ class _Prior(Protocol):
     def largest(self) -> float: ...
 
 class _Calibrated(Protocol):
-    tables: list[NDArray]
-    link: NDArray
+    calibrations: list[tuple[NDArray, NDArray, float, float]]
+    """For each head, the fields of a `Calibration`."""
     shares: list[float]
     ceiling: float
+    tags: NDArray
+    """Each held-out row's best."""
     chances: NDArray
-    """Of the first sample's pairs, each from a model of the other side."""
+    """Theirs, each from a model of the other side."""
+    predictable: NDArray
+    """Whether a model without the row could have given them."""
 
+# Rust reads the attributes of these records, which are in `scantly._tagger`.
+_HeldOutRows: TypeAlias = Any
+_HeldOutScores: TypeAlias = Any
+_Finder: TypeAlias = Any
+_Candidates: TypeAlias = tuple[NDArray, NDArray]
+
+FINDER_WEIGHTS: list[float]
 KNOTS: list[float]
 
 def scores(x: Matrix, model: Linear, calibration: Calibration | None, job: Job) -> NDArray: ...
@@ -63,7 +54,6 @@ def combine(
     scores: Sequence[NDArray], calibrations: Sequence[Calibration], job: Job
 ) -> NDArray: ...
 def top_k(scores: NDArray, k: int, job: Job) -> Ranked: ...
-def weighted_sum(heads: Sequence[NDArray], weights: list[float]) -> NDArray: ...
 def fit_enrichment(y: Matrix, weights: NDArray, dropout: float, job: Job) -> Matrix: ...
 def enrich(rows: NDArray, b: Matrix, job: Job) -> None: ...
 def leave_one_out(
@@ -79,36 +69,26 @@ def leave_one_out(
     rates: NDArray | None,
 ) -> NDArray: ...
 def row_hashes(x: Matrix, job: Job) -> NDArray: ...
-def fit_logistic(
-    sample: _Sample,
-    prior: _Prior,
-    pooled: NDArray,
-    job: Job,
-    *,
-    deviation: float,
-    ceiling: float | None = None,
-    near: NDArray | None = None,
+def fitted_logits(
+    scored: _HeldOutScores, job: Job, *, deviation: float, ceiling: float | None
 ) -> tuple[NDArray, float]:
-    """Each tag's weights for one head, and the ceiling on a chance, which is sought if None."""
+    """Those of the first head's best tags, and the ceiling on a chance, which is sought if None."""
 
-def logits(pairs: _Pairs, weights: NDArray) -> NDArray: ...
 def calibrate(
-    samples: Sequence[_Sample],
-    sides: Sequence[NDArray],
-    job: Job,
-    *,
-    priors: Sequence[_Prior],
-    scales: list[float],
-    greatest: list[float],
-    counts: list[float],
-    frequency: NDArray,
-    predictable: NDArray,
-    pooled: NDArray,
-    deviation: float,
+    scored: _HeldOutScores, sides: NDArray, offsets: list[int], job: Job
 ) -> _Calibrated: ...
-def sample_tail(
-    scores: NDArray, truth: Matrix, last: list[int], offsets: list[int], job: Job
-) -> tuple[NDArray, NDArray, NDArray]: ...
+def uninformed(
+    priors: Sequence[_Prior], scales: list[float], counts: list[float], by_name: bool
+) -> _Calibrated: ...
+def fit_finder(
+    candidates: _Candidates,
+    scale: float,
+    rows: _HeldOutRows,
+    chances: NDArray,
+    ceiling: float,
+    job: Job,
+) -> NDArray: ...
+def missing_chances(finder: _Finder, candidates: _Candidates, known: Matrix) -> NDArray: ...
 def describe_candidates(
     cooccurrence: _Cooccurrence,
     known: Matrix,
@@ -117,4 +97,4 @@ def describe_candidates(
     own_chances: NDArray | None,
     n_extra: int,
     job: Job,
-) -> tuple[NDArray, NDArray]: ...
+) -> _Candidates: ...

@@ -49,7 +49,6 @@ ENCODER_MARGIN = 1.0
 # For when no row can be held out.
 THRESHOLD = 0.3
 SCORE_SCALE = 0.7
-FINDER_WEIGHTS = {"root": 5.0, "one": -5.0, "frequency": 0.3, "largest conditional": 2.0}
 
 USUAL_MISTAKES = 0.03
 """The share of given tags that is taken to be wrong before any is looked at. It is a guess."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,16 +19,12 @@ from scantly._labels.ranking import best_first
 from scantly._support.intervals import gains_clearly
 from scantly._support.runtime import Job
 from scantly._tagger.guesses import Guesses
-from scantly._tagger.held_out import HeldOutScores
-from scantly._tagger.pairs import centred_log
-from scantly._tagger.support import HeldOutRows
+from scantly._tagger.held_out import HeldOutRows, HeldOutScores
 from scantly._tagger.tuning import most_held
 
 _ENOUGH_TO_CALIBRATE, _MOST_TO_CALIBRATE = 20_000, 40_000
 # Each fold of a tree costs a whole tree.
 _ENOUGH_FOR_A_TREE, _MOST_FOR_A_TREE = 2400, 10_000
-# How firmly the tags are held alike. A tree gives only its best scores, of few rows.
-_DEVIATION, _TREE_DEVIATION = 3.0, 12.0
 
 
 class Combination(NamedTuple):
@@ -45,6 +41,11 @@ class Combination(NamedTuple):
     """The same tags with one score each: the only head's, or else their chance."""
     chances: NDArray | None = None
     """Those of `best`."""
+
+    @classmethod
+    def of(cls, learners: list[Learner], found: Any) -> "Combination":
+        calibrations = [Calibration(*fields) for fields in found.calibrations]
+        return cls(learners, calibrations, found.shares, found.ceiling)
 
 
 def best_of(combinations: Sequence[Combination], silent: NDArray) -> Combination:
@@ -68,11 +69,15 @@ class Combiner:
 
     def __call__(self, learners: list[Learner], reserved: NDArray) -> list[Combination]:
         """That of all the heads and, if the encoder may be left out, that of the others."""
-        scored = self._held_out_scores(learners, reserved)
+        if (scored := self._held_out_scores(learners, reserved)) is None:
+            priors, counts = _priors(learners), self.problem.counts.tolist()
+            scales = [prior.scale or SCORE_SCALE for prior in priors]
+            found = tagger.uninformed(priors, scales, counts, self._by_name(learners))
+            return [Combination.of(learners, found)]
         combinations = [self._calibrate(learners, scored)]
         features = [learner.problem.features for learner in learners]
         kept = [at for at, own in enumerate(features) if not (own and own.encoders)]
-        if scored and len(kept) < len(learners) and self.encoder_is_optional:
+        if len(kept) < len(learners) and self.encoder_is_optional:
             plain, heads = [learners[at] for at in kept], [scored.heads[at] for at in kept]
             scored = replace(
                 scored, heads=heads, priors=_priors(plain), by_name=self._by_name(plain)
@@ -103,51 +108,23 @@ class Combiner:
         scored = HeldOutScores(
             rows, heads, _priors(learners), self._by_name(learners), counts_others
         )
-        return scored if scored.informative else None
+        return scored if rows.has_support or scored.learns_from_unseen else None
 
-    def _calibrate(self, learners: list[Learner], scored: HeldOutScores | None) -> Combination:
-        """From each held-out row's best tags and a sample of the rest, or else from the priors."""
-        counts, seed, priors = self.problem.counts, self.problem.seed, _priors(learners)
-        scales = [prior.scale or SCORE_SCALE for prior in priors]
-        ranges, samples, sides = [(0.0, 1.0)] * len(priors), [], []
-        if scored:
-            scales, width = scored.scales, scored.ranked.labels.shape[1]
-            largest = (head.scores[:, 0] for head in scored.heads)
-            ranges = [(float(own.min()), float(own.max())) for own in largest]
-            samples = [scored.best().thinned(np.arange(width) >= width // 2)]
-            sides = [self.problem.splits.draw(0.5, seed)[scored.rows.numbers]]
-            if tail := scored.tail(seed, self.job):
-                samples, sides = [*samples, tail[1]], [*sides, sides[0][tail[0]]]
-        found = tagger.calibrate(
-            samples,
-            sides,
-            self.job,
-            priors=priors,
-            scales=scales,
-            greatest=[greatest for _, greatest in ranges],
-            counts=counts.tolist(),
-            frequency=centred_log(counts),
-            predictable=(counts > 0) | self._by_name(learners),
-            pooled=scored.pooled if scored else np.zeros(len(counts), bool),
-            deviation=_TREE_DEVIATION if scored and scored.ranked.matrix is None else _DEVIATION,
-        )
-        tables = zip(found.tables, ranges, strict=True)
-        calibrations = [Calibration(table, found.link, *own) for table, own in tables]
-        combination = Combination(learners, calibrations, found.shares, found.ceiling)
-        return _with_guesses(combination, scored, found.chances) if scored else combination
-
-
-def _with_guesses(combination: Combination, scored: HeldOutScores, chances: NDArray) -> Combination:
-    """It keeps no matrix of every score, since those are most of a fit's memory."""
-    rows, (tags, scores, _), priors = scored.rows, scored.ranked, scored.priors
-    # Only those that a model without the row could have given.
-    keys = chances * ((rows.at(slice(None), tags)[1] > 0) | scored.by_name)
-    guesses = Guesses(rows.numbers, tags, keys, rows.truth, rows.weights)
-    if len(priors) > 1:
-        tags, chances = best_first(tags, chances)
-        scores, priors = chances, [Prior()]
-    best = HeldOutScores(rows, [HeldOut(tags, scores)], priors)
-    return combination._replace(guesses=guesses, best=best, chances=chances)
+    def _calibrate(self, learners: list[Learner], scored: HeldOutScores) -> Combination:
+        """The result keeps no matrix of every score, since those are most of a fit's memory."""
+        rows, seed = scored.rows, self.problem.seed
+        halves = self.problem.splits.draw(0.5, seed)[rows.numbers]
+        offsets = np.random.default_rng(seed).integers(len(halves), size=len(rows.counts))
+        found = tagger.calibrate(scored, halves, offsets.tolist(), self.job)
+        keys = found.chances * found.predictable
+        guesses = Guesses(rows.numbers, found.tags, keys, rows.truth, rows.weights)
+        if len(learners) == 1:
+            chances = found.chances
+            best = replace(scored, heads=[scored.heads[0]._replace(matrix=None)])
+        else:
+            tags, chances = best_first(found.tags, found.chances)
+            best = HeldOutScores(rows, [HeldOut(tags, chances)])
+        return Combination.of(learners, found)._replace(guesses=guesses, best=best, chances=chances)
 
 
 def _priors(learners: list[Learner]) -> list[Prior]:

@@ -128,10 +128,7 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
         elif self.threshold is not None:
             check_number("threshold", self.threshold, at_least=0, at_most=1)
 
-    def _scorer(self, X: Any) -> Scorer:
-        return self._scorer_of(self._encoded(self._read(X)))
-
-    def _scorer_of(self, rows: Rows) -> Scorer:
+    def _scorer(self, rows: Rows) -> Scorer:
         job, heads = self._job(), [member.head for member in self._members_]
         features = [self._features_of(member).transform(rows, job) for member in self._members_]
         outside = self._banned(rows), self._evidence_, rows.votes, self.tree_
@@ -140,14 +137,14 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
     def _unseen(self, X: Any, Y: Any) -> tuple[Iterator[Portion], Matrix]:
         """Scorers for the rows that have not seen them, and the rows' tags."""
         rows = self._encoded(self._read(X))
-        known, scorer = self._known_tags(read_tags(Y, len(rows))), self._scorer_of(rows)
+        known, scorer = self._known_tags(read_tags(Y, len(rows))), self._scorer(rows)
         if self.tree_:
             known = (known @ self.tree_.ancestry()).sign().sorted_indices()
         return portions(self._members_, scorer, known, self.tag_counts_, rows, self._memory_), known
 
     def _assess(self, rows: Rows, k: int) -> Assessment:
         self._check_decision_rule()
-        ranker = self._scorer_of(rows := self._encoded(rows)).times(self._gains_).top_k
+        ranker = self._scorer(rows := self._encoded(rows)).times(self._gains_).top_k
         counts = np.diff(self._choose(ranker, self.top_k, self.threshold).offsets)
         tags, keys = ranker(max(k, counts.max(initial=0)))
         chances = keys if self._gains_ is None else keys / self._gains_[tags]
@@ -160,23 +157,24 @@ class Tagger(TaggerArguments, FrontDoor, TaggingModel):
     def _least_chance(self) -> float:
         return self.threshold if isinstance(self.threshold, float) else self.threshold_
 
-    def _matrix(self, scorer: Scorer) -> NDArray:
-        self._require_room_to_score(len(scorer))
-        return scorer.matrix()
+    def _matrix(self, X: Any, with_gains: bool) -> NDArray:
+        rows = self._encoded(self._read(X))
+        self._require_room_to_score(len(rows))
+        return self._scorer(rows).times(self._gains_ if with_gains else None).matrix()
 
     def predict_proba(self, X: Any) -> NDArray:
         """The chance that each tag would be given, as float32 of shape (n_rows, n_tags).
 
         Where people give only half the tags that apply, these top out near a half.
         """
-        return self._matrix(self._scorer(X))
+        return self._matrix(X, with_gains=False)
 
     def decision_function(self, X: Any) -> NDArray:
         """What ranks the tags: `predict_proba`, times inverse propensity to favour rare ones."""
-        return self._matrix(self._scorer(X).times(self._gains_))
+        return self._matrix(X, with_gains=True)
 
     def _ranker(self, X: Any) -> Ranker:
-        return self._scorer(X).times(self._gains_).top_k
+        return self._scorer(self._encoded(self._read(X))).times(self._gains_).top_k
 
     def _least_scores(self, threshold: Any) -> NDArray:
         if threshold == "auto":

@@ -16,13 +16,12 @@ from scantly._heads.flat import FlatLearner
 from scantly._heads.head import Holding, Learner, Noise
 from scantly._heads.problem import Problem
 from scantly._heads.splits import Fold, rows_of
-from scantly._heads.tag_constants import SEARCH_MARGIN, Prior
+from scantly._heads.tag_constants import SEARCH_MARGIN
 from scantly._heads.tree import ChunkFitter, TreeLearner
-from scantly._labels.ranking import best_first, ndcg
+from scantly._labels.ranking import best_first, look_up, ndcg
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
-from scantly._tagger.held_out import HeldOutScores
-from scantly._tagger.support import HeldOutRows
+from scantly._tagger.held_out import HeldOutRows, HeldOutScores
 
 _NOISE_LADDER = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 8.0, 20.0, 60.0, 200.0)
 _MOST_TAGS_TO_ENRICH = 1500
@@ -95,9 +94,8 @@ class Corpus:
     def take(self, rows: NDArray, tags: NDArray) -> "Corpus":
         whole, Y = self.labels, self.labels.Y[:, tags]
         splits = whole.splits.take(rows, Y.getnnz(axis=1) > 0)
-        labels = replace(
-            whole, Y=Y[rows], weights=whole.weights[rows], splits=splits, rejected=None
-        )
+        weights = whole.weights[rows]
+        labels = replace(whole, Y=Y[rows], weights=weights, splits=splits, rejected=None)
         return Corpus(self.builder.take(rows), labels, self.names[tags], self.reserved[rows])
 
     def name_rows(self, features: Vectoriser, job: Job) -> tuple[Matrix, Matrix] | None:
@@ -176,12 +174,12 @@ class _Comparison:
 
     def _mark(self, learner: Any, holding: Holding) -> NDArray:
         """The first call finds the ceiling for all."""
-        scored = HeldOutScores(self._rows, [learner.held_out(self._folds, holding)])
-        best = scored.best()
-        weights, self._ceiling = tagger.fit_logistic(
-            best, Prior(), scored.pooled, learner.job, deviation=_DEVIATION, ceiling=self._ceiling
+        held = learner.held_out(self._folds, holding)
+        scored = HeldOutScores(self._rows, [held])
+        logits, self._ceiling = tagger.fitted_logits(
+            scored, learner.job, deviation=_DEVIATION, ceiling=self._ceiling
         )
-        hits, _ = best_first(best.labels, tagger.logits(best.pairs, weights), 5)
+        hits = look_up(self._rows.truth, best_first(held.labels, logits, 5)[0])
         return ndcg(hits, self._sizes, 5)[self._sizes > 0]
 
 

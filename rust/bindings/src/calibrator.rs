@@ -1,70 +1,57 @@
 //! The part of `scantly._core.tagger` that learns from (row, tag) pairs.
 
-use ndarray::Array2;
-use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
-use pyo3::exceptions::PyValueError;
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::prelude::*;
-use scantly_core::Error;
-use scantly_core::tagger::calibrator::{CEILINGS, Calibrator, Head, HeldOut};
-use scantly_core::tagger::pairs::{self, Block, Terms};
-use scantly_core::tagger::{link, tail};
+use scantly_core::tagger::calibrator::{Calibrated, Calibrator, Range};
+use scantly_core::tagger::finder::{self, Described};
+use scantly_core::tagger::scored::{Head, Rows, Scored};
 
-use crate::arrays::{Grid, Named, SparseArg, Vector, row_major};
+use crate::arrays::{Doubles, Grid, Named, SparseArg, row_major};
 use crate::named;
 use crate::run::{Job, to_python};
 
 type Table<'py> = PyReadonlyArray2<'py, f32>;
+type Tags<'py> = PyReadonlyArray2<'py, u32>;
 type Mask<'py> = PyReadonlyArray1<'py, bool>;
 
+/// About how many operations a fit takes for each term of each pair.
+const WORK: usize = 40;
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    crate::add_functions!(module, fit_logistic, logits, calibrate, sample_tail)
+    module.add("FINDER_WEIGHTS", finder::usual_weights())?;
+    crate::add_functions!(module, fitted_logits, calibrate, uninformed, fit_finder, missing_chances)
 }
 
-/// Python's `scantly._tagger.pairs.Pairs`.
+/// Python's `scantly._tagger.held_out.HeldOutRows`.
 #[derive(FromPyObject)]
-struct PairsArg<'py> {
-    tags: PyReadonlyArray2<'py, u32>,
-    frequency: Table<'py>,
-    scores: Vec<Table<'py>>,
-    largest: Vec<PyReadonlyArray1<'py, f32>>,
-    extra: Vec<Table<'py>>,
+struct RowsArg<'py> {
+    weights: Doubles<'py>,
+    folds: PyReadonlyArray1<'py, i64>,
+    trained: Table<'py>,
+    own: SparseArg<'py, f64>,
+    counts: Doubles<'py>,
+    testable: Mask<'py>,
+    is_natural: bool,
 }
 
-fn flat<'a, T: numpy::Element>(table: &'a PyReadonlyArray2<T>) -> PyResult<&'a [T]> {
-    row_major(table)?;
-    Ok(table.as_slice()?)
-}
-
-impl PairsArg<'_> {
-    fn view(&self) -> PyResult<Block<'_>> {
-        Ok(Block {
-            width: self.tags.shape()[1],
-            tags: flat(&self.tags)?,
-            frequency: flat(&self.frequency)?,
-            scores: self.scores.iter().map(flat).collect::<PyResult<_>>()?,
-            largest: self.largest.iter().map(|row| Ok(row.as_slice()?)).collect::<PyResult<_>>()?,
-            extra: self.extra.iter().map(flat).collect::<PyResult<_>>()?,
+impl RowsArg<'_> {
+    fn view(&self) -> PyResult<Rows<'_>> {
+        Ok(Rows {
+            weights: self.weights.as_slice()?,
+            folds: self.folds.as_slice()?,
+            trained: self.trained.as_array(),
+            own: self.own.view()?,
+            counts: self.counts.as_slice()?,
+            testable: self.testable.as_slice()?,
         })
     }
-
-    /// About how many operations a fit takes.
-    fn work(&self) -> usize {
-        40 * (2 + 5 * self.scores.len() + self.extra.len()) * self.tags.len()
-    }
 }
 
-/// Python's `scantly._tagger.pairs.Sample`.
 #[derive(FromPyObject)]
-struct SampleArg<'py> {
-    pairs: PairsArg<'py>,
-    labels: PyReadonlyArray2<'py, bool>,
-    weights: PyReadonlyArray2<'py, f64>,
-}
-
-impl SampleArg<'_> {
-    fn weights(&self) -> PyResult<Vec<f32>> {
-        Ok(flat(&self.weights)?.iter().map(|&weight| weight as f32).collect())
-    }
+struct HeadArg<'py> {
+    labels: Tags<'py>,
+    scores: Table<'py>,
+    matrix: Option<Table<'py>>,
 }
 
 #[derive(FromPyObject)]
@@ -80,118 +67,134 @@ impl PriorArg {
     }
 }
 
-#[pyfunction(signature = (sample, prior, pooled, job, *, deviation, ceiling = None, near = None))]
-fn fit_logistic<'py>(
-    sample: SampleArg<'py>,
-    prior: PriorArg,
-    pooled: Mask<'py>,
+/// Python's `scantly._tagger.held_out.HeldOutScores`.
+#[derive(FromPyObject)]
+struct ScoredArg<'py> {
+    rows: RowsArg<'py>,
+    heads: Vec<HeadArg<'py>>,
+    priors: Vec<PriorArg>,
+    scales: Vec<f64>,
+    by_name: bool,
+    counts_others: bool,
+    learns_from_unseen: bool,
+}
+
+impl ScoredArg<'_> {
+    fn view(&self) -> PyResult<Scored<'_>> {
+        let mut heads = Vec::new();
+        for ((head, prior), &scale) in self.heads.iter().zip(&self.priors).zip(&self.scales) {
+            let (tags, scores) = (head.labels.as_array(), head.scores.as_array());
+            let matrix = head.matrix.as_ref().map(row_major).transpose()?;
+            heads.push(Head { tags, scores, matrix, starts: prior.starts(), scale });
+        }
+        let Self { counts_others, learns_from_unseen, .. } = *self;
+        Ok(Scored { rows: self.rows.view()?, heads, counts_others, learns_from_unseen })
+    }
+
+    fn work(&self) -> usize {
+        self.heads.iter().map(|head| 7 * WORK * head.labels.as_array().len()).sum()
+    }
+}
+
+#[pyfunction(signature = (scored, job, *, deviation, ceiling))]
+fn fitted_logits<'py>(
+    py: Python<'py>,
+    scored: ScoredArg<'py>,
     job: Job,
     deviation: f64,
     ceiling: Option<f64>,
-    near: Option<PyReadonlyArray2<'py, f64>>,
-) -> PyResult<(Grid<'py, f64>, f64)> {
-    let (py, pooled, block) = (pooled.py(), pooled.as_slice()?, sample.pairs.view()?);
-    let (labels, weights) = (flat(&sample.labels)?, sample.weights()?);
-    let prior = pairs::prior(&[prior.starts()], block.extra.len(), deviation);
-    let ceilings = ceiling.as_ref().map_or(CEILINGS.as_slice(), std::slice::from_ref);
-    let near = near.as_ref().map(PyReadonlyArray2::as_array);
-    let fitted = job.run_sized(py, sample.pairs.work(), |context| {
-        let sample = Terms::new(&block, &[])?.labelled(labels, &weights, pooled, context)?;
-        sample.fit(&prior, ceilings, near, context)
-    })?;
-    Ok((fitted.weights.into_pyarray(py), fitted.ceiling))
+) -> PyResult<(Grid<'py, f32>, f64)> {
+    let (work, scored) = (scored.work(), scored.view()?);
+    let (logits, ceiling) =
+        job.run_sized(py, work, |context| scored.fitted_logits(deviation, ceiling, context))?;
+    Ok((logits.into_pyarray(py), ceiling))
 }
 
 #[pyfunction]
-fn logits<'py>(
-    pairs: PairsArg<'py>,
-    weights: PyReadonlyArray2<'py, f64>,
-) -> PyResult<Grid<'py, f32>> {
-    let (py, block, weights) = (weights.py(), pairs.view()?, weights.as_array());
-    let found = py.detach(|| Terms::new(&block, &[])?.logits(weights)).map_err(to_python)?;
-    Ok(in_shape_of(&pairs, found)?.into_pyarray(py))
-}
-
-fn in_shape_of(pairs: &PairsArg, values: Vec<f32>) -> PyResult<Array2<f32>> {
-    Array2::from_shape_vec(pairs.tags.as_array().dim(), values)
-        .map_err(|error| PyValueError::new_err(error.to_string()))
-}
-
-#[pyfunction(signature = (
-    samples, sides, job, *, priors, scales, greatest, counts, frequency, predictable, pooled,
-    deviation
-))]
-#[allow(clippy::too_many_arguments)]
 fn calibrate<'py>(
-    samples: Vec<SampleArg<'py>>,
-    sides: Vec<Mask<'py>>,
+    scored: ScoredArg<'py>,
+    sides: Mask<'py>,
+    offsets: Vec<usize>,
     job: Job,
+) -> PyResult<Named<'py>> {
+    let (py, sides, by_name) = (sides.py(), sides.as_slice()?, scored.by_name);
+    let (work, scored) = (scored.work(), scored.view()?);
+    let found =
+        job.run_sized(py, work, |run| Calibrator::fit(&scored, by_name, sides, &offsets, run))?;
+    into_named(py, found)
+}
+
+#[pyfunction]
+fn uninformed<'py>(
+    py: Python<'py>,
     priors: Vec<PriorArg>,
     scales: Vec<f64>,
-    greatest: Vec<f64>,
     counts: Vec<f64>,
-    frequency: PyReadonlyArray1<'py, f32>,
-    predictable: Mask<'py>,
-    pooled: Mask<'py>,
-    deviation: f64,
+    by_name: bool,
 ) -> PyResult<Named<'py>> {
-    let (py, pooled) = (pooled.py(), pooled.as_slice()?);
-    let heads: Vec<Head> = (priors.iter().zip(scales).zip(greatest))
-        .map(|((prior, scale), greatest)| Head { starts: prior.starts(), scale, greatest })
-        .collect();
-    let (frequency, predictable) = (frequency.as_slice()?, predictable.as_slice()?);
-    let calibrator = Calibrator { heads: &heads, counts: &counts, frequency, predictable };
-    let (mut blocks, mut labels, mut weights, mut halves) = (vec![], vec![], vec![], vec![]);
-    for (sample, sides) in samples.iter().zip(&sides) {
-        let block = sample.pairs.view()?;
-        labels.extend(flat(&sample.labels)?);
-        weights.extend(sample.weights()?);
-        halves.extend(pairs::for_each_pair(sides.as_slice()?, block.width));
-        blocks.push(block);
-    }
-    let work = samples.iter().map(|sample| sample.pairs.work()).sum();
-    let n_first = blocks.first().map_or(0, |block| block.tags.len());
-    let (found, chances) = job.run_sized(py, work, |context| {
-        let terms = blocks.split_first().map(|(first, others)| Terms::new(first, others));
-        let (sides, deviation_penalty) = (halves, deviation);
-        let held = terms.transpose()?.map(|terms| HeldOut {
-            terms,
-            labels,
-            weights,
-            sides,
-            pooled,
-            deviation_penalty,
-        });
-        let found = calibrator.fit(held.as_ref(), context)?;
-        let first = found.logits.iter().take(n_first);
-        let chances = first.map(|&logit| link::chance(&found.link, logit)).collect();
-        Ok::<_, Error>((found, chances))
-    })?;
-    let chances = match samples.first() {
-        Some(first) => in_shape_of(&first.pairs, chances)?,
-        None => Array2::zeros((0, 0)),
-    };
+    let starts: Vec<_> = priors.iter().map(PriorArg::starts).collect();
+    into_named(py, Calibrator::uninformed(&starts, &scales, &counts, by_name).map_err(to_python)?)
+}
+
+fn into_named(py: Python<'_>, found: Calibrated) -> PyResult<Named<'_>> {
+    let link = found.link.map(|part| part as f32);
+    let heads = found.tables.into_iter().zip(found.ranges);
+    let calibrations = heads.map(|(table, Range { least, greatest, .. })| {
+        (table.into_pyarray(py), link.to_vec().into_pyarray(py), least, greatest)
+    });
     named!(
         py,
-        tables = Vec::from_iter(found.tables.into_iter().map(|table| table.into_pyarray(py))),
-        link = Vec::from(found.link.map(|part| part as f32)).into_pyarray(py),
+        calibrations = Vec::from_iter(calibrations),
         shares = found.shares,
         ceiling = found.ceiling,
-        chances = chances.into_pyarray(py),
+        tags = found.tags.into_pyarray(py),
+        chances = found.chances.into_pyarray(py),
+        predictable = found.predictable.into_pyarray(py),
     )
 }
 
+/// What `describe_candidates` gave.
+type Candidates<'py> = (Tags<'py>, PyReadonlyArray3<'py, f32>);
+
+fn described<'a>((tags, description): &'a Candidates, scale: f32) -> Described<'a> {
+    Described { tags: tags.as_array(), description: description.as_array(), scale }
+}
+
 #[pyfunction]
-fn sample_tail<'py>(
-    scores: Table<'py>,
-    truth: SparseArg<'py, f64>,
-    last: Vec<usize>,
-    offsets: Vec<usize>,
+fn fit_finder<'py>(
+    candidates: Candidates<'py>,
+    scale: f32,
+    rows: RowsArg<'py>,
+    chances: Table<'py>,
+    ceiling: f64,
     job: Job,
-) -> PyResult<(Vector<'py, u32>, Vector<'py, u32>, Vector<'py, f64>)> {
-    let (py, scores, truth) = (scores.py(), row_major(&scores)?, truth.view()?);
-    let tail = job.run_sized(py, scores.len(), |context| {
-        tail::sample(scores, truth, &last, &offsets, context)
+) -> PyResult<Grid<'py, f32>> {
+    let (py, chances, described) =
+        (chances.py(), chances.as_array(), described(&candidates, scale));
+    let (is_natural, rows) = (rows.is_natural, rows.view()?);
+    let weights = job.run_sized(py, 14 * WORK * described.tags.len(), |context| {
+        described.fit(&rows, chances, is_natural, ceiling, context)
     })?;
-    Ok((tail.rows.into_pyarray(py), tail.tags.into_pyarray(py), tail.weights.into_pyarray(py)))
+    Ok(weights.into_pyarray(py))
+}
+
+#[derive(FromPyObject)]
+struct FinderArg<'py> {
+    weights: Table<'py>,
+    counts: PyReadonlyArray1<'py, f32>,
+    scale: f32,
+    given: f64,
+}
+
+#[pyfunction]
+fn missing_chances<'py>(
+    finder: FinderArg<'py>,
+    candidates: Candidates<'py>,
+    known: SparseArg<'py, f64>,
+) -> PyResult<Grid<'py, f64>> {
+    let (py, weights, given) = (finder.weights.py(), finder.weights.as_array(), finder.given);
+    let (described, known) = (described(&candidates, finder.scale), known.view()?);
+    let counts = Vec::from_iter(finder.counts.as_array().iter().map(|&count| count.into()));
+    let chances = py.detach(|| described.chances(weights, &counts, given, known));
+    Ok(chances.map_err(to_python)?.into_pyarray(py))
 }

@@ -13,7 +13,16 @@ use crate::run::{Job, to_python};
 type Numbers<'py> = PyReadonlyArray1<'py, i64>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    crate::add_functions!(module, mean_lead, posterior, discriminant, word_scores, clustering_score)
+    crate::add_functions!(
+        module,
+        mean_lead,
+        posterior,
+        discriminant,
+        word_scores,
+        clustering_score,
+        suspected_share,
+        wrong_labels
+    )
 }
 
 #[pyfunction]
@@ -95,4 +104,25 @@ fn clustering_score(
     job.run_sized(py, 50 * graph.nnz(), |context| {
         classes::clustering_score(graph, labelled, strata, seed, context)
     })
+}
+
+#[pyfunction]
+fn suspected_share(
+    logits: PyReadonlyArray2<'_, f64>,
+    candidates: PyReadonlyArray2<'_, bool>,
+    noise: f64,
+) -> PyResult<f64> {
+    let (py, logits, candidates) = (logits.py(), logits.as_array(), candidates.as_array());
+    py.detach(|| classes::suspected_share(logits, candidates, noise)).map_err(to_python)
+}
+
+#[pyfunction]
+fn wrong_labels(
+    logits: PyReadonlyArray2<'_, f64>,
+    candidates: PyReadonlyArray2<'_, bool>,
+    suspected: f64,
+    limit: usize,
+) -> PyResult<Vec<(usize, usize, f64)>> {
+    let (py, logits, candidates) = (logits.py(), logits.as_array(), candidates.as_array());
+    py.detach(|| classes::wrong_labels(logits, candidates, suspected, limit)).map_err(to_python)
 }

@@ -10,7 +10,7 @@ use scantly_core::tagger::{enrichment, held_out};
 
 use crate::arrays::{Doubles, Grid, MatrixArg, SparseArg, Vector, into_scipy, row_major};
 use crate::ridge::LinearArg;
-use crate::run::{Job, to_python};
+use crate::run::Job;
 use crate::scoring::{CalibrationArg, Ranked, calibration_of, into_ranked, work};
 
 type Table<'py> = PyReadonlyArray2<'py, f32>;
@@ -24,7 +24,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         scores,
         score_top_k,
         top_k,
-        weighted_sum,
         fit_enrichment,
         enrich,
         combine,
@@ -109,16 +108,6 @@ fn top_k<'py>(scores: Table<'py>, k: usize, job: Job) -> PyResult<Ranked<'py, f3
         py,
         job.run_sized(py, 8 * scores.len(), |context| rank::top_k(scores, k, context))?,
     ))
-}
-
-#[pyfunction]
-fn weighted_sum<'py>(
-    py: Python<'py>,
-    heads: Vec<Table<'py>>,
-    weights: Vec<f32>,
-) -> PyResult<Grid<'py, f32>> {
-    let heads = heads.iter().map(row_major).collect::<PyResult<Vec<_>>>()?;
-    Ok(py.detach(|| held_out::weighted_sum(&heads, &weights)).map_err(to_python)?.into_pyarray(py))
 }
 
 #[pyfunction]

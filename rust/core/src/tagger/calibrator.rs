@@ -7,79 +7,109 @@ use ndarray::{Array2, ArrayView1, Axis, aview1};
 
 use super::link::{self, Link};
 use super::logistic::Fitted;
-use super::pairs::{self, CONSTANT, FREQUENCY, Sample, Term, Terms};
+use super::pairs::{self, CEILINGS, CONSTANT, FREQUENCY, Frequency, Labelled, Sample, Term};
+use super::scored::{Head, Scored};
 use crate::error::check_size;
 use crate::{Context, Result};
 
-/// Those on a chance that are tried, in turn.
-pub const CEILINGS: [f64; 9] = [1.0, 0.85, 0.7, 0.58, 0.48, 0.38, 0.3, 0.22, 0.15];
+/// How firmly the tags are held alike. A tree gives only its best scores, of few rows.
+const DEVIATION_PENALTY: f64 = 3.0;
+const TREE_DEVIATION_PENALTY: f64 = 12.0;
 /// If a typical best score adds less than this to a logit, a share of the priors stands instead.
 const LEAST_LIFT: f64 = 1.0;
 const DOUBT: f64 = 0.25;
 /// The slope that breaks ties where a curve has stopped rising.
 const TIE_SLOPE: f64 = 0.02;
 
-pub struct Head {
-    /// The weights on z, r and m before any evidence.
-    pub starts: [f64; 3],
-    /// The unit of its scores.
+/// The unit of a head's scores, and the range of its rows' largest.
+#[derive(Clone, Copy)]
+pub struct Range {
     pub scale: f64,
-    /// The greatest of its held-out scores.
+    pub least: f64,
     pub greatest: f64,
 }
 
-/// The heads, and what is known of each tag.
-pub struct Calibrator<'a> {
-    pub heads: &'a [Head],
-    pub counts: &'a [f64],
-    pub frequency: &'a [f32],
-    /// Whether the tag may be predicted at all.
-    pub predictable: &'a [bool],
+impl Range {
+    fn of(head: &Head) -> Self {
+        let largest = head.scores.column(0);
+        let least = largest.fold(f32::INFINITY, |least, &score| least.min(score));
+        let greatest = largest.fold(f32::NEG_INFINITY, |greatest, &score| greatest.max(score));
+        Self { scale: head.scale, least: least.into(), greatest: greatest.into() }
+    }
 }
 
-pub struct HeldOut<'a> {
-    pub terms: Terms,
-    pub labels: Vec<bool>,
-    pub weights: Vec<f32>,
-    /// The half of the rows that each pair is in.
-    pub sides: Vec<bool>,
-    /// The tags that have one deviation between them, and how firmly the tags are held alike.
-    pub pooled: &'a [bool],
-    pub deviation_penalty: f64,
-}
-
+#[derive(Default)]
 pub struct Calibrated {
     /// One for each head.
     pub tables: Vec<Array2<f32>>,
-    pub link: Link,
+    pub ranges: Vec<Range>,
     /// How much each head counts, out of 1.
     pub shares: Vec<f64>,
+    pub link: Link,
     pub ceiling: f64,
-    /// Each pair's logit, before the link, from a model of the other half of the rows.
-    pub logits: Vec<f32>,
+    /// Each held-out row's best tags; their chances, from a model of the other half of the rows;
+    /// and whether a model without that row could have given them.
+    pub tags: Array2<u32>,
+    pub chances: Array2<f32>,
+    pub predictable: Array2<bool>,
 }
 
-impl Calibrator<'_> {
-    /// With no pairs, the priors stand.
-    pub fn fit(&self, held: Option<&HeldOut>, context: &Context) -> Result<Calibrated> {
-        check_size("the heads", self.heads.len().min(1), 1)?;
-        let pooled = held.map_or(self.predictable, |held| held.pooled);
-        for found in [self.frequency.len(), self.predictable.len(), pooled.len()] {
-            check_size("the tags", found, self.counts.len())?;
-        }
-        let starts: Vec<_> = self.heads.iter().map(|head| head.starts).collect();
-        let Some(held) = held else {
-            let weights = pairs::starts(&pairs::prior(&starts, 0, 0.0), self.counts.len());
-            let fitted = Fitted { weights, ceiling: 1.0 };
-            return Ok(self.finish(fitted, link::for_ceiling(1.0), Vec::new()));
-        };
-        check_size("the pairs' sides", held.sides.len(), held.weights.len())?;
-        let usual = pairs::prior(&starts, 0, held.deviation_penalty);
-        let sample = held.terms.labelled(&held.labels, &held.weights, held.pooled, context)?;
-        let (fitted, prior) = self.fit_rising(sample, &usual, context)?;
-        let logits = held.cross_fitted(&fitted, &prior, context)?;
-        let link = link::fit(&logits, &held.labels, &held.weights, fitted.ceiling)?;
-        Ok(self.finish(fitted, link, logits))
+pub struct Calibrator<'a> {
+    heads: Vec<Range>,
+    counts: &'a [f64],
+    frequency: Vec<f32>,
+    /// Whether tags that no row has are to be predicted.
+    by_name: bool,
+}
+
+impl<'a> Calibrator<'a> {
+    fn new(heads: Vec<Range>, counts: &'a [f64], by_name: bool) -> Self {
+        Self { heads, counts, frequency: Frequency::new(counts).each, by_name }
+    }
+
+    /// For when no row could be held out: each head's `starts` stand.
+    pub fn uninformed(
+        starts: &[[f64; 3]],
+        scales: &[f64],
+        counts: &'a [f64],
+        by_name: bool,
+    ) -> Result<Calibrated> {
+        check_size("the heads", scales.len(), starts.len().max(1))?;
+        check_size("the heads", starts.len(), scales.len())?;
+        let heads = scales.iter().map(|&scale| Range { scale, least: 0.0, greatest: 1.0 });
+        let weights = pairs::starts(&pairs::prior(starts, 0, 0.0), counts.len());
+        let calibrator = Self::new(heads.collect(), counts, by_name);
+        Ok(calibrator.finish(Fitted { weights, ceiling: 1.0 }, link::for_ceiling(1.0)))
+    }
+
+    /// `sides` is the half that each row is in, and `offsets` is for [`Scored::draw`].
+    pub fn fit(
+        scored: &'a Scored,
+        by_name: bool,
+        sides: &[bool],
+        offsets: &[usize],
+        context: &Context,
+    ) -> Result<Calibrated> {
+        check_size("the rows' sides", sides.len(), scored.rows.weights.len())?;
+        let (drawn, tags) = scored.draw(offsets, context)?;
+        let pairs = scored.labelled(&drawn, tags.ncols());
+        let sides = Vec::from_iter(drawn.rows.iter().map(|&row| sides[row]));
+        let is_tree = matches!(scored.heads[..], [Head { matrix: None, .. }]);
+        let penalty = if is_tree { TREE_DEVIATION_PENALTY } else { DEVIATION_PENALTY };
+        let (ranges, usual) = (scored.heads.iter().map(Range::of), scored.prior(penalty));
+        let calibrator = Self::new(ranges.collect(), scored.rows.counts, by_name);
+
+        let sample = pairs.sample(&pairs.weights, context)?;
+        let (fitted, prior) = calibrator.fit_rising(sample, &usual, context)?;
+        let logits = cross_fitted(&pairs, &sides, &fitted, &prior, context)?;
+        let link = link::fit(&logits, &pairs.labels, &pairs.weights, fitted.ceiling)?;
+        let chances = Array2::from_shape_fn(tags.dim(), |(row, place)| {
+            link::chance(&link, logits[row * tags.ncols() + place])
+        });
+        let predictable = Array2::from_shape_fn(tags.dim(), |(row, place)| {
+            by_name || scored.rows.at(row, tags[[row, place]]).1 > 0.0
+        });
+        Ok(Calibrated { tags, chances, predictable, ..calibrator.finish(fitted, link) })
     }
 
     /// The fit, and a prior under which no head counts against its own scores.
@@ -129,7 +159,7 @@ impl Calibrator<'_> {
         (0..self.heads.len()).map(mean).collect()
     }
 
-    fn finish(&self, fitted: Fitted, link: Link, logits: Vec<f32>) -> Calibrated {
+    fn finish(&self, fitted: Fitted, link: Link) -> Calibrated {
         let Fitted { mut weights, ceiling } = fitted;
         let lifts: Vec<f64> = self.mean_lifts(&weights).iter().map(|l| l.max(1e-12)).collect();
         let shares = lifts.iter().map(|lift| lift / lifts.iter().sum::<f64>()).collect();
@@ -140,11 +170,18 @@ impl Calibrator<'_> {
             own[root] += (DOUBT * LEAST_LIFT - lift).max(0.0);
         }
         let tables = heads.map(|head| self.table(&weights, head)).collect();
-        Calibrated { tables, link, shares, ceiling, logits }
+        Calibrated {
+            tables,
+            ranges: self.heads.clone(),
+            shares,
+            link,
+            ceiling,
+            ..Default::default()
+        }
     }
 
     fn table(&self, weights: &Array2<f64>, head: usize) -> Array2<f32> {
-        let Head { scale, greatest, .. } = self.heads[head];
+        let Range { scale, greatest, .. } = self.heads[head];
         let mut table = Array2::zeros((7, weights.nrows()));
         for (tag, own) in weights.rows().into_iter().enumerate() {
             let [z, r, m, zf, rf] = pairs::places(head).map(|place| own[place]);
@@ -153,7 +190,7 @@ impl Calibrator<'_> {
             let constant = if head == 0 { own[CONSTANT] + own[FREQUENCY] * f } else { 0.0 };
             let turn = if b > 0.0 { b / (-2.0 * a).max(1e-9) } else { greatest.abs().sqrt() };
             let limit = if a < 0.0 { turn.min(1e4) } else { 1e4 };
-            let factor = f64::from(self.predictable[tag]);
+            let factor = f64::from(self.counts[tag] > 0.0 || self.by_name);
             let curve = [a, b, m / scale, constant, TIE_SLOPE / scale, limit, factor];
             table.column_mut(tag).assign(&aview1(&curve.map(|value| value as f32)));
         }
@@ -161,20 +198,23 @@ impl Calibrator<'_> {
     }
 }
 
-impl HeldOut<'_> {
-    /// Each pair's logit, from a model fitted to the pairs on the other side.
-    fn cross_fitted(&self, whole: &Fitted, prior: &[Term], context: &Context) -> Result<Vec<f32>> {
-        // The tags' own deviations would carry over what the other side showed.
-        let mean = whole.weights.mean_axis(Axis(0));
-        let near = mean.as_ref().and_then(|mean| mean.broadcast(whole.weights.dim()));
-        let without = context.map([false, true], |left_out| {
-            let kept =
-                |(&weight, &side): (&f32, &bool)| if side == left_out { 0.0 } else { weight };
-            let weights: Vec<f32> = self.weights.iter().zip(&self.sides).map(kept).collect();
-            let sample = self.terms.labelled(&self.labels, &weights, self.pooled, context)?;
-            self.terms.logits(sample.fit(prior, &[whole.ceiling], near, context)?.weights.view())
-        })?;
-        let sides = self.sides.iter().enumerate();
-        Ok(sides.map(|(pair, &side)| without[usize::from(side)][pair]).collect())
-    }
+/// Each pair's logit, from a model fitted to the pairs on the other side.
+fn cross_fitted(
+    pairs: &Labelled,
+    sides: &[bool],
+    whole: &Fitted,
+    prior: &[Term],
+    context: &Context,
+) -> Result<Vec<f32>> {
+    // The tags' own deviations would carry over what the other side showed.
+    let mean = whole.weights.mean_axis(Axis(0));
+    let near = mean.as_ref().and_then(|mean| mean.broadcast(whole.weights.dim()));
+    let without = context.map([false, true], |left_out| {
+        let kept = |(&weight, &side): (&f32, &bool)| if side == left_out { 0.0 } else { weight };
+        let weights: Vec<f32> = pairs.weights.iter().zip(sides).map(kept).collect();
+        let fitted =
+            pairs.sample(&weights, context)?.fit(prior, &[whole.ceiling], near, context)?;
+        pairs.terms.logits(fitted.weights.view())
+    })?;
+    Ok(sides.iter().enumerate().map(|(pair, &side)| without[usize::from(side)][pair]).collect())
 }

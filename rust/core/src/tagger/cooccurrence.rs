@@ -13,7 +13,7 @@ use crate::series::logarithm;
 use crate::{Context, Csr, Error, Result};
 
 /// The score, then the five terms that [`Cooccurrence::describe`] lists.
-const TERMS: usize = 6;
+pub(super) const TERMS: usize = 6;
 /// Marks a spare place that no candidate filled.
 pub const NO_TAG: u32 = u32::MAX;
 /// Pseudo-counts that steady the estimates for rare tags.

@@ -1,10 +1,9 @@
 //! Scores for rows that a model has not seen.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 
 use crate::context::ranges;
 use crate::error::check_size;
-use crate::matrix::zero_matrix;
 use crate::product::Product;
 use crate::{Context, Csr, CsrBuf, Error, Matrix, Real, Result};
 
@@ -67,18 +66,6 @@ pub fn leave_one_out(
             scores.iter_mut().zip(rates).for_each(|(score, rate)| *score -= rate * share);
         }
     })
-}
-
-/// Σ weight · scores, over the heads.
-pub fn weighted_sum(heads: &[ArrayView2<f32>], weights: &[f32]) -> Result<Array2<f32>> {
-    let (n_rows, n_tags) = heads.first().map_or((0, 0), |scores| scores.dim());
-    let mut sums = zero_matrix("the scores", n_rows, n_tags)?;
-    for (scores, &weight) in heads.iter().zip(weights) {
-        check_size("a head's rows", scores.nrows(), n_rows)?;
-        check_size("a head's tags", scores.ncols(), n_tags)?;
-        sums.scaled_add(weight, scores);
-    }
-    Ok(sums)
 }
 
 /// Equal for rows with equal values, and almost surely different otherwise. Saved models hold

@@ -6,11 +6,11 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-pub use super::logistic::Fitted;
-use super::logistic::{self, Prior};
-use crate::error::check_size;
-use crate::{Context, Result};
+use super::logistic::{self, Fitted, Prior};
+use crate::{Context, Real, Result};
 
+/// Those on a chance that are tried, in turn.
+pub const CEILINGS: [f64; 9] = [1.0, 0.85, 0.7, 0.58, 0.48, 0.38, 0.3, 0.22, 0.15];
 /// How firmly the shared weights are held to their starts.
 const START_PENALTY: f64 = 0.3;
 /// With several heads, the weights on their scores are held this many times as firmly.
@@ -20,64 +20,71 @@ const FREQUENCY_START: f64 = 0.3;
 /// The places of the terms 1 and f, which belong to no head.
 pub const CONSTANT: usize = 3;
 pub const FREQUENCY: usize = 4;
+/// Among at least so many pairs, one plain pair stands for this many.
+const FEWEST_TO_THIN: usize = 200_000;
+const THINNING: usize = 4;
 
-/// Some rows' pairs, equally many for each. Every slice but `largest` has a value for each pair.
-pub struct Block<'a> {
-    pub width: usize,
-    pub tags: &'a [u32],
-    pub frequency: &'a [f32],
-    /// Each head's, in units of a typical row's largest.
-    pub scores: Vec<&'a [f32]>,
-    /// Each head's, for each row.
-    pub largest: Vec<&'a [f32]>,
-    pub extra: Vec<&'a [f32]>,
-}
-
-impl Block<'_> {
-    fn terms(&self) -> Result<Vec<Vec<f32>>> {
-        check_size("the heads", self.largest.len(), self.scores.len())?;
-        check_size("the pairs", self.frequency.len(), self.tags.len())?;
-        let by_frequency = |term: &[f32]| -> Vec<f32> {
-            term.iter().zip(self.frequency).map(|(value, f)| value * f).collect()
-        };
-        let mut terms = Vec::new();
-        for (head, (&scores, largest)) in self.scores.iter().zip(&self.largest).enumerate() {
-            let roots: Vec<f32> = scores.iter().map(|&z| z.abs().sqrt().copysign(z)).collect();
-            let products = [by_frequency(scores), by_frequency(&roots)];
-            terms.extend([scores.to_vec(), roots, for_each_pair(largest, self.width)]);
-            if head == 0 {
-                terms.extend([vec![1.0; scores.len()], self.frequency.to_vec()]);
-            }
-            terms.extend(products);
-        }
-        terms.extend(self.extra.iter().map(|term| term.to_vec()));
-        Ok(terms)
+/// Of many pairs, `width` a row, a few of the plainly false ones stand for the rest.
+pub fn thin<W: Real>(weights: &mut [W], width: usize, is_plain: impl Fn(usize) -> bool) {
+    if weights.len() < FEWEST_TO_THIN {
+        return;
+    }
+    for (pair, weight) in weights.iter_mut().enumerate().filter(|(pair, _)| is_plain(*pair)) {
+        let has_turn = pair / width % THINNING == pair % width % THINNING;
+        *weight = W::of(if has_turn { weight.wide() * THINNING as f64 } else { 0.0 });
     }
 }
 
-/// Each row's value, once for each of its `width` pairs.
-pub fn for_each_pair<T: Copy>(of_rows: &[T], width: usize) -> Vec<T> {
-    let mut values = Vec::with_capacity(of_rows.len() * width);
-    of_rows.iter().for_each(|&value| values.extend(std::iter::repeat_n(value, width)));
-    values
+/// The log of a count, less that of a typical given tag's.
+pub struct Frequency {
+    centre: f64,
+    /// That of each tag.
+    pub each: Vec<f32>,
 }
 
-/// The pairs of one block after another.
+impl Frequency {
+    pub fn new(counts: &[f64]) -> Self {
+        let logs = || counts.iter().map(|count| (count + 0.5).ln());
+        let worth = || counts.iter().map(|count| count + 1e-9);
+        let total: f64 = logs().zip(worth()).map(|(log, worth)| log * worth).sum();
+        let centre = total / worth().sum::<f64>();
+        Self { centre, each: logs().map(|log| (log - centre) as f32).collect() }
+    }
+
+    pub fn of_count(&self, count: f32) -> f32 {
+        (f64::from((count + 0.5).ln()) - self.centre) as f32
+    }
+}
+
+/// Some pairs' tags and terms.
 pub struct Terms {
     tags: Vec<u32>,
     terms: Vec<Vec<f32>>,
 }
 
 impl Terms {
-    pub fn new(first: &Block, others: &[Block]) -> Result<Self> {
-        let (mut tags, mut terms) = (first.tags.to_vec(), first.terms()?);
-        for block in others {
-            let more = block.terms()?;
-            check_size("the terms", more.len(), terms.len())?;
-            terms.iter_mut().zip(more).for_each(|(term, more)| term.extend(more));
-            tags.extend(block.tags);
+    /// `heads` has each one's z and m. Every list has a value for each pair.
+    pub fn new(
+        tags: Vec<u32>,
+        frequency: &[f32],
+        heads: Vec<(Vec<f32>, Vec<f32>)>,
+        extra: Vec<Vec<f32>>,
+    ) -> Self {
+        let by_frequency = |term: &[f32]| -> Vec<f32> {
+            term.iter().zip(frequency).map(|(value, f)| value * f).collect()
+        };
+        let mut terms = Vec::new();
+        for (head, (scores, largest)) in heads.into_iter().enumerate() {
+            let roots: Vec<f32> = scores.iter().map(|&z| z.abs().sqrt().copysign(z)).collect();
+            let products = [by_frequency(&scores), by_frequency(&roots)];
+            terms.extend([scores, roots, largest]);
+            if head == 0 {
+                terms.extend([vec![1.0; tags.len()], frequency.to_vec()]);
+            }
+            terms.extend(products);
         }
-        Ok(Self { tags, terms })
+        terms.extend(extra);
+        Self { tags, terms }
     }
 
     fn slices(&self) -> Vec<&[f32]> {
@@ -88,27 +95,31 @@ impl Terms {
     pub fn logits(&self, weights: ArrayView2<f64>) -> Result<Vec<f32>> {
         logistic::logits(&self.slices(), &self.tags, weights)
     }
+}
 
-    /// The tags that `pooled` marks have one deviation between them.
-    pub fn labelled(
-        &self,
-        labels: &[bool],
-        weights: &[f32],
-        pooled: &[bool],
-        context: &Context,
-    ) -> Result<Sample> {
+pub struct Labelled {
+    pub terms: Terms,
+    pub labels: Vec<bool>,
+    pub weights: Vec<f32>,
+    /// The tags that have one deviation between them.
+    pub pooled: Vec<bool>,
+}
+
+impl Labelled {
+    /// With its own `weights`, or others.
+    pub fn sample(&self, weights: &[f32], context: &Context) -> Result<Sample> {
+        let (pooled, terms) = (&self.pooled, self.terms.slices());
         let first = pooled.iter().position(|&is_pooled| is_pooled).unwrap_or(0);
         let owners: Vec<usize> =
             (0..pooled.len()).map(|tag| if pooled[tag] { first } else { tag }).collect();
-        let owner_of = |&tag: &u32| owners.get(tag as usize).map_or(tag, |&owner| owner as u32);
-        let tags: Vec<u32> = self.tags.iter().map(owner_of).collect();
+        let tags = Vec::from_iter(self.terms.tags.iter().map(|&tag| owners[tag as usize] as u32));
         let pairs =
-            logistic::Pairs::new(&self.slices(), &tags, labels, weights, owners.len(), context)?;
+            logistic::Pairs::new(&terms, &tags, &self.labels, weights, owners.len(), context)?;
         Ok(Sample { pairs, owners })
     }
 }
 
-/// Pairs to learn from.
+/// Pairs in the form that a fit reads.
 pub struct Sample {
     pairs: logistic::Pairs,
     owners: Vec<usize>,
@@ -179,4 +190,20 @@ pub fn starts(prior: &[Term], n_tags: usize) -> Array2<f64> {
 /// Where a head's terms z, r, m, z·f and r·f are.
 pub fn places(head: usize) -> [usize; 5] {
     if head == 0 { [0, 1, 2, 5, 6] } else { std::array::from_fn(|term| 2 + 5 * head + term) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thinned_pairs_keep_their_total_weight_in_each_place() {
+        let mut weights = vec![1.0_f32; FEWEST_TO_THIN];
+        thin(&mut weights, 10, |pair| pair % 10 >= 5);
+        for place in 0..10 {
+            let own = || weights.iter().skip(place).step_by(10);
+            assert_eq!(own().sum::<f32>(), 20_000.0);
+            assert_eq!(own().filter(|&&w| w > 0.0).count(), if place < 5 { 20_000 } else { 5000 });
+        }
+    }
 }
