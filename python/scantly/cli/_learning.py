@@ -21,19 +21,14 @@ def fill(
     ],
     output: Annotated[Path, Option("--output", "-o", help="The copy to write.")],
     task: option.GuessedTask = None,
-    vocabulary: option.Vocabulary = None,
-    rules: option.RuleFile = None,
-    hint_columns: option.HintColumns = None,
     encoder: option.EncoderName = "auto",
-    unlabeled: option.Unlabeled = None,
     save_model: Annotated[Path | None, Option(metavar="FILE", help="Also keep the model.")] = None,
     precision: option.Precision = None,
     journal: option.Journals = None,
     overwrite: option.Overwrite = False,
-    seed: option.Seed = 0,
-    jobs: option.Jobs = None,
     as_json: option.AsJson = False,
     *,
+    learning: option.Learning,
     reading: Reading,
 ) -> None:
     """Finish a half-labelled sheet: write a copy with a label for every row."""
@@ -46,20 +41,20 @@ def fill(
     from scantly.cli import _copying, _filled, _gathering, _training
 
     finishing.check_precision(precision)
-    journals = journal or []
-    check_destination(output, None if overwrite else data, vocabulary, rules, *journals)
+    inputs = learning.vocabulary, learning.rules, *(journal or ())
+    check_destination(output, None if overwrite else data, *inputs)
     if save_model:
-        check_destination(save_model, data, vocabulary, rules, *journals)
+        check_destination(save_model, data, *inputs)
         check_model_destination(save_model, overwrite)
         if save_model.expanduser().resolve() == output.expanduser().resolve():
             raise ValueError("The copy and the model need a file each. Name another for one.")
-    settings = _training.model_settings(encoder, vocabulary, seed, jobs, rules, hint_columns)
+    settings = _training.model_settings(learning, encoder)
     reading, ruled = evidence.reading_for(reading, settings), evidence.ruled_labels(settings)
     listed = settings["vocabulary"] or ()
     with _copying.as_file(data) as path:
-        opener = Opener(path, reading, task, unlabeled or (), listed, ruled=ruled)
+        opener = Opener(path, reading, task, learning.unlabeled or (), listed, ruled=ruled)
         questions = _gathering.open_questions(opener, data)
-        _gathering.add_reviews(questions, journals)
+        _gathering.add_reviews(questions, journal or ())
         for question in questions if evidence.needs_labels(settings) else ():
             require_labels(question.rows, str(data), TASKS[question.task].noun)
         labels = [*listed, *(name for question in questions for name in question.found.names())]
@@ -80,9 +75,6 @@ def train(
     data: option.Files,
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
     task: Annotated[option.Task, Option(metavar="TASK", help=option.TASKS)] = option.Task.tag,
-    vocabulary: option.Vocabulary = None,
-    rules: option.RuleFile = None,
-    hint_columns: option.HintColumns = None,
     encoder: option.EncoderName = None,
     favor_rare_tags: Annotated[
         bool, Option("--favor-rare-tags", help="Find more rare tags, at a cost in precision.")
@@ -90,14 +82,12 @@ def train(
     skip_untagged: Annotated[
         bool, Option("--skip-untagged", help="Rows with no tag are only waiting for their tags.")
     ] = False,
-    unlabeled: option.Unlabeled = None,
     journal: option.Journals = None,
     overwrite: option.Overwrite = False,
-    seed: option.Seed = 0,
-    jobs: option.Jobs = None,
     scheduler: option.Scheduler = None,
     as_json: option.AsJson = False,
     *,
+    learning: option.Learning,
     reading: Reading,
 ) -> None:
     """Train a model, and report its quality on rows that it did not learn from."""
@@ -110,21 +100,21 @@ def train(
     is_unsaid = getattr(context.get_parameter_source("task"), "name", "") == "DEFAULT"
     if is_unsaid and context.params["reading_label_columns"]:
         task = option.Task.classify
-    if (favor_rare_tags or skip_untagged) if task == option.Task.classify else unlabeled:
+    if (favor_rare_tags or skip_untagged) if task == option.Task.classify else learning.unlabeled:
         raise ValueError(
             "--favor-rare-tags and --skip-untagged are for tagging, and --unlabeled for --task "
             "classify."
         )
-    check_destination(output, *data, vocabulary, rules, *journal or ())
+    check_destination(output, *data, learning.vocabulary, learning.rules, *journal or ())
     check_model_destination(output, overwrite)
-    settings = _training.model_settings(encoder, vocabulary, seed, jobs, rules, hint_columns)
+    settings = _training.model_settings(learning, encoder)
     reading, labelled = evidence.reading_for(reading, settings), evidence.needs_labels(settings)
     if favor_rare_tags:
         settings["favor"] = "rare_tags"
-    settings |= {"unlabeled": unlabeled or (), "skip_untagged": skip_untagged}
-    settings["advise"] = encoder is None
+    unlabeled = learning.unlabeled or ()
+    settings |= {"unlabeled": unlabeled, "skip_untagged": skip_untagged, "advise": encoder is None}
     said = None if is_unsaid else task
-    opener = Opener(None, reading, said, unlabeled or (), by_content=False, usual_task=task)
+    opener = Opener(None, reading, said, unlabeled, by_content=False, usual_task=task)
     if scheduler:
         from scantly.cli import _cluster
 

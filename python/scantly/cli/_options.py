@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from typer import Argument, Option
 
@@ -47,9 +47,6 @@ TASKS = (
 GuessedTask = Annotated[
     Task | None, Option("--task", metavar="TASK", help=f"{TASKS} By default, as the labels look.")
 ]
-Unlabeled = Annotated[
-    list[str] | None, Option(metavar="TEXT", help="A value, such as ?, that means no label.")
-]
 EncoderName = Annotated[
     str | None,
     Option(
@@ -82,24 +79,34 @@ Overwrite = Annotated[
     bool,
     Option("--overwrite", help="Replace the output even if it holds labels found nowhere else."),
 ]
-Vocabulary = Annotated[
-    Path | None,
-    Option(
-        metavar="FILE",
-        help="The labels, also those that no row has: a list, or a table with descriptions.",
-    ),
-]
-RuleFile = Annotated[
-    Path | None,
-    Option(
-        metavar="FILE",
-        help="A table of rules: label, then contains or pattern, and optionally column.",
-    ),
-]
-HintColumns = Annotated[
-    list[str] | None,
-    Option(
-        metavar="NAME",
-        help="A column of guesses from elsewhere. Repeat it, or use commas, for several.",
-    ),
-]
+
+
+class Learning(NamedTuple):
+    """The options of every command that fits a model."""
+
+    vocabulary: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="The labels, also those that no row has: a list, or a table with descriptions.",
+        ),
+    ] = None
+    rules: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="A table of rules: label, then contains or pattern, and optionally column.",
+        ),
+    ] = None
+    hint_columns: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="A column of guesses from elsewhere. Repeat it, or use commas, for several.",
+        ),
+    ] = None
+    unlabeled: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="A value, such as ?, that means no label.")
+    ] = None
+    seed: Seed = 0
+    jobs: Jobs = None

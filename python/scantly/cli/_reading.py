@@ -84,19 +84,26 @@ def with_flags(message: str) -> str:
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options above, which it receives together as `reading`.
 
-    Whatever the command writes is as private as what it reads.
+    If it takes `learning`, it also gets the options in that record. Whatever the command writes is
+    as private as what it reads.
     """
+    signature = inspect.signature(command)
+    own = {name: each for name, each in signature.parameters.items() if name != "reading"}
+    if learning := own.pop("learning", None):
+        own |= inspect.signature(learning.annotation).parameters
 
     @wraps(command)
     def gathered(**arguments: Any) -> None:
         given = {name: arguments.pop(f"reading_{name}") for name in _OPTIONS}
+        if learning:
+            record = learning.annotation
+            arguments["learning"] = record(*map(arguments.pop, record._fields))
         values = (arguments.get(name) for name in _INPUTS)
         inputs = chain(*(value if isinstance(value, list) else [value] for value in values))
         with as_private_as(filter(None, inputs)):
             command(**arguments, reading=_as_arguments(given))
 
-    signature = inspect.signature(command)
-    parameters = [p for p in signature.parameters.values() if p.name != "reading"]
+    parameters = list(own.values())
     for name, (kind, flags, placeholder, help) in _OPTIONS.items():
         option = Option(
             *flags.split(),

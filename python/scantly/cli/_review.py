@@ -23,11 +23,7 @@ def review(
         Option("--output", "-o", help="Where Export writes the sheet; by default, beside DATA."),
     ] = None,
     task: option.GuessedTask = None,
-    vocabulary: option.Vocabulary = None,
-    rules: option.RuleFile = None,
-    hint_columns: option.HintColumns = None,
     encoder: option.EncoderName = "auto",
-    unlabeled: option.Unlabeled = None,
     journal: Annotated[
         Path | None,
         Option(metavar="FILE", help="The file that keeps your answers; by default, DATA.journal."),
@@ -40,9 +36,8 @@ def review(
         int, Option(min=0, max=65535, metavar="N", help="The page's port; 0 takes a free one.")
     ] = 0,
     browser: Annotated[bool, Option(help="Open the page, if run from a terminal.")] = True,
-    seed: option.Seed = 0,
-    jobs: option.Jobs = None,
     *,
+    learning: option.Learning,
     reading: Reading,
 ) -> None:
     """Label rows on a local page that asks about those that teach most, and learns as you go."""
@@ -59,10 +54,10 @@ def review(
     if str(data) == "-":
         raise ValueError("A review keeps its answers beside a file, so it cannot read a pipe.")
     with closing(Server(port)) as server:
-        settings = _training.model_settings(encoder, vocabulary, seed, jobs, rules, hint_columns)
+        settings = _training.model_settings(learning, encoder)
         reading, ruled = evidence.reading_for(reading, settings), evidence.ruled_labels(settings)
         listed = settings["vocabulary"] or ()
-        opener = Opener(data, reading, task, unlabeled or (), listed, ruled=ruled)
+        opener = Opener(data, reading, task, learning.unlabeled or (), listed, ruled=ruled)
         questions = _gathering.open_questions(opener, data)
         show_notes(training.check_features(questions[0].data, str(data)))
         export = Exporter(Copier(data, questions), output, settings)
@@ -71,7 +66,8 @@ def review(
             for question in questions:
                 journals.append(kept_in := _gathering.journal_of_review(question, journal))
                 labels = [*question.found.names(), *listed, *ruled]
-                say(*export.check(labels, kept_in, vocabulary, rules), label="Warning")
+                notices = export.check(labels, kept_in, learning.vocabulary, learning.rules)
+                say(*notices, label="Warning")
                 subjects.append(open_subject(question, questions, settings, kept_in, data_changed))
                 if n_answers := subjects[-1].review._answers.n_answers:
                     say(f"Going on from {counted(n_answers, 'answer')} in {kept_in}.")

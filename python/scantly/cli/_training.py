@@ -11,27 +11,23 @@ from scantly._support.wording import counted
 from scantly._workflow import training
 from scantly._workflow.paths import USUAL_SEPARATOR
 from scantly.cli._opening import encoder_of
+from scantly.cli._options import Learning
 from scantly.cli._reports import parts_of
 from scantly.cli._terminal import console, say, show_notes
 
 
-def model_settings(
-    encoder: str | None,
-    vocabulary: Path | None,
-    seed: int,
-    jobs: int | None,
-    rules: Path | None,
-    hint_columns: list[str] | None,
-) -> dict[str, Any]:
-    settings: dict[str, Any] = {"hint_columns": hint_columns} if hint_columns else {}
-    if rules:
+def model_settings(learning: Learning, encoder: str | None) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    if learning.hint_columns:
+        settings["hint_columns"] = learning.hint_columns
+    if rules := learning.rules:
         settings["rules"] = io.read_rules(rules)
         say(f"Read {rules}: {counted(len(settings['rules']), 'rule')}.")
     return settings | {
         "encoder": encoder_of(encoder),
-        "vocabulary": vocabulary and _read_vocabulary(vocabulary),
-        "random_state": seed,
-        "n_jobs": jobs,
+        "vocabulary": learning.vocabulary and _read_vocabulary(learning.vocabulary),
+        "random_state": learning.seed,
+        "n_jobs": learning.jobs,
         "verbose": console(stderr=True).is_terminal,
     }
 
