@@ -221,3 +221,13 @@ def test_the_default_encoder_on_real_requests(data_dir):
     ranking = model.predict_top_k([r["text"] for r in test])
     assert metrics.ndcg_at_k([r["tags"] for r in test], ranking) > 0.86
     assert np.isfinite(model.predict_proba(["", "新しいカード", "card " * 20_000])).all()
+
+
+@pytest.mark.parametrize("n_untagged", [0, 300])
+def test_with_no_tagged_row_the_best_tag_is_about_as_sure_as_it_is_right(data_dir, n_untagged):
+    data = io.read(data_dir / "cooking" / "cooking.stackexchange.txt")
+    texts, tags = list(data.X)[:300], list(data.tags)[:300]
+    model = Tagger(encoder="auto", vocabulary=list(data.tag_names))
+    best, chances = model.fit(texts[:n_untagged], [[]] * n_untagged).predict_top_k(texts, 1)
+    right = [tag in own for [tag], own in zip(best, tags, strict=True)]
+    assert chances.mean() == pytest.approx(np.mean(right), abs=0.1)

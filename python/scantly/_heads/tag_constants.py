@@ -2,6 +2,8 @@
 
 Unless a comment says otherwise, each was chosen on training rows of Cooking and NLU++ for text, and
 of Bibtex, Delicious, Enron and CiteULike for matrices. docs/data.md describes those sets.
+The penalties of the calibrator, and the starts of the finder of missing tags, are beside their
+solvers in rust/core/src/tagger.
 """
 
 from typing import NamedTuple
@@ -15,13 +17,17 @@ class Prior(NamedTuple):
     largest: float = 0.0
     scale: float | None = None
     """The unit of its scores. None means a typical row's largest."""
+    levelling: float = 0.0
+    """With no row to hold out, how firmly a row's largest score is drawn to `USUAL_LARGEST`."""
 
 
 REJECTED = -0.5
 """The target for a tag that is known to be wrong. One that is merely not given has 0."""
 
 # The priors are rounded from what the calibrator learns on Cooking and NLU++.
-NAME = Prior(linear=12.0, root=0.0, largest=-5.0, scale=1.0)
+NAME = Prior(linear=12.0, root=0.0, largest=-5.0, scale=1.0, levelling=5.0)
+USUAL_LARGEST = 0.56
+"""The size of a cosine with a name varies by sheet and encoder, while most rows have some tag."""
 LITERAL = Prior(linear=3.0, root=0.0, largest=-0.5, scale=1.0)
 LITERAL_ALONE = Prior(linear=2.5, root=2.5, largest=-0.5, scale=1.0)
 TRAINED_BESIDE_NAMES = 2.0

@@ -13,7 +13,7 @@ from scantly._heads.head import Calibration, HeldOut, Holding, Learner
 from scantly._heads.names import FixedLearner
 from scantly._heads.problem import Problem
 from scantly._heads.splits import rows_of
-from scantly._heads.tag_constants import ENCODER_MARGIN, SCORE_SCALE, Prior
+from scantly._heads.tag_constants import ENCODER_MARGIN, SCORE_SCALE, USUAL_LARGEST, Prior
 from scantly._heads.tree import TreeLearner
 from scantly._labels.ranking import best_first
 from scantly._support.intervals import gains_clearly
@@ -73,6 +73,10 @@ class Combiner:
             priors, counts = _priors(learners), self.problem.counts.tolist()
             scales = [prior.scale or SCORE_SCALE for prior in priors]
             found = tagger.uninformed(priors, scales, counts, self._by_name(learners))
+            for (table, *_), prior, scale in zip(found.calibrations, priors, scales, strict=True):
+                _, _, by_largest, constant, *_ = table
+                by_largest -= prior.levelling / scale
+                constant += prior.levelling / scale * USUAL_LARGEST
             return [Combination.of(learners, found)]
         combinations = [self._calibrate(learners, scored)]
         features = [learner.problem.features for learner in learners]
