@@ -3,25 +3,29 @@
 Model files and journals hold these values, so how they are made must never change.
 """
 
-from collections.abc import Iterable
-from hashlib import blake2b
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from scantly._core import tagger
+from scantly._core import tagger, text
 from scantly._features.block import Rows
 from scantly._support.runtime import Job
 from scantly._support.validation import Matrix
 
-_VALUES_AT_ONCE = 2**22
+_TEXTS_AT_ONCE, _VALUES_AT_ONCE = 2**13, 2**22
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-def _digests(texts: Iterable[str], rows: Rows) -> NDArray:
-    digests = (blake2b(text.encode(errors="replace"), digest_size=8).digest() for text in texts)
-    return np.frombuffer(bytearray().join(digests) or bytearray(8 * len(rows)), "<u8")
+def _digests(texts: Iterator[str], n_rows: int, job: Job) -> NDArray:
+    """Spacing does not count. Rows with no text get 0."""
+    digests = np.zeros(n_rows, np.uint64)
+    for start in range(0, n_rows, _TEXTS_AT_ONCE):
+        some = [one.encode(errors="replace") for one in islice(texts, _TEXTS_AT_ONCE)]
+        digests[start : start + len(some)] = text.digests(some, job)
+    return digests
 
 
 def _rounded_and_rest(X: Matrix) -> list[Matrix]:
@@ -37,7 +41,7 @@ def _rounded_and_rest(X: Matrix) -> list[Matrix]:
 def row_hashes(rows: Rows, job: Job) -> NDArray:
     """Equal for rows that differ only in case and spacing."""
     cells = zip(*rows.strings, strict=True)
-    hashes = _digests((" ".join(" \0 ".join(row).casefold().split()) for row in cells), rows)
+    hashes = _digests((" \0 ".join(row).casefold() for row in cells), len(rows), job)
     for numbers in rows.matrices:
         step = max(1, _VALUES_AT_ONCE * len(rows) // max(numbers.size, 1))
         for batch in (slice(start, start + step) for start in range(0, len(rows), step)):
@@ -49,7 +53,7 @@ def row_hashes(rows: Rows, job: Job) -> NDArray:
 def fingerprints(rows: Rows, job: Job) -> NDArray:
     """What journals and the taggers of format 2 hold. Letter case counts here."""
     cells = zip(*rows.strings, strict=True)
-    prints = _digests(("\0".join(" ".join(cell.split()) for cell in row) for row in cells), rows)
+    prints = _digests(("\0".join(map(str.strip, row)) for row in cells), len(rows), job)
     for matrix in rows.matrices:
         prints = prints * np.uint64(31) + tagger.row_hashes(matrix.astype(np.float32), job)
     return prints

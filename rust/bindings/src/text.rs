@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyBytes, PyString};
 use scantly_core::Matrix;
+use scantly_core::text::digests::digests as digests_of;
 use scantly_core::text::terms::Unit;
 use scantly_core::text::weighting::{Opening, Weighting};
 use scantly_core::text::{patterns, phrases, vocabulary, weighting};
@@ -24,6 +25,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         build_vocabulary,
         vectorise,
         reweigh,
+        digests,
         pattern_fault,
         matches,
         telling_phrases,
@@ -104,6 +106,18 @@ fn reweigh<'py>(
         })?
     });
     Ok(values.into_pyarray(py))
+}
+
+#[pyfunction]
+fn digests<'py>(
+    py: Python<'py>,
+    texts: Vec<Bound<'py, PyBytes>>,
+    job: Job,
+) -> PyResult<Vector<'py, u64>> {
+    let texts = Vec::from_iter(texts.iter().map(|text| text.as_bytes()));
+    let work = WORK_PER_BYTE * texts.iter().map(|text| text.len()).sum::<usize>();
+    let found = job.run_sized(py, work, |context| digests_of(&texts, context))?;
+    Ok(found.into_pyarray(py))
 }
 
 #[pyfunction]
