@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
+from scipy.optimize import minimize
 from scipy.special import softmax
 
 from reference import classes as twin
@@ -95,3 +96,18 @@ def test_the_doubts_about_labels(random, lead, wrong):
     assert better == logits[rows].argmax(axis=1).tolist()
     assert_allclose(chances, wanted[rows])
     assert_allclose(chances, -np.sort(-wanted[np.isfinite(wanted)])[:9])
+
+
+@pytest.mark.parametrize(("wrong", "extra"), [(0, 0), (0.3, 0), (0.1, 0.3), (1, 0)])
+def test_the_mixture_reaches_the_optimum_that_scipy_finds(random, wrong, extra):
+    truth = np.eye(6)[random.integers(6, size=200)]
+    scores = np.float32([lead * truth + random.normal(size=truth.shape) for lead in (2, 1, -1)])
+    labels = np.where(random.random((200, 1)) < wrong, random.permutation(truth), truth)
+    problem = scores, (labels > 0) | (random.random(truth.shape) < extra), random.random(200) + 0.5
+    prior = {"usual": [1.0, 1.0, 1.0, -4.6], "spreads": [1.0, 1.0, 0.5, 1.3]}
+    found = classes.fit_mixture(*problem, JOB, start=prior["usual"], **prior)
+    bounds = [(0, None)] * 3 + [np.log([1e-4, 0.6])]
+    best = minimize(twin.mixture_loss, prior["usual"], (*problem, *prior.values()), bounds=bounds)
+    assert_allclose(found, best.x, atol=2e-3)
+    with pytest.raises(ValueError, match="coordinates"):
+        classes.fit_mixture(*problem, JOB, start=[1.0], **prior)

@@ -56,3 +56,10 @@ def suspected_share(logits, candidates, noise):
     shares = np.geomspace(least, 0.6, 30)
     enough = [np.nanmean(wrong_chances(logits, candidates, share)) >= wrong for share in shares]
     return min(shares[enough], default=0.6)
+
+
+def mixture_loss(point, scores, candidates, weights, usual, spreads):
+    """`point` is the heads' weights, and then the logarithm of the noise."""
+    chances, noise = softmax(np.tensordot(point[:-1], scores, 1), axis=1), np.exp(point[-1])
+    likelihood = ((1 - noise) * chances + noise / scores.shape[2]) * candidates
+    return np.square((point - usual) / spreads).sum() / 2 - weights @ np.log(likelihood.sum(axis=1))

@@ -9,9 +9,9 @@ from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import softmax
 
+from scantly._core import classes
 from scantly._game.regularizer import softmax_over
 from scantly._heads.class_constants import (
     LABELS,
@@ -21,8 +21,8 @@ from scantly._heads.class_constants import (
     WEIGHT_SPREADS,
 )
 from scantly._modelfile.schema import Array, Record
+from scantly._support.runtime import Job
 
-_NOISE_RANGE = (1e-4, 0.6)
 _PARTS = 5
 # Among so many rows, one has no effect on a few weights.
 _MANY_ROWS = 1500
@@ -66,33 +66,17 @@ def fit_mixture(
     """The likeliest weights, none negative. With few rows they stay near the `usual` ones."""
     if not len(weights):
         return Mixture(usual)
-    weights = weights * weights.sum() / (weights**2).sum()
-    by_chance = candidates.mean(axis=1)
-
-    def loss(point: NDArray) -> tuple[float, NDArray]:
-        noise, offsets = np.exp(point[-1]), (point[:-1] - usual) / spread
-        chances = softmax(Mixture(point[:-1]).logits(scores), axis=1)
-        inside = chances * candidates
-        explained = inside.sum(axis=1, dtype=np.float64)
-        likelihood = (1 - noise) * explained + noise * by_chance
-        pull = weights / likelihood
-        slopes = (chances * explained[:, None] - inside) * ((1 - noise) * pull)[:, None]
-        gradient = np.einsum("hrc,rc->h", scores, slopes) + offsets / spread
-        unusual = np.log(noise / USUAL_NOISE) / NOISE_SPREAD
-        value = (offsets @ offsets + unusual**2) / 2 - weights @ np.log(likelihood)
-        by_noise = noise * pull @ (explained - by_chance) + unusual / NOISE_SPREAD
-        return value / weights.sum(), np.append(gradient, by_noise) / weights.sum()
-
     start = start or Mixture(usual)
-    found = minimize(
-        loss,
-        np.append(start.weights, np.log(start.noise)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[*[(0, None)] * len(usual), np.log(_NOISE_RANGE)],
-        options={"ftol": 1e-7, "maxiter": 60},
-    ).x
-    return Mixture(found[:-1].copy(), float(np.exp(found[-1])))
+    *found, log_noise = classes.fit_mixture(
+        np.ascontiguousarray(scores, np.float32),
+        np.ascontiguousarray(candidates),
+        (weights * weights.sum() / (weights**2).sum()).tolist(),
+        Job(1),
+        usual=[*usual, np.log(USUAL_NOISE)],
+        spreads=[spread] * len(usual) + [NOISE_SPREAD],
+        start=[*start.weights, np.log(start.noise)],
+    )
+    return Mixture(np.array(found), float(np.exp(log_noise)))
 
 
 def fit_alone(scores: NDArray, candidates: NDArray, weights: NDArray) -> Mixture:

@@ -23,6 +23,18 @@ def word_scores(
     extra_rows: float,
     extra_share: float,
 ) -> NDArray: ...
+def fit_mixture(
+    scores: NDArray,
+    candidates: NDArray,
+    row_weights: list[float],
+    job: Job,
+    *,
+    usual: list[float],
+    spreads: list[float],
+    start: list[float],
+) -> list[float]:
+    """The heads' weights and then the logarithm of the noise, as in the last three arguments."""
+
 def clustering_score(
     graph: Matrix, labelled: NDArray, strata: NDArray, seed: int, job: Job
 ) -> float: ...

@@ -1,10 +1,10 @@
 //! `scantly._core.classes`.
 
-use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use scantly_core::Matrix;
-use scantly_core::classes::{self, Covariance, WordCounts};
+use scantly_core::classes::{self, Covariance, Mixture, WordCounts};
 
 use crate::arrays::{Features, Grid, MatrixArg, Named, SparseArg, row_major, with_features};
 use crate::named;
@@ -19,6 +19,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         posterior,
         discriminant,
         word_scores,
+        fit_mixture,
         clustering_score,
         suspected_share,
         wrong_labels
@@ -89,6 +90,22 @@ fn word_scores<'py>(
     let model = WordCounts { counts, believed, masses, extra_rows, extra_share };
     let work = x.nnz().saturating_mul(counts.n_cols());
     Ok(job.run_sized(py, work, |context| model.scores(x, itself, context))?.into_pyarray(py))
+}
+
+#[pyfunction(signature = (scores, candidates, row_weights, job, *, usual, spreads, start))]
+fn fit_mixture(
+    scores: PyReadonlyArray3<'_, f32>,
+    candidates: PyReadonlyArray2<'_, bool>,
+    row_weights: Vec<f64>,
+    job: Job,
+    usual: Vec<f64>,
+    spreads: Vec<f64>,
+    start: Vec<f64>,
+) -> PyResult<Vec<f64>> {
+    let (py, scores, candidates) = (scores.py(), scores.as_array(), row_major(&candidates)?);
+    let (row_weights, usual, spreads) = (&row_weights, &usual, &spreads);
+    let mixture = Mixture { scores, candidates, row_weights, usual, spreads };
+    job.run_sized(py, 50 * scores.len(), |context| mixture.fit(&start, context))
 }
 
 #[pyfunction]
