@@ -7,6 +7,7 @@ use crate::Result;
 
 /// The most NULs that may pad one cell.
 const WIDEST_PADDING: usize = 255;
+const MARK: &str = "\u{feff}";
 const FENCE: &str = "```";
 
 /// Takes a file's text in pieces, and returns lines that each end in a line feed.
@@ -33,7 +34,7 @@ impl LineCutter {
             Some(piece) => self.whole_lines(piece)?,
             None => std::mem::take(&mut self.held),
         };
-        let mut block = self.cleaned(&ended)?;
+        let mut block = self.cleaned(ended)?;
         if piece.is_none() {
             // Old Windows programs end a file with Ctrl-Z.
             block.truncate(block.strip_suffix('\x1a').unwrap_or(&block).len());
@@ -54,14 +55,15 @@ impl LineCutter {
         self.held.push_str(&text);
         let end = text.rfind('\n').map_or(0, |at| before + at + 1);
         if self.longest.is_exceeded_by(&self.held[end..]) {
-            self.cleaned(&self.held)?;
+            self.cleaned(self.held.clone())?;
         }
-        Ok(self.held.drain(..end).collect())
+        let unended = self.held.split_off(end);
+        Ok(std::mem::replace(&mut self.held, unended))
     }
 
     fn with_line_feeds<'a>(&mut self, piece: &'a str) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(piece);
-        if self.n_returns > 0 || piece.contains('\r') {
+        if self.n_returns > 0 || has_return(piece) {
             let whole = "\r".repeat(self.n_returns) + piece;
             let kept = whole.trim_end_matches('\r');
             self.n_returns = (whole.len() - kept.len()).min(2);
@@ -71,14 +73,17 @@ impl LineCutter {
             self.lone_return = Some(if returns_end_lines(&text) { "\n" } else { " " });
         }
         match self.lone_return {
-            Some(instead) if text.contains('\r') => text.replace('\r', instead).into(),
+            Some(instead) if has_return(&text) => text.replace('\r', instead).into(),
             _ => text,
         }
     }
 
-    fn cleaned(&self, text: &str) -> Result<String> {
-        let text = without_padding(text).replace('\u{feff}', "");
-        if let Some(at) = text.find('\0') {
+    fn cleaned(&self, mut text: String) -> Result<String> {
+        // Few texts have either, and looking for them is far quicker than copying.
+        if memchr::memchr2(0, MARK.as_bytes()[0], text.as_bytes()).is_some() {
+            text = without_padding(&text).replace(MARK, "");
+        }
+        if let Some(at) = memchr::memchr(0, text.as_bytes()) {
             let cause = "it holds a NUL character, so it is not text, or it needs `encoding=`";
             return at_line(self.line + count(&text[..at], b'\n'), Err(cause.into()));
         }
@@ -108,6 +113,10 @@ impl LineCutter {
         }
         block
     }
+}
+
+fn has_return(text: &str) -> bool {
+    memchr::memchr(b'\r', text.as_bytes()).is_some()
 }
 
 /// A lone carriage return ends lines in files from old Macs. Elsewhere it is a stray within one.
