@@ -188,6 +188,11 @@ impl<T: Real> Anchors<T> {
         self.blocks.iter().all(|(layout, _)| layout.places.is_none())
     }
 
+    /// The columns that go through a matrix product.
+    pub fn dense_width(&self) -> usize {
+        self.blocks.iter().map(|(layout, _)| layout.n_dense).sum()
+    }
+
     /// Makes some rows, which come as a matrix for each block, ready for [`Self::measure`].
     pub fn prepare<X: Real>(&self, x: &[Matrix<X>], rows: &[usize]) -> Result<Vec<Piece<T>>> {
         self.blocks.iter().zip(x).map(|((layout, _), &x)| layout.piece(x, rows, 1.0)).collect()

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::ArrayViewMut2;
+use ndarray::{ArrayViewMut2, s};
 
 use super::best::{Lists, SIDE, SharedLists};
 use super::check_k;
@@ -15,6 +15,9 @@ use crate::{Context, Real, Result};
 
 /// Sparse rows look up each of their features anew for every tile, so their tiles are wide.
 const WIDE: usize = 16 * SIDE;
+/// With so few dense columns, a tile's height saves no work, and a low one stays in the cache.
+const FEW_COLUMNS: usize = 32;
+const LOW: usize = SIDE / 18;
 
 /// Calls `take(some anchors, the distances to them)` for the anchors from `first` on.
 pub(super) fn for_each_tile<T: Real>(
@@ -67,14 +70,16 @@ pub fn nearest_others<T: Real, X: Real>(
     check_size("the anchors", kernel.anchors.count(), n_rows)?;
     check_k(k, n_rows.saturating_sub(1))?;
     let lists = SharedLists::new(n_rows, k);
-    context.map_reusing(ranges(n_rows, SIDE), |strip, room| {
-        let (pieces, first) = (kernel.prepare(&Vec::from_iter(strip.clone()))?, strip.start);
+    let is_low = !kernel.anchors.is_dense() && kernel.anchors.dense_width() <= FEW_COLUMNS;
+    context.map_reusing(ranges(n_rows, if is_low { LOW } else { SIDE }), |strip, room| {
+        let pieces = kernel.prepare(&Vec::from_iter(strip.clone()))?;
+        let first = strip.start / SIDE * SIDE;
         let rows = (&pieces[..], strip.len());
         for_each_tile(&kernel.anchors, rows, first, room, context, |span, mut tile| {
             if span.start == first {
-                tile.diag_mut().fill(T::nan());
+                tile.slice_mut(s![.., strip.start - first..]).diag_mut().fill(T::nan());
             }
-            offer_rows(&lists, first, span.clone(), &tile);
+            offer_rows(&lists, strip.start, span.clone(), &tile);
             for columns in ranges(span.len(), SIDE).skip(usize::from(span.start == first)) {
                 let mut best = lists.around(span.start + columns.start);
                 dispatch(
@@ -104,7 +109,7 @@ fn offer_rows<T: Real>(
         #[inline(always)]
         || {
             for (row, distances) in tile.chunks(span.len()).enumerate() {
-                best.offer_row(row, distances, |at| span.start + at);
+                best.offer_row(first % SIDE + row, distances, |at| span.start + at);
             }
         },
     );
