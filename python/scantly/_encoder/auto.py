@@ -44,7 +44,7 @@ def is_auto(encoder: Any) -> bool:
 def choose(texts: Sequence[str], labels: Matrix, n_jobs: int | None, verbose: bool) -> Choice:
     """The loaded encoders for a fit. `labels` is rows × labels, with an unlabelled row empty."""
     distinct = list(filter(str.strip, dict.fromkeys(texts)))
-    language = language_of(distinct)
+    language = language_of(distinct, n_jobs)
     shelf = _Shelf(language, n_jobs, verbose)
     wanted = [MULTILINGUAL]
     if language.name == "English":

@@ -43,12 +43,16 @@ class Cache:
         self._most_bytes = int(megabytes) * 10**6
         self._warned = False
 
-    def get(self, keys: Sequence[bytes]) -> Iterator[tuple[int, bytes]]:
-        """The position in `keys`, and the value, of each that is held."""
+    def get(self, key: bytes) -> bytes | None:
+        return (self._attempt(_read, [key]) or {}).get(key)
+
+    def get_many(self, keys: Sequence[bytes]) -> Iterator[tuple[list[int], bytes]]:
+        """The positions in `keys` of some that are held, and their values end to end."""
         for start in range(0, len(keys), _KEYS_A_QUERY):
             some = keys[start : start + _KEYS_A_QUERY]
             found = self._attempt(_read, some) or {}
-            yield from ((at, found[key]) for at, key in enumerate(some, start) if key in found)
+            positions = [at for at, key in enumerate(some, start) if key in found]
+            yield positions, b"".join(found[keys[at]] for at in positions)
 
     def put(self, entries: Sequence[tuple[bytes, bytes]], *, patient: bool = True) -> None:
         """Store (key, value) pairs. Only a `patient` call waits long for another process."""
@@ -114,7 +118,7 @@ def _read(database: sqlite3.Connection, keys: Sequence[bytes]) -> dict[bytes, by
     for key, value, checksum in database.execute(query, keys).fetchall():
         # SQLite notices damage to its structure, but not to the values.
         whole = isinstance(key, bytes) and isinstance(value, bytes)
-        if not (whole and zlib.crc32(key + value) == checksum):
+        if not (whole and zlib.crc32(value, zlib.crc32(key)) == checksum):
             raise sqlite3.DataError("an entry fails its checksum")
         found[key] = value
     return found

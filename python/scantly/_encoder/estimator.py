@@ -99,8 +99,9 @@ class Encoder(TransformerMixin, BaseEstimator):
         vectors = room_for_vectors(len(distinct), len(rows), identity.width)
         keys = [key_of(loaded.key, text) for text in distinct]
         lacking = np.ones(len(keys), bool)
-        for at, value in cache.get(keys):
-            vectors[at], lacking[at] = np.frombuffer(value, "<f4"), False
+        for held, values in cache.get_many(keys):
+            vectors[held] = np.frombuffer(values, "<f4").reshape(-1, identity.width)
+            lacking[held] = False
         todo = np.flatnonzero(lacking)
         unsaved: list[tuple[bytes, bytes]] = []
         done = 0

@@ -84,7 +84,7 @@ def _digest(path: Path, cache: Cache) -> str:
         return _sha256(path)
     # Any write changes ctime, which a program cannot set back.
     key = key_of(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    for _, digest in cache.get([key]):
+    if digest := cache.get(key):
         return digest.decode()
     fresh = _sha256_once(path, key)
     cache.put([(key, fresh.encode())])

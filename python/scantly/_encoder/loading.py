@@ -115,7 +115,7 @@ def load(model: Any, options: Options, cache: Cache, expected: Identity | None =
     options = replace(options, pools_tokens=bool(earlier and has_no_steps))
     key = key_of(files.sha256, astuple(options))
     opened = functools.cache(functools.partial(_runner, source, files, options))
-    sizes = dict(cache.get([key])).get(0)
+    sizes = cache.get(key)
     if sizes is None:
         sizes = f"{opened().width} {opened().model.max_tokens}".encode()
         cache.put([(key, sizes)])

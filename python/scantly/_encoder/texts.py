@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scantly._support.frames import is_missing
 from scantly._support.memory import require_memory
 
 # The positions of some texts, and their vectors.
@@ -26,7 +27,7 @@ def distinct_texts(texts: Any, most_characters: int | None = None) -> tuple[list
     places: dict[str, int] = {}
     rows = []
     for row, cell in enumerate(texts):
-        if not (isinstance(cell, str) or _is_missing(cell)):
+        if not (isinstance(cell, str) or is_missing(cell)):
             raise TypeError(f"texts must hold strings, but row {row} is a {type(cell).__name__}.")
         text = str(cell) if isinstance(cell, str) else ""
         if most_characters:
@@ -36,12 +37,6 @@ def distinct_texts(texts: Any, most_characters: int | None = None) -> tuple[list
             text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         rows.append(places.setdefault(text, len(places)))
     return list(places), np.array(rows, dtype=np.intp)
-
-
-def _is_missing(cell: Any) -> bool:
-    if isinstance(cell, float | np.floating):
-        return bool(np.isnan(cell))
-    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
 
 
 def room_for_vectors(n_distinct: int, n_rows: int, width: int) -> NDArray:

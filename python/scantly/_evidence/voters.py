@@ -15,8 +15,9 @@ from scantly._evidence.aside import find_column
 from scantly._evidence.rules import Rules, in_words, place_of
 from scantly._evidence.tree import Spelling
 from scantly._features.block import Rows
-from scantly._labels.tags import is_missing, ones_at
+from scantly._labels.tags import ones_at
 from scantly._modelfile.schema import Array, Record
+from scantly._support.frames import is_missing
 from scantly._support.runtime import Job, caller_level
 from scantly._support.validation import Matrix
 from scantly._support.wording import excerpt, listing

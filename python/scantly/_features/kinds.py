@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from scantly._features.block import Column, Fitted, Rows
 from scantly._features.categories import fit_categories, look_like_categories
 from scantly._features.numbers import fit_numbers
-from scantly._labels.tags import is_missing
-from scantly._support.frames import CategoryCells
+from scantly._support.frames import CategoryCells, is_missing
 from scantly._support.runtime import Job
 from scantly._support.validation import as_matrix
 

@@ -64,7 +64,7 @@ class DiscriminantLearner(Learner):
             and not (features.encoders and isinstance(features.blocks[at], Words))
         }
         self._squares = {
-            at: product(X.T.astype(np.float64), X, job)
+            at: product(X.T, X, job).astype(np.float64)
             for at, X in self._blocks.items()
             if shrinkage < 1 and not sp.issparse(X) and X.shape[1] <= _MOST_COVARIANCE_COLUMNS
         }

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from sklearn.exceptions import DataConversionWarning
 
 from scantly._labels.suspicion import warn_of_lists
-from scantly._labels.tags import flags_with_gaps, is_missing, positions
-from scantly._support.frames import as_cells, column_names
+from scantly._labels.tags import flags_with_gaps, positions
+from scantly._support.frames import as_cells, column_names, is_missing
 from scantly._support.memory import require_memory
 from scantly._support.validation import as_csr, check_weights
 

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from scantly._labels.suspicion import MisreadWarning, suspicion, warn_of_lists
-from scantly._support.frames import as_cells, column_names
+from scantly._support.frames import as_cells, column_names, is_missing
 from scantly._support.validation import as_csr
 
 Form = Literal["lists", "dense", "sparse", "frame"]
@@ -213,13 +213,6 @@ def _from_frame(Y: Any) -> Tags:
             'tag lists, pass that column alone, as in Y["tags"].'
         ) from None
     return _from_matrix(values, "frame").named(column_names(Y) or ())
-
-
-def is_missing(value: Any) -> bool:
-    """None, NaN or one of pandas' own missing values."""
-    if isinstance(value, float | np.floating):
-        return bool(np.isnan(value))
-    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def _is_blank(value: Any) -> bool:

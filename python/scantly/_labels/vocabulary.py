@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scantly._labels.tags import is_missing, name_array
-from scantly._support.frames import as_cells
+from scantly._labels.tags import name_array
+from scantly._support.frames import as_cells, is_missing
 from scantly._support.runtime import caller_level
 from scantly._support.wording import counted, listing
 

@@ -3,10 +3,18 @@
 from typing import Any
 
 import narwhals.stable.v2 as nw
+import numpy as np
 
 
 class CategoryCells(list[Any]):
     """The cells of a column whose type says that they are categories."""
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN or one of pandas' own missing values."""
+    if isinstance(value, float | np.floating):
+        return bool(np.isnan(value))
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def column_names(table: Any) -> list[Any] | None:

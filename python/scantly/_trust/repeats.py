@@ -4,8 +4,10 @@ With n such rows, their labels get the share n / (n + doubt) and the model the r
 disagree about a class, the model chooses among their classes, since it also sees the other columns.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import cache, partial
+from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
@@ -114,8 +116,8 @@ class Repeats(Record, stored_as="repeats"):
         # The rows of one text err together, so they count as little more than one.
         weights = 1 / np.sqrt(sizes)
 
-        def loss(settings: tuple[float, float]) -> float:
-            doubt, power = settings
+        @cache
+        def loss(doubt: float, power: float = _POWERS[0]) -> float:
             blended = replace(self, doubt=doubt, power=power).blended(chances, sizes, counts)
             right = blended.multiply(true).tocsr()
             missed = true.getnnz(axis=1) * np.log(_LEAST_CHANCE)
@@ -124,8 +126,11 @@ class Repeats(Record, stored_as="repeats"):
                 fits += np.ravel((-(blended - right) * (1 - _LEAST_CHANCE)).log1p().sum(axis=1))
             return float((np.log(doubt / _USUAL_DOUBT) / _DOUBT_SPREAD) ** 2 / 2 - weights @ fits)
 
-        doubt = min(product(_DOUBTS, _POWERS[:1]), key=loss)[0]
-        _, power = min(product([doubt], _POWERS if self.exclusive else _POWERS[:1]), key=loss)
+        # The loss has one dip, so a bisection of its slope finds the least.
+        steps = list(pairwise(_DOUBTS))
+        rises = bisect_left(steps, True, key=lambda step: loss(step[0]) <= loss(step[1]))
+        doubt = _DOUBTS[rises]
+        power = min(_POWERS, key=partial(loss, doubt)) if self.exclusive else _POWERS[0]
         return replace(self, doubt=doubt, power=power)
 
     def _check_state(self) -> None:

@@ -11,8 +11,8 @@ import narwhals.stable.v2 as nw
 
 from scantly._evidence.rules import Rules
 from scantly._evidence.told import hint_names
-from scantly._labels.tags import is_missing
 from scantly._support.arguments import Separate
+from scantly._support.frames import is_missing
 from scantly._support.validation import check_choice
 from scantly._support.wording import listing
 from scantly._tasks import TASKS

@@ -7,14 +7,16 @@ use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use scantly_encoder::{Activation, Config, Error, Model, Precision};
+use scantly_encoder::{Activation, Config, Error, Model, Precision, foreign_language};
 
 use crate::arrays::Grid;
+use crate::run::Job;
+use crate::text::decoded;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Bert>()?;
     module.add_class::<Stop>()?;
-    crate::add_functions!(module, foreign_language)
+    crate::add_functions!(module, foreign_languages)
 }
 
 fn to_python(error: Error) -> PyErr {
@@ -101,6 +103,11 @@ impl Bert {
 }
 
 #[pyfunction]
-fn foreign_language(text: &Bound<'_, PyString>) -> Option<&'static str> {
-    scantly_encoder::foreign_language(&text.to_string_lossy())
+fn foreign_languages(
+    py: Python<'_>,
+    texts: Vec<Bound<'_, PyString>>,
+    job: Job,
+) -> PyResult<Vec<Option<&'static str>>> {
+    let texts = decoded(&texts);
+    job.run(py, |context| context.map(texts.iter(), |text| Ok(foreign_language(text))))
 }
