@@ -28,6 +28,8 @@ TEXTS, TAGS = topical_texts(2500, 800, words_per_tag=2)
 def client():
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
+        # Or the cluster gives up a worker that happens to be down again 15 s after it was killed.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         LocalCluster(n_workers=2, **settings) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
