@@ -115,6 +115,17 @@ def test_with_too_few_labelled_rows_for_a_trial(monkeypatch):
     assert chosen(*many).report["chosen"] == [MINILM.name]
 
 
+def test_a_small_sheet_of_many_topics_gets_both(data_dir):
+    texts, labels = (column(data_dir / "banking77/train_5.csv", name) for name in ("text", "label"))
+    assert chosen(texts, labels).report["chosen"] == [MINILM.name, E5.name]
+
+
+def test_the_rows_that_wait_for_tags_count_toward_the_language():
+    tags = [[tone] for tone in TONES[:32]] + [[]] * len(GERMAN)
+    model = Tagger(encoder="auto").fit(ENGLISH[:32] + GERMAN, tags, list(map(len, tags)))
+    assert model.report_["encoder_choice"]["chosen"] == [MULTILINGUAL.name]
+
+
 def test_a_large_sheet_gets_only_what_earns_its_time(data_dir, monkeypatch):
     monkeypatch.setattr(auto, "_SMALL_SHEET", 0)
     for path, wanted in [("sheets/product-reviews.csv", E5), ("banking77/train_5.csv", MINILM)]:

@@ -25,8 +25,8 @@ _MANY_SO_FAR = 8
 # Both encoders read so many characters in a few seconds.
 _SMALL_SHEET = 300_000
 _FEWEST_FOR_TRIAL, _MOST_FOR_TRIAL = 50, 400
-# The share of the loss that an encoder must save, to earn its time.
-_WORTH_ON_SMALL, _WORTH_ON_LARGE = 0.005, 0.02
+# The share of the loss that an encoder must save on a larger sheet, to earn its time.
+_WORTH = 0.02
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def is_auto(encoder: Any) -> bool:
 
 
 def choose(texts: Sequence[str], labels: Matrix, n_jobs: int | None, verbose: bool) -> Choice:
-    """The loaded encoders for a fit. `labels` is rows × labels, with an unlabelled row empty."""
+    """The loaded encoders for a fit. `labels` covers the first texts, some with an empty row."""
     distinct = list(filter(str.strip, dict.fromkeys(texts)))
     language = language_of(distinct, n_jobs)
     shelf = _Shelf(language, n_jobs, verbose)
@@ -114,7 +114,7 @@ def _for_english(
     usual = [MINILM] if many else [E5, MINILM]
     # Equal texts would vouch for each other. Sorted, they do not depend on the sheet's order.
     by_text = {texts[row]: row for row in labelled.tolist()}
-    if len(by_text) < _FEWEST_FOR_TRIAL or (small and not many):
+    if len(by_text) < _FEWEST_FOR_TRIAL or small:
         return [MINILM, E5] if small and many else usual
     order = np.random.default_rng(0).permutation(len(by_text))[:_MOST_FOR_TRIAL]
     sample = np.array(sorted(by_text), object)[order].tolist()
@@ -124,12 +124,11 @@ def _for_english(
     Y = labels[[by_text[text] for text in sample]]
     vectors = [encoder.transform(sample) for encoder in encoders]
     minilm, e5 = gains(vectors, Y[:, np.unique(Y.indices)].toarray())
-    worth = _WORTH_ON_SMALL if small else _WORTH_ON_LARGE
     if many:
-        return [MINILM, E5] if e5.mean - e5.error > worth else usual
-    if e5.mean + e5.error < worth:
+        return [MINILM, E5] if e5.mean - e5.error > _WORTH else usual
+    if e5.mean + e5.error < _WORTH:
         return [MINILM]
-    return [E5] if minilm.mean + minilm.error < worth else usual
+    return [E5] if minilm.mean + minilm.error < _WORTH else usual
 
 
 def _text_in(language: Language) -> str:

@@ -36,6 +36,7 @@ from scantly._trust.repeats import Repeats, text_hashes
 _OF_THE_PROCESS = ("_out_of_fold", "_last_fit", "_known")
 # Of a row's best labels, so many are summed for the chances of their ancestors.
 _MOST_LEVELS = 1000
+_MOST_WAITING = 50_000
 
 
 @with_arguments
@@ -45,6 +46,14 @@ class FrontDoorArguments(CommonArguments):
     path_separator: str | None = None
     rules: Any = None
     hint_columns: Any = None
+
+
+def _to_be_read(training: Training) -> Rows:
+    """The texts that are learnt from, and then enough of those that are only to be filled."""
+    others = np.setdiff1d(np.flatnonzero(training.known.waiting), training.used)
+    others = others[:: 1 + len(others) // _MOST_WAITING]
+    texts = training.rows.texts
+    return Rows.of(texts).take(np.append(training.used, others))
 
 
 class FrontDoor(FrontDoorArguments, EncodingModel):
@@ -114,7 +123,7 @@ class FrontDoor(FrontDoorArguments, EncodingModel):
         self._idle_ = idle_texts(rows, training.labels, training.seed, job)
         rows = replace(rows, idle=self._idle_)
         training.rows = replace(training.rows, idle=self._idle_)
-        choice = self._choose_encoders(rows, training.labels)
+        choice = self._choose_encoders(_to_be_read(training), training.labels)
         shared = stored(list(map(given.workers.encoder, choice.encoders)))
         self._repeats_ = None
         with encoding_once() if training.known.waiting.any() else nullcontext():

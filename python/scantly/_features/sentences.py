@@ -146,7 +146,7 @@ class EncodingModel(Model):
         raise NotImplementedError
 
     def _choose_encoders(self, rows: Rows, labels: Matrix) -> Choice:
-        """For a fit on these rows. `labels` is rows × labels, and empty for an unlabelled row."""
+        """For these rows. `labels` has a row for the first of them, empty if it is unlabelled."""
         return choose_for(self.encoder, rows, labels, self.n_jobs, self.verbose)
 
     def _encoder_is_optional(self) -> bool:
