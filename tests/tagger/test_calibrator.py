@@ -57,6 +57,8 @@ def test_a_fit_reaches_the_optimum_that_scipy_finds(ceiling):
     found, _ = tagger.fitted_logits(scored, JOB, deviation=2.0, ceiling=ceiling)
     wanted = np.take_along_axis(pairs.logits(best), held.labels, 1)
     assert_allclose(expit(found), expit(wanted), atol=0.01)
+    # A chance near 0 or 1 hides a large error in its logit.
+    assert_allclose(found, wanted, atol=0.2)
 
 
 @pytest.mark.parametrize("counts_others", [False, True])
