@@ -111,11 +111,13 @@ def _for_english(
     labelled = np.flatnonzero(labels.getnnz(axis=1))
     n_seen = len(np.unique(labels.indices))
     many = labels.shape[1] >= _MANY_LABELS or n_seen > max(_MANY_SO_FAR, len(labelled) / 2)
+    if small:
+        return [MINILM, E5] if many else [E5, MINILM]
     usual = [MINILM] if many else [E5, MINILM]
     # Equal texts would vouch for each other. Sorted, they do not depend on the sheet's order.
     by_text = {texts[row]: row for row in labelled.tolist()}
-    if len(by_text) < _FEWEST_FOR_TRIAL or small:
-        return [MINILM, E5] if small and many else usual
+    if len(by_text) < _FEWEST_FOR_TRIAL:
+        return usual
     order = np.random.default_rng(0).permutation(len(by_text))[:_MOST_FOR_TRIAL]
     sample = np.array(sorted(by_text), object)[order].tolist()
     encoders = list(filter(None, map(shelf.get, (MINILM, E5))))

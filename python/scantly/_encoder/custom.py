@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from scantly._encoder.identity import Identity
 from scantly._encoder.texts import distinct_texts, room_for_vectors, unit_rows
-from scantly._support.runtime import running
+from scantly._support.runtime import batches, running
 
 OBJECT_PREFIX = "object:"
 
@@ -47,8 +47,7 @@ class CustomEncoder:
         distinct, rows = distinct_texts(texts)
         vectors = room_for_vectors(len(distinct), len(rows), self.identity.width)
         with running(1, self.verbose, "Encoding") as job:
-            for start in range(0, len(distinct), _TEXTS_A_CALL):
-                some = slice(start, start + _TEXTS_A_CALL)
+            for some in batches(len(distinct), _TEXTS_A_CALL):
                 vectors[some] = self._encode(distinct[some], self.identity.width)
                 if job.progress:
                     job.progress(min(1, some.stop / len(distinct)))

@@ -36,6 +36,7 @@ from scantly._trust.repeats import Repeats, text_hashes
 _OF_THE_PROCESS = ("_out_of_fold", "_last_fit", "_known")
 # Of a row's best labels, so many are summed for the chances of their ancestors.
 _MOST_LEVELS = 1000
+# So many rows are enough to tell a sheet's language, and that it is large.
 _MOST_WAITING = 50_000
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from scantly._core import tagger, text
 from scantly._features.block import Rows
-from scantly._support.runtime import Job
+from scantly._support.runtime import Job, batches
 from scantly._support.validation import Matrix
 
 _TEXTS_AT_ONCE, _VALUES_AT_ONCE = 2**13, 2**22
@@ -20,7 +20,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _digests(texts: Iterator[str], n_rows: int, job: Job) -> NDArray:
-    """Spacing does not count. Rows with no text get 0."""
+    """Spacing does not count. With no column of strings, `texts` is empty and all are 0."""
     digests = np.zeros(n_rows, np.uint64)
     for start in range(0, n_rows, _TEXTS_AT_ONCE):
         some = [one.encode(errors="replace") for one in islice(texts, _TEXTS_AT_ONCE)]
@@ -43,8 +43,7 @@ def row_hashes(rows: Rows, job: Job) -> NDArray:
     cells = zip(*rows.strings, strict=True)
     hashes = _digests((" \0 ".join(row).casefold() for row in cells), len(rows), job)
     for numbers in rows.matrices:
-        step = max(1, _VALUES_AT_ONCE * len(rows) // max(numbers.size, 1))
-        for batch in (slice(start, start + step) for start in range(0, len(rows), step)):
+        for batch in batches(len(rows), _VALUES_AT_ONCE * len(rows) // max(numbers.size, 1)):
             for part in _rounded_and_rest(numbers[batch]):
                 hashes[batch] = hashes[batch] * _ODD + tagger.row_hashes(part, job)
     return hashes

@@ -32,7 +32,7 @@ _CLARITIES = np.linspace(1, 0.1, 10).tolist()
 
 
 def _lifts(testimony: Testimony) -> Matrix:
-    return sp.csr_matrix(testimony.votes.multiply(testimony.trust().weights)) @ testimony.reach
+    return testimony.voters.lifts(testimony.votes, testimony.trust().weights)
 
 
 @dataclass(frozen=True)
